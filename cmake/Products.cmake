@@ -1,0 +1,31 @@
+# One object library per layer; a new source file in a layer's folder needs no entry here.
+set(CREEL_OBJECTS "")
+foreach(folder framework/base framework/async framework/text framework/html framework/http
+               framework/engine storage middlewares pipelines framework/spiders framework/app)
+    get_filename_component(layer ${folder} NAME)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
+    if(sources)
+        add_library(creel_${layer} OBJECT ${sources})
+        target_link_libraries(creel_${layer} PRIVATE creel_dependencies)
+        list(APPEND CREEL_OBJECTS $<TARGET_OBJECTS:creel_${layer}>)
+    endif()
+endforeach()
+
+# Unit tests and benchmarks reach private functions through this archive.
+add_library(creel_internal STATIC ${CREEL_OBJECTS})
+target_link_libraries(creel_internal PUBLIC creel_dependencies)
+
+add_library(libcreel SHARED ${CREEL_OBJECTS})
+target_link_libraries(libcreel PRIVATE creel_dependencies)
+set_target_properties(libcreel PROPERTIES
+    OUTPUT_NAME creel VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The program holds the library's code and exports its API to plugins. It also carries the library's
+# soname, so a plugin linked with -lcreel binds to the program rather than to a second copy.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/framework/cli/*.c)
+if(sources)
+    add_executable(creel ${sources} ${CREEL_OBJECTS})
+    target_link_libraries(creel PRIVATE creel_dependencies PkgConfig::PROGRAM)
+    target_link_options(creel PRIVATE LINKER:-soname,libcreel.so.${PROJECT_VERSION_MAJOR})
+    set_target_properties(creel PROPERTIES ENABLE_EXPORTS ON)
+endif()

@@ -1,0 +1,32 @@
+/* pool.h: threads for pure work, and the way back to the loop. Hand-overs are batched both ways. */
+#ifndef CREEL_ASYNC_POOL_H
+#define CREEL_ASYNC_POOL_H
+
+#include <stddef.h>
+
+struct event_base;
+
+/* Embedded in whatever is handed over; the owner keeps it alive until `done` has run. */
+typedef struct creel__work {
+    struct creel__work *next;
+    void (*run)(struct creel__work *work);  /* on a pool thread */
+    void (*done)(struct creel__work *work); /* back on the loop */
+} creel__work;
+
+/* Lets any thread have `done` run on the loop, in the order posted. It works on a base that was
+ * made without libevent's locking, and keeps the loop running for as long as it exists. */
+typedef struct creel__mailbox creel__mailbox;
+creel__mailbox *creel__mailbox_new(struct event_base *base);
+void creel__mailbox_post(creel__mailbox *mailbox, creel__work *work);
+/* Nothing may be waiting in it. It may be freed from inside the last `done`. */
+void creel__mailbox_free(creel__mailbox *mailbox);
+
+typedef struct creel__pool creel__pool;
+/* Threads start as work needs them, with asynchronous signals blocked. */
+creel__pool *creel__pool_new(struct event_base *base, size_t max_threads);
+/* From the loop thread. The caller bounds how much it has handed over. */
+void creel__pool_submit(creel__pool *pool, creel__work *work);
+/* All work must be done. */
+void creel__pool_free(creel__pool *pool);
+
+#endif

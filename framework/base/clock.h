@@ -1,0 +1,26 @@
+/* clock.h: the time. */
+#ifndef CREEL_BASE_CLOCK_H
+#define CREEL_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+/* Seconds on a clock that never jumps. */
+static inline double creel__now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Milliseconds since 1970, for times that outlive the process. */
+static inline int64_t creel__wall_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+#endif

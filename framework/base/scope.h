@@ -1,0 +1,43 @@
+/* scope.h: on whose behalf the running code works.
+ *
+ * Each page, coroutine and SQL function call has a scope, and each thread has a current one. It is
+ * how a function with no context argument finds memory that lives long enough, and somewhere to
+ * report to. A chained step runs in the scope that chained it, and holds a reference until then. */
+#ifndef CREEL_BASE_SCOPE_H
+#define CREEL_BASE_SCOPE_H
+
+#include "base/memory.h"
+
+/* Who a scope reports to. The engine embeds one in each job. */
+typedef struct creel__owner {
+    void (*warn)(struct creel__owner *owner, const char *message);
+    /* A query ran. Lets the summary name the selectors that never matched; may be NULL. */
+    void (*queried)(struct creel__owner *owner, const char *query, bool matched);
+} creel__owner;
+
+typedef struct creel__scope {
+    creel__arena arena;
+    struct creel__scope *parent; /* referenced, which keeps the owner alive; may be NULL */
+    creel__owner *owner;         /* may be NULL: warnings then go to the log */
+    const char *failure;         /* the first one, or NULL */
+    creel_code failure_code;
+    unsigned references;
+    bool parallel; /* on the thread pool, where Deferreds are out of reach */
+} creel__scope;
+
+/* A scope with one reference, and its parent's owner. */
+creel__scope *creel__scope_new(creel__scope *parent);
+/* Both accept NULL. */
+creel__scope *creel__scope_ref(creel__scope *scope);
+void creel__scope_unref(creel__scope *scope);
+
+/* NULL outside any scope. */
+creel__scope *creel__scope_current(void);
+/* Makes `scope` (or NULL) current, and returns the one to restore. */
+creel__scope *creel__scope_enter(creel__scope *scope);
+/* The current scope's arena; outside any, one that lives as long as the thread. */
+creel__arena *creel__scope_arena(void);
+/* Marks the current scope as failed; outside any, logs the error. */
+CREEL_PRINTF(2, 3) void creel__scope_fail(creel_code code, const char *format, ...);
+
+#endif

@@ -1,0 +1,55 @@
+/* document.h: markup in; a tree or a list of links out.
+ *
+ * A creel_node is an xmlNode (or an xmlAttr, or the xmlDoc). HTML trees are built by hand in an
+ * arena, and libxml2 never frees or edits them. A document's `_private` is its creel__document. */
+#ifndef CREEL_HTML_DOCUMENT_H
+#define CREEL_HTML_DOCUMENT_H
+
+#include "base/buffer.h"
+
+typedef struct creel__document {
+    creel__arena *arena; /* holds the tree, and what queries on it return */
+    bool is_html;
+    bool quirks;
+    bool ordered;          /* xmlXPathOrderDocElems has run */
+    const char *base_href; /* of the first <base href>, or NULL */
+} creel__document;
+
+/* `text` is valid UTF-8, need not end with a NUL, and outlives the tree. Gives the document node.
+ */
+creel_node *creel__html_parse(creel__arena *arena, creel__span text);
+/* Lenient, and reads no external entity. NULL when no element can be made out. */
+creel_node *creel__xml_parse(creel__arena *arena, creel__span text);
+creel__document *creel__document_of(const creel_node *node);
+
+typedef struct creel__scanned_link {
+    creel__span href; /* character references decoded; not resolved */
+    const char *text; /* the anchor's text, white space collapsed; NULL unless asked for */
+    bool nofollow;
+} creel__scanned_link;
+
+typedef struct creel__link_scan {
+    creel__scanned_link *links; /* of <a> and <area>, in source order */
+    size_t count;
+    const char *base_href; /* or NULL */
+    const char *title;     /* white space collapsed, or NULL */
+} creel__link_scan;
+
+/* Finds what the tree would hold, without building it. */
+void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_text,
+                      creel__link_scan *scan);
+
+/* The charset that undecoded markup declares in a <meta> or an XML declaration, or NULL. */
+const char *creel__html_declared_charset(creel__span bytes);
+/* A page's text: by `forced`, else its byte order mark, else `content_type`, else its own
+ * declaration, else `fallback`, else as UTF-8. The three may be NULL. */
+typedef struct creel__page_text {
+    creel__span text;
+    const char *charset;
+    bool damaged;
+} creel__page_text;
+creel__page_text creel__page_decode(creel__arena *arena, creel__span bytes,
+                                    const char *content_type, const char *forced,
+                                    const char *fallback);
+
+#endif

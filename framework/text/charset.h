@@ -1,0 +1,20 @@
+/* charset.h: from a page's bytes to UTF-8, by what the page declares. Nothing is guessed. */
+#ifndef CREEL_TEXT_CHARSET_H
+#define CREEL_TEXT_CHARSET_H
+
+#include "base/buffer.h"
+
+/* The WHATWG name for a label, such as "GBK" for "gb2312", or NULL. The string is static. */
+const char *creel__charset_for_label(creel__span label);
+/* The charset that a byte order mark gives, or NULL. */
+const char *creel__charset_of_bom(creel__span bytes);
+/* The charset that a Content-Type value names, or NULL. */
+const char *creel__charset_of_content_type(creel__span content_type);
+/* UTF-8 without a byte order mark, with U+FFFD for bad bytes; `*damaged` says if there were any.
+ * Valid UTF-8 is lent, not copied; a copy has a NUL after it. */
+creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const char *charset,
+                                  bool *damaged);
+/* Appends UTF-8 `text` in `charset`, with "&#N;" for what that lacks, as browsers send forms. */
+void creel__charset_encode(creel__buffer *out, creel__span text, const char *charset);
+
+#endif

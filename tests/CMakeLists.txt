@@ -1,0 +1,34 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+find_package(Python3 COMPONENTS Interpreter)
+if(NOT CMOCKA_FOUND OR NOT Python3_FOUND)
+    message(STATUS "The tests need cmocka and Python 3, and are left out")
+    return()
+endif()
+
+# Public test data is optional: a test that needs it says that it skipped.
+set(CREEL_VECTORS ${PROJECT_SOURCE_DIR}/../shared/vectors CACHE PATH "Folder of public test data")
+set(environment CREEL=${PROJECT_BINARY_DIR}/creel CREEL_BUILD=${PROJECT_BINARY_DIR}
+    CREEL_VECTORS=${CREEL_VECTORS} CREEL_SANITIZE=${CREEL_SANITIZE}
+    PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC creel_internal PkgConfig::CMOCKA)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME unit/${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+endforeach()
+
+file(GLOB crawl_tests CONFIGURE_DEPENDS crawl/test_*.py)
+foreach(source ${crawl_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME crawl/${name} COMMAND ${Python3_EXECUTABLE} -m unittest ${source}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(crawl/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+endforeach()
