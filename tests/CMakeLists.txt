@@ -32,3 +32,5 @@ foreach(source ${crawl_tests})
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(crawl/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endforeach()
+
+add_subdirectory(fuzz)

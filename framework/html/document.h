@@ -15,6 +15,18 @@ typedef struct creel__document {
     const char *base_href; /* of the first <base href>, or NULL */
 } creel__document;
 
+/* In an HTML tree `ns` is always NULL, and an element's namespace is its xmlNode's `extra`. Names,
+ * text and attribute values end with a NUL and hold none. HTML names are lower case, foreign ones
+ * have the standard's case, and a prefix stays in the name ("xlink:href"). An attribute always has
+ * exactly one text child, empty or not. No two text nodes are neighbours. A template's contents are
+ * its children. The doctype is an xmlDtd among the document's children. Elements' `line`, `psvi`
+ * and `_private` belong to the parser. */
+typedef enum creel__namespace {
+    CREEL__HTML,
+    CREEL__SVG,
+    CREEL__MATHML
+} creel__namespace;
+
 /* `text` is valid UTF-8, need not end with a NUL, and outlives the tree. Gives the document node.
  */
 creel_node *creel__html_parse(creel__arena *arena, creel__span text);
