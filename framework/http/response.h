@@ -1,0 +1,80 @@
+/* response.h: a response from the inside. One thread at a time owns it and its arena.
+ *
+ * What is derived from the body is made on demand and kept, even through a const pointer. */
+#ifndef CREEL_HTTP_RESPONSE_H
+#define CREEL_HTTP_RESPONSE_H
+
+#include "html/document.h"
+#include "http/request.h"
+
+#include <creel/response.h>
+
+/* The derived forms, so that the engine can have the pool prepare what a callback used last time.
+ */
+enum {
+    CREEL__USES_TEXT = 1,
+    CREEL__USES_HTML = 2,
+    CREEL__USES_XML = 4,
+    CREEL__USES_JSON = 8,
+    CREEL__USES_LINKS = 16
+};
+
+typedef struct creel__page_link {
+    creel__url url;   /* without its fragment */
+    const char *text; /* NULL unless anchor text was asked for */
+    bool nofollow;
+} creel__page_link;
+
+typedef struct creel__page_links {
+    const creel__page_link *list;
+    size_t count;
+} creel__page_links;
+
+typedef struct creel__derived {
+    unsigned made, used;
+    creel__page_text text;
+    const char *terminated_text;
+    creel_node *html, *xml;
+    const creel_value *json;
+    const char *json_error;
+    creel__link_scan scan;
+    bool scanned, scanned_anchor_text;
+    creel__page_links links;
+    creel__url base;
+    const char *type;
+    const char *hash;
+} creel__derived;
+
+struct creel_response {
+    creel__arena arena;
+    const creel_request *request; /* never NULL */
+    int status;
+    creel__headers headers;
+    creel__buffer body;
+    size_t wire_bytes;
+    double latency;
+    const char *error;
+    creel_code error_code;
+    creel__derived derived;
+};
+
+/* The request must outlive the response. */
+creel_response *creel__response_new(const creel_request *req, int status);
+void creel__response_free(creel_response *res);
+/* Takes the buffer as the body, and forgets what was derived from the old one. */
+void creel__response_take_body(creel_response *res, creel__buffer *body);
+creel__arena *creel__response_arena(const creel_response *res);
+/* Makes those derived forms now. It reports nothing, and needs no scope. */
+void creel__response_prepare(creel_response *res, unsigned uses);
+
+const creel__page_text *creel__response_page_text(const creel_response *res);
+/* The URL that links are resolved against, with <base> honoured. */
+const creel__url *creel__response_base(const creel_response *res);
+/* As a click would, with the query in the page's charset. The URL's text goes into `arena`. */
+bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
+                             creel__url *url);
+/* The distinct http(s) targets of <a> and <area> in source order, from the link scan; none unless
+ * the response is HTML. They live in the response's arena. */
+creel__page_links creel__response_links(const creel_response *res, bool with_anchor_text);
+
+#endif
