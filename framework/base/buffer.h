@@ -17,6 +17,12 @@ typedef struct creel__span {
     size_t len;
 } creel__span;
 
+/* NULL gives an empty span. */
+static inline creel__span creel__span_of(const char *text)
+{
+    return text ? (creel__span){text, strlen(text)} : (creel__span){"", 0};
+}
+
 void creel__buffer_grow(creel__buffer *buffer, size_t extra);
 
 /* Returns room for `extra` bytes and a NUL at the end. The caller adds to `len` what it wrote. */

@@ -39,6 +39,11 @@ struct creel_item {
 
 /* `type` is CREEL_LIST or CREEL_MAP. */
 creel_value *creel__container_new(creel__arena *arena, creel_type type);
+/* A null, boolean, number, text or blob like `content`, with its own copy of any bytes. */
+creel_value *creel__value_new(creel__arena *arena, creel_value content);
+/* Adds `member`, which was made in the container's arena, without copying it. A list ignores `key`.
+ */
+void creel__container_add(creel_value *container, creel__span key, creel_value *member);
 /* A deep copy. NULL gives NULL. */
 creel_value *creel__value_copy(creel__arena *arena, const creel_value *value);
 creel_item *creel__item_new(creel__arena *arena, const char *type);
@@ -52,6 +57,7 @@ void creel__json_write(creel__buffer *out, const creel_value *value);
 void creel__json_write_text(creel__buffer *out, const char *text, size_t len);
 /* The shortest text that reads back as the same number. */
 void creel__add_real(creel__buffer *out, double number);
+void creel__add_base64(creel__buffer *out, creel__span bytes);
 
 /* A compact form that keeps every type exactly. It is part of the crawl file's format. */
 void creel__value_pack(creel__buffer *out, const creel_value *value);

@@ -37,7 +37,7 @@ CREEL_API const char *creel_value_json(const creel_value *value);
 CREEL_API const creel_value *creel_value_at(const creel_value *value, const char *pointer);
 /* The member of a map with exactly this key, or NULL. */
 CREEL_API const creel_value *creel_value_get(const creel_value *map, const char *key);
-/* The members of a list or map in order, for CREEL_EACH; setting one invalidates the array. */
+/* The members of a list or map in order, for CREEL_EACH; a change invalidates the array. */
 CREEL_API const creel_value **creel_value_members(const creel_value *container);
 CREEL_API size_t creel_value_count(const creel_value *container);
 /* The key that a member has in its map. */

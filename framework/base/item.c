@@ -1,0 +1,92 @@
+/* item.c: an item is a type's name and a map of fields. */
+#include "base/value.h"
+
+static creel_value *fields_of(creel_item *item)
+{
+    return item ? &item->fields : NULL;
+}
+
+creel_item *creel__item_new(creel__arena *arena, const char *type)
+{
+    creel_item *item = creel__arena_alloc(arena, sizeof *item);
+
+    *item = (creel_item){.type = creel__arena_strdup(arena, type),
+                         .fields = {.type = CREEL_MAP, .arena = arena},
+                         .decimal_mark = '.'};
+    return item;
+}
+
+const char *creel_item_type(const creel_item *item)
+{
+    return item ? item->type : NULL;
+}
+
+const creel_value *creel_item_fields(const creel_item *item)
+{
+    return item ? &item->fields : NULL;
+}
+
+const creel_value *creel_item_value(const creel_item *item, const char *field)
+{
+    return creel_value_get(creel_item_fields(item), field);
+}
+
+const char *creel_item_text(const creel_item *item, const char *field)
+{
+    return creel_value_text(creel_item_value(item, field));
+}
+
+int64_t creel_item_int(const creel_item *item, const char *field, int64_t fallback)
+{
+    return creel_value_int(creel_item_value(item, field), fallback);
+}
+
+double creel_item_real(const creel_item *item, const char *field, double fallback)
+{
+    return creel_value_real(creel_item_value(item, field), fallback);
+}
+
+void creel_item_set_text(creel_item *item, const char *field, const char *text)
+{
+    creel_value_set_text(fields_of(item), field, text);
+}
+
+void creel_item_set_int(creel_item *item, const char *field, int64_t number)
+{
+    creel_value_set_int(fields_of(item), field, number);
+}
+
+void creel_item_set_real(creel_item *item, const char *field, double number)
+{
+    creel_value_set_real(fields_of(item), field, number);
+}
+
+void creel_item_set_bool(creel_item *item, const char *field, bool truth)
+{
+    creel_value_set_bool(fields_of(item), field, truth);
+}
+
+void creel_item_set_blob(creel_item *item, const char *field, const void *bytes, size_t len)
+{
+    creel_value_set_blob(fields_of(item), field, bytes, len);
+}
+
+void creel_item_set_value(creel_item *item, const char *field, const creel_value *value)
+{
+    creel_value_set_value(fields_of(item), field, value);
+}
+
+creel_value *creel_item_set_list(creel_item *item, const char *field)
+{
+    return creel_value_set_list(fields_of(item), field);
+}
+
+creel_value *creel_item_set_map(creel_item *item, const char *field)
+{
+    return creel_value_set_map(fields_of(item), field);
+}
+
+void creel_item_remove(creel_item *item, const char *field)
+{
+    creel_value_remove(fields_of(item), field);
+}
