@@ -22,4 +22,32 @@ const creel_value *creel__settings_get(const creel__settings *settings, const ch
 creel_value *creel__settings_parse(const creel__settings *settings, creel__arena *arena,
                                    const char *name, const char *text, const char **error);
 
+/* In rising order: a value replaces one from the same origin or a lower one. */
+typedef enum creel__origin {
+    CREEL__FROM_DEFAULT,
+    CREEL__FROM_SPIDER,
+    CREEL__FROM_CONFIG,
+    CREEL__FROM_ENVIRONMENT,
+    CREEL__FROM_CRAWL_FILE, /* given on the command line of an earlier run */
+    CREEL__FROM_COMMAND_LINE
+} creel__origin;
+
+typedef struct creel__setting {
+    const creel_setting_row *row;
+    const char *text;         /* as it was written, or NULL */
+    const creel_value *value; /* or NULL */
+    creel__origin origin;
+} creel__setting;
+
+/* Returns NULL, or an error that the table owns. Empty text gives no value to a setting that has
+ * none by default; creel__settings_parse reads it as a null. */
+const char *creel__settings_set(creel__settings *settings, const char *name, const char *text,
+                                creel__origin origin);
+/* NULL if it is unknown. */
+const creel__setting *creel__settings_find(const creel__settings *settings, const char *name);
+/* In the order declared; NULL past the last. */
+const creel__setting *creel__settings_at(const creel__settings *settings, size_t index);
+const char *creel__origin_name(creel__origin origin);
+const char *creel__setting_type_name(creel_setting_type type);
+
 #endif
