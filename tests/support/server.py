@@ -77,7 +77,7 @@ class Reply:
 
     body: bytes | str = b""
     status: int = 200
-    headers: Headers = field(default_factory=dict)
+    headers: Headers = field(default_factory=dict[str, str])
     content_type: str | None = HTML
     chunks: Iterable[bytes] | None = None  # sent chunked, in place of `body`
     raw: bytes | Iterable[bytes] | None = None  # sent as it is, in place of all the above
