@@ -10,11 +10,18 @@ const char *creel__charset_for_label(creel__span label);
 const char *creel__charset_of_bom(creel__span bytes);
 /* The charset that a Content-Type value names, or NULL. */
 const char *creel__charset_of_content_type(creel__span content_type);
+/* The charset after the first `name=`, quoted or not, or NULL. `name` is in lower case. */
+const char *creel__charset_of_parameter(creel__span text, const char *name);
 /* UTF-8 without a byte order mark, with U+FFFD for bad bytes; `*damaged` says if there were any.
  * Valid UTF-8 is lent, not copied; a copy has a NUL after it. */
 creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const char *charset,
                                   bool *damaged);
 /* Appends UTF-8 `text` in `charset`, with "&#N;" for what that lacks, as browsers send forms. */
 void creel__charset_encode(creel__buffer *out, creel__span text, const char *charset);
+/* The same for a link's query, where each "&#N;" is percent-encoded to keep it in one piece. */
+void creel__charset_encode_query(creel__buffer *out, creel__span text, const char *charset);
+
+bool creel__is_ascii(creel__span text);
+bool creel__is_utf8(creel__span text);
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "base/value.h"
 
+enum {
+    CREEL__MAX_URL_BYTES = 2 * 1024 * 1024 /* a longer link or result is not valid */
+};
+
 /* Offsets into a resolved URL. */
 typedef struct creel__url {
     const char *text;
@@ -31,5 +35,7 @@ creel__fingerprint creel__url_fingerprint(const creel__url *url, const char *met
                                           creel__span body);
 /* Appends UTF-8 `text` as a form or a query sends it, in `charset` (NULL for UTF-8). */
 void creel__url_form_encode(creel__buffer *out, creel__span text, const char *charset);
+/* Appends `text` with its percent escapes undone. The bytes need not be UTF-8. */
+void creel__url_unescape(creel__buffer *out, creel__span text, bool plus_is_space);
 
 #endif

@@ -1,0 +1,254 @@
+/* number.c: prices, counts and percentages. Text that could be read in two ways is refused.
+ *
+ * The text is first reduced to its shape, one ASCII character for each of its own. */
+#include "text/number.h"
+
+#include "text/ascii.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+enum {
+    MAX_CHARACTERS = 1000,
+    MAX_QUOTED_BYTES = 80,
+    EXACT_DIGITS = 15, /* any this many fit a double */
+    /* In a shape, these stand for a kind of character. */
+    CURRENCY = '$',
+    FOREIGN_LETTER = 'x',
+    NUMERAL = '\1', /* worth something, but no digit: "½", "万" */
+    OTHER = '?'
+};
+
+#define DIGITS "0123456789"
+
+static const char contradiction[] = "does not fit the decimal_mark setting";
+static const char unclear_sign[] = "may or may not be negative";
+
+typedef struct reading {
+    char digits[MAX_CHARACTERS + 16]; /* with room for an exponent */
+    size_t count, decimals;
+} reading;
+
+static char shape_of(UChar32 c)
+{
+    if (c >= 0xff01 && c <= 0xff5e) /* full-width forms */
+        c -= 0xff01 - '!';
+    if (c > ' ' && c < 0x7f)
+        return (char)c;
+    if (c <= 0)
+        return OTHER;
+    if (u_isUWhiteSpace(c))
+        return ' ';
+    if (u_isdigit(c))
+        return (char)('0' + u_charDigitValue(c));
+    if (u_hasBinaryProperty(c, UCHAR_DASH))
+        return '-';
+    if (c == u'’')
+        return '\'';
+    if (u_charType(c) == U_CURRENCY_SYMBOL)
+        return CURRENCY;
+
+    double worth = u_getNumericValue(c);
+    if ((worth > 0 && worth < 1) || worth >= 100 || c == u'천' || c == u'만' || c == u'억')
+        return NUMERAL;
+    return u_isalpha(c) ? FOREIGN_LETTER : OTHER;
+}
+
+/* Runs of white space become one space, and invisible formatting goes. False if it is too long. */
+static bool reduce(creel__span text, char shape[MAX_CHARACTERS + 1])
+{
+    size_t len = 0;
+
+    for (size_t at = 0; at < text.len;) {
+        UChar32 c;
+
+        U8_NEXT((const uint8_t *)text.data, at, text.len, c);
+
+        char kind = shape_of(c);
+        if ((kind == ' ' && (len == 0 || shape[len - 1] == ' ')) ||
+            (kind == OTHER && c > 0x7f && u_charType(c) == U_FORMAT_CHAR))
+            continue;
+        if (len == MAX_CHARACTERS)
+            return false;
+        shape[len++] = kind;
+    }
+    shape[len - (len && shape[len - 1] == ' ')] = '\0';
+    return true;
+}
+
+static size_t take_digits(const char **at, reading *number)
+{
+    size_t count = 0;
+
+    for (; creel__ascii_digit(**at); count++)
+        number->digits[number->count++] = *(*at)++;
+    return count;
+}
+
+static bool is_mark(char c)
+{
+    return c == '.' || c == ',';
+}
+
+/* Groups have three digits; or, as in India, two in each but the last. */
+static bool take_whole_part(const char **at, char decimal_mark, reading *number)
+{
+    size_t first = take_digits(at, number), middle = 0, last = 0;
+    char separator = **at;
+
+    if (separator == decimal_mark || !(is_mark(separator) || separator == ' ' || separator == '\''))
+        return true;
+    while (**at == separator && creel__ascii_digit((*at)[1])) {
+        if (middle && last != middle)
+            return false;
+        middle = last;
+        ++*at;
+        last = take_digits(at, number);
+    }
+    if (!last)
+        return true;
+    if (last != 3 || number->digits[0] == '0')
+        return false;
+    return middle == 2 ? separator == ',' && first <= 2 : (!middle || middle == 3) && first <= 3;
+}
+
+/* Reads what comes before the number: "-5", "-$5", "$-5" and "-USD 5" are negative. */
+static const char *read_sign(const char *shape, const char *number, bool *negative)
+{
+    const char *at = number;
+    bool has_unit = false;
+
+    at -= at > shape && at[-1] == ' ';
+    for (; at > shape && (at[-1] == CURRENCY || (at[-1] >= 'A' && at[-1] <= 'Z')); at--)
+        has_unit = true;
+
+    const char *dash = at - (at > shape && at[-1] == ' ');
+    bool has_dash = dash > shape && dash[-1] == '-';
+    bool joins_word =
+        has_dash && dash - 1 > shape && (creel__ascii_letter(dash[-2]) || dash[-2] == '-');
+
+    *negative = has_dash && !joins_word && dash == at && (has_unit || at == number);
+    /* In "USB-C 3" the hyphen is no sign; "A-5" and "Tea - $5" could be read either way. */
+    return has_dash && !*negative && !(joins_word && has_unit) ? unclear_sign : NULL;
+}
+
+static bool is_scale_word(creel__span word, bool is_money)
+{
+    static const char *const words[] = {"k",        "bn",      "mn",      "mln",      "mio",
+                                        "mrd",      "lakh",    "crore",   "thousand", "million",
+                                        "millions", "billion", "trillion"};
+
+    for (size_t i = 0; i < CREEL__COUNT(words); i++) {
+        if (creel__ascii_equals(word, words[i]))
+            return true;
+    }
+    return word.len == 1 && (strchr("MB", *word.data) || (is_money && strchr("mbT", *word.data)));
+}
+
+static const char *check_suffix(const char *shape, const char *number, const char *suffix)
+{
+    const char *currency = strchr(shape, CURRENCY);
+    creel__span word = {suffix + (*suffix == ' '), 0};
+
+    if (is_mark(suffix[0]) && creel__ascii_digit(suffix[1]))
+        return contradiction;
+    if (strpbrk(suffix, DIGITS))
+        return "holds more than one number";
+    while (creel__ascii_letter(word.data[word.len]))
+        word.len++;
+    if (*word.data == NUMERAL || is_scale_word(word, currency && currency < number))
+        return "has a scale or a fraction that is not in digits";
+
+    /* Accounts write a loss as "5.00-" or "($5.00)". */
+    bool bracketed_money = *shape == '(' && currency == shape + 1 && strcmp(suffix, ")") == 0;
+    return strcmp(suffix, "-") == 0 || bracketed_money ? unclear_sign : NULL;
+}
+
+static const char *convert(reading *number, bool negative, creel_value *value)
+{
+    uint64_t whole = 0, limit = (uint64_t)INT64_MAX + negative;
+    bool fits = true;
+    double real, scale = 1;
+
+    for (size_t i = 0; i < number->count && fits; i++) {
+        unsigned digit = (unsigned)(number->digits[i] - '0');
+
+        fits = whole <= (limit - digit) / 10;
+        whole = whole * 10 + digit;
+    }
+    if (!number->decimals) {
+        *value = (creel_value){.type = CREEL_INT, .integer = (int64_t)(negative ? -whole : whole)};
+        return fits ? NULL : "is too large for a 64-bit integer";
+    }
+    if (number->count <= EXACT_DIGITS) {
+        for (size_t i = 0; i < number->decimals; i++)
+            scale *= 10;
+        real = (double)whole / scale;
+    } else {
+        /* Written with an exponent and no point, it reads the same in every locale. */
+        snprintf(number->digits + number->count, sizeof number->digits - number->count, "e-%zu",
+                 number->decimals);
+        real = strtod(number->digits, NULL);
+    }
+    *value = (creel_value){.type = CREEL_REAL, .real = negative && real != 0 ? -real : real};
+    return isfinite(real) ? NULL : "is too large";
+}
+
+const char *creel__number_parse(creel__span text, char decimal_mark, creel_value *number)
+{
+    char shape[MAX_CHARACTERS + 1];
+    reading digits;
+    bool negative;
+
+    if (!reduce(text, shape))
+        return "is longer than 1000 characters";
+
+    const char *start = strpbrk(shape, DIGITS), *problem;
+    if (!start)
+        return "holds no number";
+    /* The mark in ".5" belongs to the number; those in "Rs.5" and "...5" do not. */
+    if (start > shape && is_mark(start[-1]) &&
+        (start - 1 == shape || !(creel__ascii_letter(start[-2]) || is_mark(start[-2])))) {
+        if (*--start != decimal_mark)
+            return contradiction;
+    }
+
+    const char *at = start;
+    digits.count = digits.decimals = 0;
+    if (!take_whole_part(&at, decimal_mark, &digits))
+        return strcspn(start, ".,") < (size_t)(at - start) ? contradiction
+                                                           : "holds more than one number";
+    if (*at == decimal_mark && creel__ascii_digit(at[1])) {
+        at++;
+        digits.decimals = take_digits(&at, &digits);
+    }
+    if ((problem = check_suffix(shape, start, at)) ||
+        (problem = read_sign(shape, start, &negative)))
+        return problem;
+    return convert(&digits, negative, number);
+}
+
+void creel_item_parse_number(creel_item *item, const char *field, const char *text)
+{
+    creel_value number;
+
+    if (!item || !field || !text) {
+        creel_item_set_text(item, field, NULL);
+        return;
+    }
+
+    char mark = item->decimal_mark == ',' ? ',' : '.';
+    const char *problem = creel__number_parse(creel__span_of(text), mark, &number);
+    if (problem) {
+        size_t shown = strnlen(text, MAX_QUOTED_BYTES);
+
+        while (shown && U8_IS_TRAIL(text[shown]))
+            shown--;
+        creel_warn("%s.%s: \"%.*s%s\" %s", item->type, field, (int)shown, text,
+                   text[shown] ? "..." : "", problem);
+    }
+    creel_item_set_value(item, field, problem ? NULL : &number);
+}
