@@ -1,0 +1,26 @@
+/* constant.c: gives every item the same text in a field. */
+#include "pipelines/fields.h"
+
+static const creel_setting_row settings[] = {
+    {"constant", CREEL_SETTING_LIST, NULL, "FIELD=TEXT entries to set in every item"},
+    {0},
+};
+
+static const creel__field_syntax syntax = {
+    .setting = "constant", .example = "currency=EUR", .name_ends = "=", .writes = true};
+
+static creel_deferred *set_constants(creel_stage *self, creel_item *item)
+{
+    CREEL__EACH_FIELD(field, self, item)
+        creel_item_set_text(item, field->name, field->rest + 1);
+    return creel_pass();
+}
+
+static creel_deferred *open_stage(creel_stage *self)
+{
+    return creel__fields_open(self, &syntax);
+}
+
+CREEL_PROCESSOR(.name = "constant", .order = 150, .declares = settings,
+                .data_size = sizeof(creel__fields), .open = open_stage,
+                .close = creel__fields_close, .item = set_constants);

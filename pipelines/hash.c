@@ -1,0 +1,48 @@
+/* hash.c: a checksum of an item's content, for telling what changed between passes.
+ *
+ * It is the SHA-256 of the fields as compact JSON with sorted keys, so any program can check it. */
+#include "pipelines/fields.h"
+#include "pipelines/sha256.h"
+
+#include <string.h>
+
+static const creel_setting_row settings[] = {
+    {"hash", CREEL_SETTING_LIST, NULL, "Fields of which each item gets a SHA-256 checksum"},
+    {"hash_field", CREEL_SETTING_TEXT, "hash", "Field that holds that checksum"},
+    {0},
+};
+
+static const creel__field_syntax syntax = {
+    .setting = "hash", .example = "name, product.name or *", .wildcard = true};
+
+static const char *target(const creel_stage *self)
+{
+    return creel_value_text(creel_setting(creel_stage_crawl(self), "hash_field"));
+}
+
+static creel_deferred *add_hash(creel_stage *self, creel_item *item)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    if (!creel__fields_next(self, item, NULL))
+        return creel_pass();
+
+    const creel_value *content = creel__fields_gather(self, item);
+    const char *json = content ? creel_value_json(content) : "{}";
+
+    if (!SHA256((const unsigned char *)json, strlen(json), digest))
+        return creel_fail("libcrypto offers no SHA-256");
+    creel_item_set_text(item, target(self), creel__sha256_of(digest).hex);
+    return creel_pass();
+}
+
+static creel_deferred *open_stage(creel_stage *self)
+{
+    if (!*target(self))
+        return creel_fail("the setting hash_field must name a field");
+    return creel__fields_open(self, &syntax);
+}
+
+CREEL_PROCESSOR(.name = "hash", .order = 600, .declares = settings,
+                .data_size = sizeof(creel__fields), .open = open_stage,
+                .close = creel__fields_close, .item = add_hash);

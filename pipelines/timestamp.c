@@ -1,0 +1,35 @@
+/* timestamp.c: records in an item when it passed through. */
+#include "pipelines/fields.h"
+
+#include <time.h>
+
+static const creel_setting_row settings[] = {
+    {"timestamp", CREEL_SETTING_LIST, NULL, "Fields to set to the present time, in UTC"},
+    {0},
+};
+
+static const creel__field_syntax syntax = {
+    .setting = "timestamp", .example = "seen_at or product.seen_at", .writes = true};
+
+static creel_deferred *stamp(creel_stage *self, creel_item *item)
+{
+    struct timespec now;
+    struct tm parts;
+    char seconds[32];
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &parts));
+    CREEL__EACH_FIELD(field, self, item)
+        creel_item_set_text(item, field->name,
+                            creel_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000));
+    return creel_pass();
+}
+
+static creel_deferred *open_stage(creel_stage *self)
+{
+    return creel__fields_open(self, &syntax);
+}
+
+CREEL_PROCESSOR(.name = "timestamp", .order = 900, .declares = settings,
+                .data_size = sizeof(creel__fields), .open = open_stage,
+                .close = creel__fields_close, .item = stamp);
