@@ -38,6 +38,11 @@ bool creel__coroutine_cancelled(void);
 /* Makes `base` this thread's loop, for timers and descriptors. Calls nest, with the same base;
  * false if the thread already has another. */
 bool creel__loop_attach(struct event_base *base);
+/* The last one cancels the timers, descriptor waits and creel_in_thread calls that remain, and
+ * waits for blocking work that has begun. */
 void creel__loop_detach(void);
+
+/* How many Deferreds this thread has made and not freed. */
+size_t creel__deferred_count(void);
 
 #endif

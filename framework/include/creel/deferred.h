@@ -3,7 +3,8 @@
  * A Deferred fires once, with a result: a success, which may hold a pointer, or a failure. Steps
  * chained to it run in order, each on the result of the one before. Deferreds are counted; a
  * function that returns one gives the caller a reference, and chaining, awaiting or returning one
- * from a hook uses that reference up. They belong to the thread that runs the event loop. */
+ * from a hook uses that reference up. They belong to the thread that runs the event loop.
+ * A NULL Deferred counts as creel_pass(). */
 #ifndef CREEL_DEFERRED_H
 #define CREEL_DEFERRED_H
 
@@ -38,8 +39,8 @@ CREEL_API CREEL_MUST_USE creel_deferred *creel_forward(const creel_result *resul
 /* Stops the work behind a Deferred that is being cancelled. */
 typedef void creel_cancel_fn(creel_deferred *deferred, void *data);
 
-/* An unfired Deferred. Whoever will fire it keeps a reference of their own. `cancel` may be NULL.
- */
+/* An unfired Deferred. Whoever will fire it keeps a reference of their own. `cancel` may be NULL;
+ * one firing after a cancellation is then ignored. `data` lives as long as the Deferred. */
 CREEL_API CREEL_MUST_USE creel_deferred *
 creel_deferred_new(creel_cancel_fn *cancel, CREEL_TAKES void *data, creel_free_fn *free_data);
 CREEL_API creel_deferred *creel_deferred_ref(creel_deferred *deferred);
@@ -98,5 +99,48 @@ CREEL_API CREEL_MUST_USE creel_deferred *creel_spawn(creel_task_fn *task, CREEL_
 /* Waits, while the loop runs other work. The result lives until the coroutine ends. */
 CREEL_API const creel_result *creel_await(CREEL_TAKES creel_deferred *deferred);
 CREEL_API bool creel_can_await(void);
+/* Lets go of an awaited result early, so that a long loop does not pile them up. */
+CREEL_API void creel_result_release(const creel_result *awaited);
+
+/* Limits how much runs at once. Waiters are served in order; freeing it cancels them. */
+typedef struct creel_semaphore creel_semaphore;
+
+CREEL_API CREEL_MUST_USE creel_semaphore *creel_semaphore_new(size_t tokens);
+CREEL_API void creel_semaphore_free(CREEL_TAKES creel_semaphore *semaphore);
+/* Succeeds once the caller holds a token, which it must then release. */
+CREEL_API CREEL_MUST_USE creel_deferred *creel_semaphore_acquire(creel_semaphore *semaphore);
+CREEL_API void creel_semaphore_release(creel_semaphore *semaphore);
+/* Spawns `task` once it has a token, and releases the token however the task ends. */
+CREEL_API CREEL_MUST_USE creel_deferred *creel_semaphore_run(creel_semaphore *semaphore,
+                                                             creel_task_fn *task,
+                                                             CREEL_TAKES void *data,
+                                                             creel_free_fn *free_data);
+
+/* Runs a task once while all who need its result wait. Freeing it cancels them. */
+typedef struct creel_once creel_once;
+
+CREEL_API CREEL_MUST_USE creel_once *creel_once_new(creel_task_fn *task, CREEL_TAKES void *data,
+                                                    creel_free_fn *free_data);
+CREEL_API void creel_once_free(CREEL_TAKES creel_once *once);
+/* The task's result, spawning the task if need be. A success is remembered and a failure is not.
+ * The task is cancelled only when all its waiters are. */
+CREEL_API CREEL_MUST_USE creel_deferred *creel_once_get(creel_once *once);
+/* How many times the task has succeeded, which names the result that was given out last. */
+CREEL_API int64_t creel_once_version(const creel_once *once);
+/* Forgets the result if it is still that version, so late news of an older one changes nothing. */
+CREEL_API void creel_once_reset(creel_once *once, int64_t version);
+
+/* First in, first out, with room for `capacity` items. Freeing it cancels all who wait. */
+typedef struct creel_queue creel_queue;
+
+CREEL_API CREEL_MUST_USE creel_queue *creel_queue_new(size_t capacity);
+CREEL_API void creel_queue_free(CREEL_TAKES creel_queue *queue);
+/* Succeeds once there was room for the item. Cancelling before then withdraws it. */
+CREEL_API CREEL_MUST_USE creel_deferred *creel_queue_put(creel_queue *queue, CREEL_TAKES void *data,
+                                                         creel_free_fn *free_data);
+/* Succeeds with the oldest item, which the result owns; with NULL once closed and empty. */
+CREEL_API CREEL_MUST_USE creel_deferred *creel_queue_get(creel_queue *queue);
+/* Says that nothing more will be put. */
+CREEL_API void creel_queue_close(creel_queue *queue);
 
 #endif

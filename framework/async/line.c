@@ -1,0 +1,90 @@
+#include "async/line.h"
+
+#include "async/chain.h"
+#include "async/loop.h"
+
+#include <stdlib.h>
+
+/* Owned by its Deferred, to which the line holds a reference. */
+typedef struct waiter {
+    creel__list place;
+    creel__line *line; /* NULL once it is about to be answered */
+    creel_deferred *deferred;
+    const creel_result *load;
+} waiter;
+
+void creel__line_init(creel__line *line)
+{
+    creel__list_init(&line->waiters);
+    line->deserted = NULL;
+}
+
+bool creel__line_empty(const creel__line *line)
+{
+    return !creel__list_first(&line->waiters);
+}
+
+static void leave(creel_deferred *deferred, void *data)
+{
+    waiter *self = data;
+    creel__line *line = self->line;
+
+    if (!line)
+        return;
+    creel__list_remove(&self->place);
+    if (line->deserted && creel__line_empty(line))
+        line->deserted(line);
+    creel__result_unref(self->load);
+    creel_deferred_unref(deferred);
+}
+
+creel_deferred *creel__line_join(creel__line *line, const creel_result *load)
+{
+    waiter *self = creel__malloc(sizeof *self);
+
+    *self = (waiter){.line = line, .deferred = creel_deferred_new(leave, self, free), .load = load};
+    creel__list_append(&line->waiters, &self->place);
+    return creel_deferred_ref(self->deferred);
+}
+
+creel_deferred *creel__line_next(creel__line *line, const creel_result **load)
+{
+    waiter *self = creel__list_first(&line->waiters);
+
+    creel__list_remove(&self->place);
+    self->line = NULL;
+    if (load)
+        *load = self->load;
+    return self->deferred;
+}
+
+void creel__line_answer(creel_deferred *deferred, const creel_result *result)
+{
+    creel__deferred_offer(deferred, creel__result_ref(result));
+    creel_deferred_unref(deferred);
+}
+
+void creel__line_answer_all(creel__line *line, const creel_result *result)
+{
+    creel__list leaving;
+    waiter *self;
+
+    creel__list_init(&leaving);
+    while ((self = creel__list_first(&line->waiters))) {
+        creel__list_remove(&self->place);
+        creel__list_append(&leaving, &self->place);
+        self->line = NULL;
+    }
+    while ((self = creel__list_first(&leaving))) {
+        creel__list_remove(&self->place);
+        creel__result_unref(self->load);
+        creel__line_answer(self->deferred, result);
+    }
+}
+
+const creel_result *creel__line_refusal(void)
+{
+    if (creel_can_await() && creel__coroutine_cancelled())
+        return &creel__cancellation;
+    return creel__refuse_if_parallel();
+}

@@ -1,0 +1,60 @@
+/* thread.c: how every thread of Creel's starts. */
+#include "async/pool.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    HANDLER_STACK_BYTES = 64 * 1024 /* beyond what the kernel needs for the signal's frame */
+};
+
+typedef struct launch {
+    void *(*run)(void *);
+    void *data;
+    char name[16]; /* all that Linux keeps */
+} launch;
+
+static void *thread_main(void *data)
+{
+    const launch thread = *(launch *)data;
+    stack_t stack;
+
+    free(data);
+    pthread_setname_np(pthread_self(), thread.name);
+    if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
+        return thread.run(thread.data); /* a sanitizer has set one up, and will free it */
+
+    stack = (stack_t){.ss_size = HANDLER_STACK_BYTES + SIGSTKSZ};
+    stack.ss_sp = creel__malloc(stack.ss_size);
+    sigaltstack(&stack, NULL);
+    void *result = thread.run(thread.data);
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    free(stack.ss_sp);
+    return result;
+}
+
+bool creel__thread_start(pthread_t *thread, void *(*run)(void *), void *data, const char *name)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+    launch *start = creel__malloc(sizeof *start);
+    sigset_t blocked, previous;
+
+    *start = (launch){.run = run, .data = data};
+    snprintf(start->name, sizeof start->name, "%s", name);
+    sigfillset(&blocked);
+    for (size_t i = 0; i < CREEL__COUNT(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    /* The thread inherits the mask, so there is no moment at which it could take a signal. */
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int error = pthread_create(thread, NULL, thread_main, start);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error) {
+        free(start);
+        errno = error;
+    }
+    return !error;
+}
