@@ -1,0 +1,148 @@
+/* vectors.h: the tokenizer's two searches, for each kind of processor.
+ *
+ * find_stop gives the first byte that is `stop` or may need decoding; skip_plain_name gives the
+ * first that is not a lower-case letter, a digit or a hyphen. Both give `end` if there is none,
+ * and never read at or past it. */
+#ifndef CREEL_HTML_PARSER_VECTORS_H
+#define CREEL_HTML_PARSER_VECTORS_H
+
+#include <stdint.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+static inline const char *find_stop_scalar(const char *at, const char *end, char stop)
+{
+    while (at < end && *at != stop && *at != '&' && *at != '\r' && *at != '\0')
+        at++;
+    return at;
+}
+
+static inline const char *skip_plain_name_scalar(const char *at, const char *end)
+{
+    while (at < end && ((*at >= 'a' && *at <= 'z') || (*at >= '0' && *at <= '9') || *at == '-'))
+        at++;
+    return at;
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+#define HAS_VECTORS_128 1
+#define HAS_VECTORS_256 1
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+
+static inline __m128i load_128(const void *at)
+{
+    return _mm_loadu_si128(at);
+}
+
+static inline __m128i equal_128(__m128i bytes, char byte)
+{
+    return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte));
+}
+
+static inline __m128i within_128(__m128i bytes, char low, char high)
+{
+    /* The comparison is signed, so move the range to the bottom of the signed bytes. */
+    return _mm_cmplt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8((char)(0x80 - low))),
+                          _mm_set1_epi8((char)(0x81 + high - low)));
+}
+
+static inline const char *find_stop_128(const char *at, const char *end, char stop)
+{
+    for (; end - at >= 16; at += 16) {
+        __m128i bytes = load_128(at);
+        unsigned found = _mm_movemask_epi8(equal_128(bytes, stop) | equal_128(bytes, '&') |
+                                           equal_128(bytes, '\r') | equal_128(bytes, '\0'));
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+    return find_stop_scalar(at, end, stop);
+}
+
+static inline const char *skip_plain_name_128(const char *at, const char *end)
+{
+    for (; end - at >= 16; at += 16) {
+        __m128i bytes = load_128(at);
+        unsigned plain = _mm_movemask_epi8(within_128(bytes, 'a', 'z') |
+                                           within_128(bytes, '0', '9') | equal_128(bytes, '-'));
+        if (plain != 0xffff)
+            return at + __builtin_ctz(~plain);
+    }
+    return skip_plain_name_scalar(at, end);
+}
+
+WITH_AVX2 static inline __m256i load_256(const void *at)
+{
+    return _mm256_loadu_si256(at);
+}
+
+WITH_AVX2 static inline __m256i equal_256(__m256i bytes, char byte)
+{
+    return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
+}
+
+WITH_AVX2 static inline const char *find_stop_256(const char *at, const char *end, char stop)
+{
+    for (; end - at >= 32; at += 32) {
+        __m256i bytes = load_256(at);
+        unsigned found = _mm256_movemask_epi8(equal_256(bytes, stop) | equal_256(bytes, '&') |
+                                              equal_256(bytes, '\r') | equal_256(bytes, '\0'));
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+    return find_stop_scalar(at, end, stop);
+}
+
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+#include <arm_neon.h>
+
+#define HAS_VECTORS_128 1
+
+static inline uint8x16_t load_128(const void *at)
+{
+    return vld1q_u8((const uint8_t *)at);
+}
+
+static inline uint8x16_t equal_128(uint8x16_t bytes, char byte)
+{
+    return vceqq_u8(bytes, vdupq_n_u8(byte));
+}
+
+static inline uint8x16_t within_128(uint8x16_t bytes, char low, char high)
+{
+    return vcleq_u8(vsubq_u8(bytes, vdupq_n_u8(low)), vdupq_n_u8(high - low));
+}
+
+/* NEON cannot take one bit from each byte in one step, but it can take four. */
+static inline uint64_t nibbles_of(uint8x16_t matches)
+{
+    return vget_lane_u64(vreinterpret_u64_u8(vshrn_n_u16(vreinterpretq_u16_u8(matches), 4)), 0);
+}
+
+static inline const char *find_stop_128(const char *at, const char *end, char stop)
+{
+    for (; end - at >= 16; at += 16) {
+        uint8x16_t bytes = load_128(at);
+        uint64_t found = nibbles_of(equal_128(bytes, stop) | equal_128(bytes, '&') |
+                                    equal_128(bytes, '\r') | equal_128(bytes, '\0'));
+        if (found)
+            return at + __builtin_ctzll(found) / 4;
+    }
+    return find_stop_scalar(at, end, stop);
+}
+
+static inline const char *skip_plain_name_128(const char *at, const char *end)
+{
+    for (; end - at >= 16; at += 16) {
+        uint8x16_t bytes = load_128(at);
+        uint64_t found = ~nibbles_of(within_128(bytes, 'a', 'z') | within_128(bytes, '0', '9') |
+                                     equal_128(bytes, '-'));
+        if (found)
+            return at + __builtin_ctzll(found) / 4;
+    }
+    return skip_plain_name_scalar(at, end);
+}
+#endif
+
+#endif
