@@ -10,21 +10,13 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#if defined(__SANITIZE_THREAD__)
-#define TSAN 1
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define TSAN 1
-#endif
-#endif
-
 #ifdef CREEL__ASAN
 #include <sanitizer/asan_interface.h>
 #define WITH_ASAN(...) __VA_ARGS__
 #else
 #define WITH_ASAN(...)
 #endif
-#ifdef TSAN
+#ifdef CREEL__TSAN
 #include <sanitizer/tsan_interface.h>
 #define WITH_TSAN(...) __VA_ARGS__
 #else

@@ -6,6 +6,14 @@
 
 #include <stdbool.h>
 
+#if defined(__SANITIZE_THREAD__)
+#define CREEL__TSAN 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define CREEL__TSAN 1
+#endif
+#endif
+
 enum {
     /* In the process. Each takes two of the 65,530 mappings that Linux allows by default. */
     CREEL__MAX_FIBERS = 16384,
