@@ -8,7 +8,7 @@
 #include "text/charset.h"
 
 enum {
-    MAX_XML_DECLARATION_BYTES = 1024
+    PRESCAN_BYTES = 1024 /* what a browser looks through before it starts to parse */
 };
 
 typedef struct cursor {
@@ -22,6 +22,11 @@ typedef struct attribute {
 static creel__span rest_of(cursor c)
 {
     return (creel__span){c.at, (size_t)(c.end - c.at)};
+}
+
+static creel__span start_of(creel__span bytes)
+{
+    return (creel__span){bytes.data, bytes.len < PRESCAN_BYTES ? bytes.len : PRESCAN_BYTES};
 }
 
 static bool ends_name(char c)
@@ -142,7 +147,7 @@ static void skip_element(cursor *c)
 }
 
 /* Moves to `target` if a tag begins there; else past whatever encloses it. */
-static void walk_to(cursor *c, const char *target)
+static void walk_to(cursor *c, const char *target, bool prescan)
 {
     while (c->at < target && (c->at = memchr(c->at, '<', (size_t)(target - c->at) + 1)) < target) {
         char first = *++c->at;
@@ -150,7 +155,7 @@ static void walk_to(cursor *c, const char *target)
         if (creel__ascii_begins(rest_of(*c), "!--"))
             skip_comment(c);
         else if (creel__ascii_letter(first))
-            skip_element(c);
+            (prescan ? skip_tag : skip_element)(c);
         else if (first == '/' && creel__ascii_letter(*++c->at))
             skip_tag(c);
         else if (first == '!' || first == '?' || first == '/')
@@ -187,13 +192,14 @@ static const char *unless_utf16(const char *charset)
     return charset && strncmp(charset, "UTF-16", 6) == 0 ? "UTF-8" : charset;
 }
 
-static const char *meta_charset(creel__span bytes)
+/* The prescan knows tags and comments, but not that scripts and the like hold only text. */
+static const char *meta_charset(creel__span bytes, bool prescan)
 {
     cursor c = {bytes.data, bytes.data + bytes.len};
     const char *charset = NULL;
 
     for (const char *meta; !charset && (meta = find_meta(c));) {
-        walk_to(&c, meta);
+        walk_to(&c, meta, prescan);
         if (c.at == meta)
             charset = take_meta_charset(&c);
     }
@@ -206,9 +212,7 @@ static const char *xml_charset(creel__span bytes)
         return "UTF-16LE";
     if (bytes.len >= 6 && memcmp(bytes.data, "\0<\0?\0x", 6) == 0)
         return "UTF-16BE";
-    if (bytes.len > MAX_XML_DECLARATION_BYTES)
-        bytes.len = MAX_XML_DECLARATION_BYTES;
-    bytes = creel__ascii_trim(bytes); /* feeds often begin with a blank line */
+    bytes = creel__ascii_trim(start_of(bytes)); /* feeds often begin with a blank line */
 
     const char *close =
         creel__ascii_begins(bytes, "<?xml") ? memchr(bytes.data, '>', bytes.len) : NULL;
@@ -220,8 +224,12 @@ static const char *xml_charset(creel__span bytes)
 
 const char *creel__html_declared_charset(creel__span bytes)
 {
-    const char *charset = bytes.len ? meta_charset(bytes) : NULL;
+    if (!bytes.len)
+        return NULL;
 
+    const char *charset = meta_charset(bytes, false);
+    if (!charset)
+        charset = meta_charset(start_of(bytes), true);
     return charset ? charset : xml_charset(bytes);
 }
 

@@ -18,7 +18,7 @@ enum {
     /* In a shape, these stand for a kind of character. */
     CURRENCY = '$',
     FOREIGN_LETTER = 'x',
-    NUMERAL = '\1', /* worth something, but no digit: "½", "万" */
+    NUMERAL = '\1', /* worth something, but no digit: "½", "²", "万" */
     OTHER = '?'
 };
 
@@ -50,9 +50,8 @@ static char shape_of(UChar32 c)
         return '\'';
     if (u_charType(c) == U_CURRENCY_SYMBOL)
         return CURRENCY;
-
-    double worth = u_getNumericValue(c);
-    if ((worth > 0 && worth < 1) || worth >= 100 || c == u'천' || c == u'만' || c == u'억')
+    if (u_charType(c) == U_OTHER_NUMBER || u_getNumericValue(c) >= 100 || c == u'천' ||
+        c == u'만' || c == u'억')
         return NUMERAL;
     return u_isalpha(c) ? FOREIGN_LETTER : OTHER;
 }

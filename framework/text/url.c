@@ -47,10 +47,6 @@ static const char *skip_plain_host(const char *host, const char *end)
 
     if (slash == host || slash == end || *slash != '/' || creel__url_host_is_numeric(name))
         return NULL;
-    for (const char *at = host; (at = memchr(at, '-', (size_t)(slash - at))); at++) {
-        if (at[1] == '-') /* perhaps "xn--" */
-            return NULL;
-    }
     return slash;
 }
 

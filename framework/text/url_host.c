@@ -146,8 +146,8 @@ static bool add_domain(creel__buffer *out, creel__buffer *domain)
     for (size_t i = 0; i < domain->len; i++)
         domain->data[i] = creel__ascii_lower(domain->data[i]);
 
-    bool is_international = !creel__is_ascii((creel__span){domain->data, domain->len}) ||
-                            memmem(domain->data, domain->len, "xn--", 4);
+    /* An ASCII name stands as it is, even with an "xn--" label that does not decode. */
+    bool is_international = !creel__is_ascii((creel__span){domain->data, domain->len});
     if ((is_international && !convert_to_ascii(domain)) || !domain->len)
         return false;
     for (size_t i = 0; i < domain->len; i++) {

@@ -1,0 +1,163 @@
+#include "support/unit.h"
+
+#include "base/scope.h"
+#include "base/value.h"
+
+#include <inttypes.h>
+
+static const char *warning;
+
+static void keep_warning(creel__owner *owner, const char *message)
+{
+    warning = creel_format("%s", message);
+}
+
+static int enter_scope(void **unused)
+{
+    static creel__owner owner = {.warn = keep_warning};
+    creel__scope *scope = creel__scope_new(NULL);
+
+    scope->owner = &owner;
+    creel__scope_enter(scope);
+    return 0;
+}
+
+static int leave_scope(void **unused)
+{
+    creel__scope_unref(creel__scope_enter(NULL));
+    return 0;
+}
+
+/* The stored value as JSON, in which a real always has a point. */
+static const char *number_in(const char *text, char decimal_mark)
+{
+    creel_item *item = creel__item_new(creel__scope_arena(), "product");
+
+    warning = NULL;
+    item->decimal_mark = decimal_mark;
+    creel_item_parse_number(item, "price", text);
+    return creel_value_json(creel_item_value(item, "price"));
+}
+
+static void assert_reads(const char *text, char decimal_mark, const char *expected)
+{
+    const char *actual = number_in(text, decimal_mark);
+
+    if (strcmp(actual, expected) != 0 || (strcmp(actual, "null") == 0) != (warning != NULL))
+        fail_msg("\"%s\" with '%c' gave %s, not %s", text, decimal_mark, actual, expected);
+}
+
+static void the_decimal_mark_settles_the_reading(void **state)
+{
+    static const char *const cases[][3] = {
+        {"$1,299.00", "1299.0", "null"},
+        {"1 299,50 €", "null", "1299.5"},
+        {"¥1,299", "1299", "1.299"},
+        {"-3.5%", "-3.5", "null"},
+        {"1.299", "1.299", "1299"},
+        {"1.234.567,8", "null", "1234567.8"},
+        {"0,299", "null", "0.299"},
+        {"1234,567", "null", "1234.567"},
+        {"1,23,456", "123456", "null"},
+        {"CHF 1’299.50", "1299.5", "null"},
+        {".5", "0.5", "null"},
+        {"1\u202f299,5", "null", "1299.5"},
+        {"12,-", "12", "12"},
+        {"1,234,56", "null", "null"},
+    };
+
+    for (size_t i = 0; i < CREEL__COUNT(cases); i++) {
+        assert_reads(cases[i][0], '.', cases[i][1]);
+        assert_reads(cases[i][0], ',', cases[i][2]);
+    }
+}
+
+static void words_and_signs_may_surround_the_number(void **state)
+{
+    static const char *const cases[][2] = {
+        {"\n  In stock (22 available)\n", "22"},
+        {"Rs.500", "500"},
+        {"It costs 5.", "5"},
+        {"-$5", "-5"},
+        {"$-5", "-5"},
+        {"-€ 5", "-5"},
+        {"-USD 5", "-5"},
+        {"\u22125", "-5"},
+        {"-\u200e5", "-5"},
+        {"+5", "5"},
+        {"-0.0", "0.0"},
+        {"Wi-Fi 6", "6"},
+        {"USB-C 3", "3"},
+        {"5-star", "5"},
+        {"(22)", "22"},
+        {"5 m", "5"},
+        {"120 m²", "120"},
+        {"１，２９９円", "1299"},
+        {"007", "7"},
+        {"9,007,199,254,740,993", "9007199254740993"},
+        {"-9223372036854775808", "-9223372036854775808"},
+        {"0.30000000000000004", "0.30000000000000004"},
+    };
+
+    for (size_t i = 0; i < CREEL__COUNT(cases); i++)
+        assert_reads(cases[i][0], '.', cases[i][1]);
+}
+
+static void doubtful_text_is_never_a_number(void **state)
+{
+    static const char *const cases[] = {"",      "Sold out", "10-20",      "2 for $5",
+                                        "$5 10", "1.2.3",    "2024-01-02", "1e5",
+                                        "1.2K",  "$5m",      "3 million",  "1.5万",
+                                        "1½",    "A-5",      "- 5",        "Tea - $5",
+                                        "5.00-", "($5.00)",  "10²",        "9223372036854775808"};
+
+    for (size_t i = 0; i < CREEL__COUNT(cases); i++)
+        assert_reads(cases[i], '.', "null");
+    assert_reads(creel_format("%0400d", 1), '.', "1");
+    assert_reads(creel_format("1%0400d.5", 0), '.', "null");
+    assert_reads(creel_format("%01001d", 1), '.', "null");
+}
+
+static void the_warning_names_the_field_and_the_cause(void **state)
+{
+    number_in("1 299,50 €", '.');
+    assert_string_equal(warning,
+                        "product.price: \"1 299,50 €\" does not fit the decimal_mark setting");
+    number_in("Sold out", '.');
+    assert_string_equal(warning, "product.price: \"Sold out\" holds no number");
+    assert_string_equal(number_in(NULL, '.'), "null");
+    assert_null(warning);
+}
+
+static void random_prices_read_back(void **state)
+{
+    static const char *const styles[][2] = {
+        {".", ","}, {",", "."}, {",", "\u00a0"}, {".", "'"}, {".", ""}};
+    uint64_t seed = 7;
+
+    for (size_t round = 0; round < 3000; round++) {
+        const char *const *style = styles[round % CREEL__COUNT(styles)];
+        uint64_t whole = next_random(&seed) >> (22 + round % 42), rest = whole;
+        const char *text = creel_format("%s%02zu €", style[0], round % 100);
+
+        for (; rest >= 1000; rest /= 1000)
+            text = creel_format("%s%03" PRIu64 "%s", style[1], rest % 1000, text);
+
+        const char *plain = creel_format("%" PRIu64 ".%02zu", whole, round % 100);
+        assert_reads(creel_format("%" PRIu64 "%s", rest, text), *style[0],
+                     creel_value_json(creel_value_parse(plain)));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_decimal_mark_settles_the_reading),
+        cmocka_unit_test(words_and_signs_may_surround_the_number),
+        cmocka_unit_test(doubtful_text_is_never_a_number),
+        cmocka_unit_test(the_warning_names_the_field_and_the_cause),
+        cmocka_unit_test(random_prices_read_back),
+    };
+
+    return cmocka_run_group_tests(tests, enter_scope, leave_scope);
+}
