@@ -14,6 +14,7 @@
 enum {
     MAX_CHARACTERS = 1000,
     MAX_QUOTED_BYTES = 80,
+    MAX_UNIT_CHARACTERS = 4,
     EXACT_DIGITS = 15, /* any this many fit a double */
     /* In a shape, these stand for a kind of character. */
     CURRENCY = '$',
@@ -114,24 +115,29 @@ static bool take_whole_part(const char **at, char decimal_mark, reading *number)
     return middle == 2 ? separator == ',' && first <= 2 : (!middle || middle == 3) && first <= 3;
 }
 
-/* Reads what comes before the number: "-5", "-$5", "$-5" and "-USD 5" are negative. */
+static bool is_part_of_unit(char c)
+{
+    return c == CURRENCY || c == '.' || creel__ascii_letter(c);
+}
+
+/* Reads what comes before the number: "-5", "-$5", "$-5" and "-Rs. 5" are negative. */
 static const char *read_sign(const char *shape, const char *number, bool *negative)
 {
-    const char *at = number;
-    bool has_unit = false;
+    const char *unit_end = number - (number > shape && number[-1] == ' '), *unit = unit_end;
 
-    at -= at > shape && at[-1] == ' ';
-    for (; at > shape && (at[-1] == CURRENCY || (at[-1] >= 'A' && at[-1] <= 'Z')); at--)
-        has_unit = true;
+    while (unit > shape && is_part_of_unit(unit[-1]))
+        unit--;
+    *negative = false;
 
-    const char *dash = at - (at > shape && at[-1] == ' ');
-    bool has_dash = dash > shape && dash[-1] == '-';
-    bool joins_word =
-        has_dash && dash - 1 > shape && (creel__ascii_letter(dash[-2]) || dash[-2] == '-');
+    const char *after_dash = unit - (unit > shape && unit[-1] == ' ');
+    if (unit_end - unit > MAX_UNIT_CHARACTERS || after_dash == shape || after_dash[-1] != '-')
+        return NULL;
 
-    *negative = has_dash && !joins_word && dash == at && (has_unit || at == number);
     /* In "USB-C 3" the hyphen is no sign; "A-5" and "Tea - $5" could be read either way. */
-    return has_dash && !*negative && !(joins_word && has_unit) ? unclear_sign : NULL;
+    if (after_dash - 1 > shape && (creel__ascii_letter(after_dash[-2]) || after_dash[-2] == '-'))
+        return creel__ascii_letter(*after_dash) ? NULL : unclear_sign;
+    *negative = *after_dash != ' ';
+    return *negative ? NULL : unclear_sign;
 }
 
 static bool is_scale_word(creel__span word, bool is_money)

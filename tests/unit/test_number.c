@@ -82,6 +82,9 @@ static void words_and_signs_may_surround_the_number(void **state)
         {"$-5", "-5"},
         {"-€ 5", "-5"},
         {"-USD 5", "-5"},
+        {"-Rs. 5", "-5"},
+        {"-zł5", "-5"},
+        {"Tea - stock 5", "5"},
         {"\u22125", "-5"},
         {"-\u200e5", "-5"},
         {"+5", "5"},
@@ -105,11 +108,10 @@ static void words_and_signs_may_surround_the_number(void **state)
 
 static void doubtful_text_is_never_a_number(void **state)
 {
-    static const char *const cases[] = {"",      "Sold out", "10-20",      "2 for $5",
-                                        "$5 10", "1.2.3",    "2024-01-02", "1e5",
-                                        "1.2K",  "$5m",      "3 million",  "1.5万",
-                                        "1½",    "A-5",      "- 5",        "Tea - $5",
-                                        "5.00-", "($5.00)",  "10²",        "9223372036854775808"};
+    static const char *const cases[] = {
+        "",       "Sold out", "10-20",    "2 for $5",  "$5 10",   "1.2.3", "2024-01-02",
+        "1e5",    "1.2K",     "$5m",      "3 million", "1.5万",   "1½",    "A-5",
+        "Tea-$5", "- 5",      "Tea - $5", "5.00-",     "($5.00)", "10²",   "9223372036854775808"};
 
     for (size_t i = 0; i < CREEL__COUNT(cases); i++)
         assert_reads(cases[i], '.', "null");
