@@ -58,7 +58,7 @@ creel_deferred *creel__deferred_follow(CREEL_TAKES creel_deferred *deferred);
 void creel__chain_adopt(creel_deferred *deferred, CREEL_TAKES creel_deferred *inner);
 /* Ends the wait of `deferred` with `result`, without running it. */
 void creel__chain_stop_waiting(creel_deferred *deferred, const creel_result *result);
-/* Runs the steps of a Deferred that has fired, as far as they go. Consumes a reference. */
-void creel__chain_run(CREEL_TAKES void *deferred);
+/* Runs the steps of `data`, a Deferred that has fired, as far as they go. */
+void creel__chain_run(CREEL_TAKES void *data);
 
 #endif
