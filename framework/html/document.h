@@ -13,6 +13,7 @@ typedef struct creel__document {
     bool quirks;
     bool ordered;          /* xmlXPathOrderDocElems has run */
     const char *base_href; /* of the first <base href>, or NULL */
+    struct creel__query_notes *notes; /* made by the first query that needs them */
 } creel__document;
 
 /* In an HTML tree `ns` is always NULL, and an element's namespace is its xmlNode's `extra`. Names,

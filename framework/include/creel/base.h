@@ -26,8 +26,8 @@
 
 /* Runs the next statement for each member of a NULL-terminated array: nodes, values or strings. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator. */
-#define CREEL_EACH(name, array)                                  \
-    for (__typeof__(*(array)) *name##_next_ = (array), name = 0; \
+#define CREEL_EACH(name, array)                                           \
+    for (__typeof__(**(array)) *const *name##_next_ = (array), *name = 0; \
          name##_next_ && (name = *name##_next_++) != 0;)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
