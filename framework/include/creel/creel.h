@@ -6,6 +6,7 @@
 #include <creel/crawl.h>
 #include <creel/deferred.h>
 #include <creel/item.h>
+#include <creel/links.h>
 #include <creel/plugin.h>
 #include <creel/request.h>
 #include <creel/response.h>

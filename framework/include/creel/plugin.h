@@ -5,6 +5,7 @@
 #ifndef CREEL_PLUGIN_H
 #define CREEL_PLUGIN_H
 
+#include <creel/links.h>
 #include <creel/request.h>
 
 typedef enum creel_setting_type {
@@ -39,6 +40,10 @@ typedef struct creel_rule {
     const char *deny;
     creel_callback *callback; /* NULL: the page is fetched only for its links */
     bool follow;              /* apply the rules to that page too; implied with no callback */
+    const creel_link_options *links; /* further options, from CREEL_LINKS */
+    creel_callback *errback;
+    /* Sees each request that the rule makes, to set its meta, priority or headers. */
+    void (*process_request)(creel_request *req, const creel_link *link);
 } creel_rule;
 
 /* These three are filled by the macros of the same names. */

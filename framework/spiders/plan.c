@@ -1,0 +1,223 @@
+/* plan.c: from the flags of `creel crawl` to a plan. Every mistake is found before a fetch. */
+#include "plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct creel__plan_block {
+    struct creel__plan_block *next;
+    max_align_t bytes[];
+};
+
+/* Zeroed memory that lives as long as the plan. */
+static void *allocate(creel__plan *plan, size_t size)
+{
+    struct creel__plan_block *block = calloc(1, sizeof *block + size);
+
+    if (!block)
+        abort();
+    block->next = plan->blocks;
+    plan->blocks = block;
+    return block->bytes;
+}
+
+static void free_blocks(void *data)
+{
+    for (struct creel__plan_block *block = data, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+}
+
+static char *keep(creel__plan *plan, const char *text)
+{
+    return text ? memcpy(allocate(plan, strlen(text) + 1), text, strlen(text) + 1) : NULL;
+}
+
+/* The values of a flag that may be repeated. */
+static const char **values_of(const creel_crawl *crawl, const char *flag)
+{
+    return creel_regex_all(creel_arg(crawl, flag), "[^\n]+");
+}
+
+static size_t count_of(const char *const *list)
+{
+    size_t count = 0;
+
+    while (list && list[count])
+        count++;
+    return count;
+}
+
+/* One pattern that matches where any of them does. "(?|" keeps each one's group numbers. */
+static const char *any_pattern(creel__plan *plan, const char **patterns)
+{
+    const char *choices = NULL;
+
+    CREEL_EACH(pattern, patterns) {
+        creel_regex_test("", pattern);
+        choices =
+            creel_format("%s%s(?:%s\\E)", choices ? choices : "", choices ? "|" : "", pattern);
+    }
+    if (!choices)
+        return NULL;
+    return keep(plan, patterns[1] ? creel_format("(?|%s)", choices) : patterns[0]);
+}
+
+/* The hosts that a list of URLs or of domains names, once each; NULL if there are none. */
+static const char *const *hosts_of(creel__plan *plan, const char **entries)
+{
+    const char **hosts = allocate(plan, (count_of(entries) + 1) * sizeof *hosts);
+    creel_value *seen = creel_map_new();
+    size_t count = 0;
+
+    CREEL_EACH(entry, entries) {
+        const char *url =
+            strstr(entry, "://") ? entry : creel_format("http://%s", entry + strspn(entry, "*."));
+        const char *host = creel_url_part(creel_url_join(NULL, url), CREEL_URL_HOST);
+
+        if (host && !creel_value_get(seen, host)) {
+            creel_value_set_bool(seen, host, true);
+            hosts[count++] = keep(plan, host);
+        }
+    }
+    return count ? hosts : NULL;
+}
+
+static void plan_links(creel__plan *plan, const creel_crawl *crawl)
+{
+    const creel_value *setting = creel_setting(crawl, "allowed_domains");
+    const char **domains = creel_alloc((creel_value_count(setting) + 1) * sizeof *domains);
+    const char *follow = creel_arg(crawl, "follow");
+    size_t count = 0;
+
+    CREEL_EACH(domain, creel_value_members(setting))
+        domains[count++] = creel_value_text(domain);
+    plan->follow = !follow || strcmp(follow, "false") != 0;
+    plan->links = (creel_link_options){.size = sizeof plan->links, .same_host = true};
+    plan->links.allow = any_pattern(plan, values_of(crawl, "allow"));
+    plan->links.deny = any_pattern(plan, values_of(crawl, "deny"));
+    plan->links.allow_hosts = hosts_of(plan, creel_start_urls(crawl));
+    plan->links.allow_domains = hosts_of(plan, domains);
+}
+
+static creel__query parse_query(creel__plan *plan, const char *text)
+{
+    creel__query query = {text + strspn(text, " "), CREEL__BY_CSS};
+
+    if (strncmp(query.text, "json:", 5) == 0) {
+        query = (creel__query){query.text + 5, CREEL__BY_POINTER};
+        if (*query.text && *query.text != '/')
+            creel_error("bad JSON Pointer \"%s\": it must be empty or begin with \"/\"",
+                        query.text);
+    } else if (strncmp(query.text, "xpath:", 6) == 0) {
+        query = (creel__query){query.text + 6, CREEL__BY_XPATH};
+    } else if (creel_regex_test(query.text, "^([/(@]|\\.\\.?(/|$)|[a-z-]+\\()")) {
+        query.language = CREEL__BY_XPATH; /* no selector begins like that */
+    }
+
+    /* A malformed query fails the hook. */
+    if (query.language == CREEL__BY_CSS)
+        creel_css(NULL, query.text);
+    else if (query.language == CREEL__BY_XPATH)
+        creel_xpath(NULL, query.text);
+    *(query.language == CREEL__BY_POINTER ? &plan->reads_json : &plan->reads_markup) = true;
+    query.text = keep(plan, query.text);
+    return query;
+}
+
+static void apply_type(creel__field *field, const char *type, const char *flag)
+{
+    static const char *const shapes[] = {
+        [CREEL__AS_TEXT] = "text", [CREEL__AS_NUMBER] = "number",     [CREEL__AS_URL] = "url",
+        [CREEL__AS_HTML] = "html", [CREEL__AS_READABLE] = "readable", [CREEL__AS_JSON] = "json"};
+
+    if (strcmp(type, "list") == 0) {
+        field->list = true;
+        return;
+    }
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        if (strcmp(type, shapes[i]) != 0)
+            continue;
+        if (field->shape != CREEL__AS_TEXT)
+            creel_error("--field %s: it cannot be both %s and %s", flag, shapes[field->shape],
+                        type);
+        field->shape = (creel__shape)i;
+        return;
+    }
+    creel_error("--field %s: \"%s\" is not one of number, url, html, readable, json and list", flag,
+                type);
+}
+
+static void check_name(const creel__plan *plan, const char *name, const char *flag)
+{
+    if (name[0] == '_')
+        creel_error("--field %s: names that begin with \"_\" are Creel's own", flag);
+    if (!plan->table && creel_regex_test(name, "(?i)^(url|status|content_hash|depth|data)$"))
+        creel_error("--field %s: table page has a column %s already; rename the field, or give "
+                    "the fields a table with --item",
+                    flag, name);
+    for (size_t i = 0; i < plan->field_count; i++)
+        if (strcasecmp(plan->fields[i].name, name) == 0)
+            creel_error("--field %s: another field is named %s", flag, name);
+}
+
+/* NAME[:TYPE...]=QUERY */
+static void add_field(creel__plan *plan, const char *flag)
+{
+    const char *name = creel_regex(flag, "^ *([^:=[]*[^:=[ ]) *(?::[^=]*)?=");
+    const char *equals = strchr(flag, '=');
+
+    if (!name || !equals) {
+        creel_error("--field %s: expected NAME=SELECTOR, such as price:number=.price", flag);
+        return;
+    }
+
+    creel__field field = {.name = keep(plan, name), .query = parse_query(plan, equals + 1)};
+    CREEL_EACH(type, creel_regex_all(creel_regex(flag, "^[^=]*"), ":([^: ]*)"))
+        apply_type(&field, type, flag);
+    check_name(plan, name, flag);
+    if (plan->each.text &&
+        (field.query.language == CREEL__BY_POINTER) != (plan->each.language == CREEL__BY_POINTER))
+        creel_error("--field %s: --each and its fields must all be json: or none of them", flag);
+    plan->fields[plan->field_count++] = field;
+}
+
+static void plan_fields(creel__plan *plan, const creel_crawl *crawl)
+{
+    const char *each = creel_arg(crawl, "each"), *table = creel_arg(crawl, "item");
+    const char **flags = values_of(crawl, "field");
+
+    if (each)
+        plan->each = parse_query(plan, each);
+    plan->table = table ? keep(plan, table) : each ? "item" : NULL;
+    if (table && creel_regex_test(table, "(?i)^(page$|creel_|sqlite_|$)"))
+        creel_error("--item %s: that name is taken; choose another", table);
+
+    plan->fields = allocate(plan, (count_of(flags) + 1) * sizeof *plan->fields);
+    CREEL_EACH(flag, flags)
+        add_field(plan, flag);
+    if (count_of(flags) == 0 && each)
+        plan->fields[plan->field_count++] = (creel__field){
+            .name = plan->reads_json ? "value" : "text", .query.language = plan->each.language};
+    else if (count_of(flags) == 0 && table)
+        creel_error("--item %s: say what goes into it with --field or --each", table);
+}
+
+static void do_nothing(const creel_event *event, void *data)
+{
+}
+
+void creel__plan_open(creel_crawl *crawl)
+{
+    creel__plan plan = {0};
+    creel__plan *kept = allocate(&plan, sizeof *kept);
+
+    plan_links(&plan, crawl);
+    plan_fields(&plan, crawl);
+    *kept = plan;
+    *(creel__plan **)creel_crawl_data(crawl) = kept;
+    /* A handler's data is freed with the crawl, even if this hook fails. */
+    creel_on(crawl, CREEL_CRAWL_CLOSED, do_nothing, plan.blocks, free_blocks);
+}

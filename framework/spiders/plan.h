@@ -1,0 +1,58 @@
+/* plan.h: what `creel crawl` was asked to follow and to store. Its two spiders share it.
+ *
+ * The plan is made once, in the open hook, and only read afterwards, so any thread may read it. */
+#ifndef CREEL_SPIDERS_PLAN_H
+#define CREEL_SPIDERS_PLAN_H
+
+#include <creel/creel.h>
+
+typedef enum creel__language {
+    CREEL__BY_CSS,
+    CREEL__BY_XPATH,
+    CREEL__BY_POINTER
+} creel__language;
+
+typedef struct creel__query {
+    const char *text; /* NULL for the row's own node or value */
+    creel__language language;
+} creel__query;
+
+typedef enum creel__shape {
+    CREEL__AS_TEXT,
+    CREEL__AS_NUMBER,
+    CREEL__AS_URL,
+    CREEL__AS_HTML,
+    CREEL__AS_READABLE,
+    CREEL__AS_JSON
+} creel__shape;
+
+typedef struct creel__field {
+    const char *name;
+    creel__query query;
+    creel__shape shape;
+    bool list;
+} creel__field;
+
+typedef struct creel__plan {
+    bool follow;
+    creel_link_options links;
+    creel__query each;
+    const char *table; /* NULL when the fields are columns of `page` */
+    creel__field *fields;
+    size_t field_count;
+    bool reads_markup, reads_json;
+    struct creel__plan_block *blocks;
+} creel__plan;
+
+/* The open hook of a spider whose data is one pointer. Bad arguments fail it. */
+void creel__plan_open(creel_crawl *crawl);
+
+static inline const creel__plan *creel__plan_of(const creel_response *res)
+{
+    return *(const creel__plan **)creel_crawl_data(creel_response_crawl(res));
+}
+
+/* Emits the response's row of `page`, and the rows that the plan's fields make. */
+void creel__plan_record(const creel__plan *plan, creel_response *res);
+
+#endif
