@@ -34,3 +34,6 @@ foreach(source ${crawl_tests})
 endforeach()
 
 add_subdirectory(fuzz)
+
+add_executable(parse_speed bench/parse_speed.c)
+target_link_libraries(parse_speed PRIVATE creel_internal)
