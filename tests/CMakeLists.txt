@@ -16,6 +16,10 @@ add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC creel_internal PkgConfig::CMOCKA)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+# What ThreadSanitizer runs: this target builds it, and the label "threaded" selects it.
+add_custom_target(threaded_tests)
+add_dependencies(threaded_tests creel libcreel)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
     get_filename_component(name ${source} NAME_WE)
@@ -23,6 +27,10 @@ foreach(source ${unit_tests})
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME unit/${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+    if(name MATCHES "thread")
+        add_dependencies(threaded_tests ${name})
+        set_tests_properties(unit/${name} PROPERTIES LABELS threaded)
+    endif()
 endforeach()
 
 file(GLOB crawl_tests CONFIGURE_DEPENDS crawl/test_*.py)
@@ -31,7 +39,26 @@ foreach(source ${crawl_tests})
     add_test(NAME crawl/${name} COMMAND ${Python3_EXECUTABLE} -m unittest ${source}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(crawl/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+    if(name MATCHES "thread|resume")
+        set_tests_properties(crawl/${name} PROPERTIES LABELS threaded)
+    endif()
 endforeach()
+
+# These test the project rather than the crawler, and gain nothing from a sanitizer.
+if(NOT CREEL_SANITIZE)
+    file(GLOB project_tests CONFIGURE_DEPENDS project/test_*.py)
+    foreach(source ${project_tests})
+        get_filename_component(name ${source} NAME_WE)
+        add_test(NAME project/${name} COMMAND ${Python3_EXECUTABLE} -m unittest ${source}
+                 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+        set_tests_properties(project/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+    endforeach()
+
+    # Compiled here too, so that they get the project's warnings and are linted.
+    file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+    add_library(examples OBJECT ${examples})
+    target_include_directories(examples PRIVATE ${PROJECT_SOURCE_DIR}/framework/include)
+endif()
 
 add_subdirectory(fuzz)
 
