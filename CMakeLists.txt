@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(creel VERSION 1.0.0 LANGUAGES C)
+project(creel VERSION 1.0.0 DESCRIPTION "Web crawling framework that keeps a crawl in SQLite"
+        LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -32,6 +33,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Products.cmake)
+include(cmake/Install.cmake)
 if(CREEL_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,6 +1,7 @@
 /* main.c: finds the command and runs it. */
 #include "base/nearest.h"
 #include "cli/command.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -30,6 +31,14 @@ static const creel__command *find_command(creel__args *args, const char *name)
 
 static int help(creel__args *args)
 {
+    const char *format = creel__option_value(args, "format");
+
+    if (format && args->operand_count)
+        return creel__usage_error(args, "--format covers every command, and takes none");
+    if (format) {
+        creel__print_manual(stdout, &args->arena, format);
+        return CREEL__EXIT_OK;
+    }
     if (!args->operand_count) {
         creel__print_program_help(stdout);
         return CREEL__EXIT_OK;
@@ -43,11 +52,19 @@ static int help(creel__args *args)
     return CREEL__EXIT_OK;
 }
 
+static const creel__option help_options[] = {
+    {.name = "format",
+     .value = "man|bash|zsh",
+     .help = "Print the man page, or a shell's completion"},
+    {0},
+};
+
 const creel__command creel__help_command = {
     .name = "help",
     .operands = "[COMMAND]",
     .summary = "Describe a command",
     .max_operands = 1,
+    .options = {help_options},
     .run = help,
 };
 
