@@ -40,8 +40,10 @@ creel_deferred *creel__fields_close(creel_stage *self);
 /* The first entry after `previous` (NULL to begin) that is for the item's table, or NULL. */
 const creel__field *creel__fields_next(creel_stage *self, const creel_item *item,
                                        const creel__field *previous);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `field` is a declarator. */
 #define CREEL__EACH_FIELD(field, self, item) \
     for (const creel__field *field = NULL; ((field) = creel__fields_next(self, item, field));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Sets `key` in `into` to what should stand in place of `value`. */
 typedef void creel__rewrite_fn(creel_value *into, const char *key, const creel_value *value,

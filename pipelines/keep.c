@@ -82,11 +82,12 @@ static relation relate(const creel_value *value, const comparison *how, const ch
     if ((how->orders || type == CREEL_INT || type == CREEL_REAL) && read_number(operand, &theirs)) {
         if (!read_number(text, &ours))
             return *text ? NOT_A_NUMBER : UNLIKE;
-    } else {
-        ours = strcmp(text, operand);
-        theirs = 0;
+        return ours < theirs ? LESS : ours > theirs ? GREATER : EQUAL;
     }
-    return ours < theirs ? LESS : ours > theirs ? GREATER : EQUAL;
+
+    int order = strcmp(text, operand);
+
+    return order < 0 ? LESS : order > 0 ? GREATER : EQUAL;
 }
 
 /* A list meets a condition if any member does, and a negative one if all do. */
