@@ -24,6 +24,14 @@ static inline double steady_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static inline double wall_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static inline const creel_value *stage_setting(const creel_stage *self, const char *name)
 {
     return creel_setting(creel_stage_crawl(self), name);

@@ -66,10 +66,9 @@ creel_deferred *creel__redirect_to(const creel_response *res, const char *link, 
 }
 
 /* A header has no charset: escaping its bytes hands the server back exactly what it sent. */
-static const char *location_as_link(const char *location, const char *from_url)
+static const char *location_as_link(const char *location)
 {
-    const char *fragment = strchr(location, '#') ? "" : strchrnul(from_url, '#');
-    char *link = creel_alloc(strlen(location) * 3 + strlen(fragment) + 1), *out = link;
+    char *link = creel_alloc(strlen(location) * 3 + 1), *out = link;
 
     for (const unsigned char *at = (const unsigned char *)location; *at; at++) {
         if (*at < 0x80) {
@@ -80,7 +79,6 @@ static const char *location_as_link(const char *location, const char *from_url)
             *out++ = "0123456789ABCDEF"[*at & 15];
         }
     }
-    memcpy(out, fragment, strlen(fragment) + 1);
     return link;
 }
 
@@ -99,7 +97,7 @@ static creel_deferred *follow_location(creel_stage *self, creel_response *res)
     const char *method = creel_request_method(req);
     bool as_get =
         status == 303 ? strcmp(method, "HEAD") != 0 : status <= 302 && strcmp(method, "POST") == 0;
-    return creel__redirect_to(res, location_as_link(location, creel_request_url(req)), as_get);
+    return creel__redirect_to(res, location_as_link(location), as_get);
 }
 
 static creel_deferred *open_redirect(creel_stage *self)

@@ -12,18 +12,14 @@
 #define RULES_LIFETIME (24 * 3600.0)
 #define FAILURE_LIFETIME 60.0
 
-typedef struct waiter {
-    struct waiter *next;
-    creel_deferred *ready;
-} waiter;
-
 typedef struct origin {
     struct origin *next;
     char *robots_url;
     creel__robots *rules; /* NULL allows everything */
     bool has_rules;
     double fresh_until; /* of the rules or the failure */
-    waiter *waiters, **waiters_end;
+    creel_once *fetch;
+    struct visit *latest;    /* lent to the fetch, if this is the request that starts it */
     creel_code failure_code; /* CREEL_OK unless the last fetch failed */
     char *failure;
     int failures; /* in a row */
@@ -55,6 +51,7 @@ static void clear_host(void *data)
         origin *site = state->origins;
 
         state->origins = site->next;
+        creel_once_free(site->fetch);
         creel__robots_free(site->rules);
         free(site->robots_url);
         free(site->failure);
@@ -141,16 +138,19 @@ static void note_failure(const visit *first, creel_code code, const char *cause)
     if (may_pass(code) && now - site->failing_since <= patience)
         creel_host_pause(first->self, first->req,
                          creel__first_wait(first->req) * fmin(site->failures, 4));
-    else if (code != CREEL_CANCELLED)
+    else
         site->fresh_until = now + FAILURE_LIFETIME;
 }
 
-static void note_result(const visit *first, const creel_result *result)
+static creel_deferred *note_result(const creel_result *result, void *data)
 {
+    const visit *first = data;
     const creel_response *res = creel_result_response(result);
     creel_code code = creel_result_code(result);
     int status = creel_response_status(res);
 
+    if (code == CREEL_CANCELLED)
+        return NULL;
     if (is_success(status)) {
         size_t len;
         const char *body = creel_response_body(res, &len);
@@ -163,29 +163,13 @@ static void note_result(const visit *first, const creel_result *result)
     } else {
         note_failure(first, code, creel_result_message(result));
     }
-}
-
-static creel_deferred *wake_waiters(const creel_result *result, void *data)
-{
-    const visit *first = data;
-    waiter *next = first->site->waiters;
-
-    note_result(first, result);
-    first->site->waiters = NULL;
-    while (next) {
-        waiter *woken = next;
-
-        next = woken->next;
-        creel_resolve(woken->ready, NULL, NULL);
-        creel_deferred_unref(woken->ready);
-        free(woken);
-    }
     return creel_pass();
 }
 
 /* The fetch skips this stage at every hop, so a redirect cannot leave it waiting for itself. */
-static void fetch_rules(visit *first)
+static creel_deferred *fetch_rules(void *site)
 {
+    visit *first = ((origin *)site)->latest;
     creel_request *req = creel_request_new(NULL, first->site->robots_url);
     const char *proxy = creel_value_text(creel_request_setting(first->req, "proxy"));
 
@@ -196,7 +180,7 @@ static void fetch_rules(visit *first)
     creel_request_override(req, "max_body", "16MB");
     /* The waiting requests are retried instead: that holds no slot, and survives a restart. */
     creel_request_override(req, "retries", "0");
-    creel_deferred_unref(creel_both(creel_fetch(req), wake_waiters, first, NULL));
+    return creel_both(creel_fetch(req), note_result, first, NULL);
 }
 
 static creel_deferred *judge(const creel_request *req, origin *site)
@@ -226,20 +210,13 @@ static creel_deferred *judge_after_wait(const creel_result *result, void *data)
 
 static creel_deferred *wait_for_rules(creel_stage *self, creel_request *req, origin *site)
 {
-    visit *waiting = creel_alloc(sizeof *waiting);
-    waiter *last = allocated(calloc(1, sizeof *last));
-    bool first = !site->waiters;
+    visit *waiting = site->latest = creel_alloc(sizeof *waiting);
 
     *waiting = (visit){.self = self, .req = req, .site = site};
-    last->ready = creel_deferred_new(NULL, NULL, NULL);
-    *(first ? &site->waiters : site->waiters_end) = last;
-    site->waiters_end = &last->next;
-
-    creel_deferred *verdict =
-        creel_then(creel_deferred_ref(last->ready), judge_after_wait, waiting, NULL);
-    if (first)
-        fetch_rules(waiting);
-    return verdict;
+    if (!site->fetch)
+        site->fetch = creel_once_new(fetch_rules, site, NULL);
+    creel_once_reset(site->fetch, creel_once_version(site->fetch));
+    return creel_then(creel_once_get(site->fetch), judge_after_wait, waiting, NULL);
 }
 
 static creel_deferred *check_request(creel_stage *self, creel_request *req)

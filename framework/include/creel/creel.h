@@ -3,6 +3,7 @@
 #define CREEL_H
 
 #include <creel/base.h>
+#include <creel/cookies.h>
 #include <creel/crawl.h>
 #include <creel/deferred.h>
 #include <creel/item.h>
