@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 try:
-    import html5lib  # type: ignore[import,unused-ignore]
+    import html5lib  # type: ignore
 except ImportError:
     sys.exit(77)
 

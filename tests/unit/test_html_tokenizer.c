@@ -131,12 +131,14 @@ static void vectors_give_what_scalar_code_gives(void **state)
     for (int round = 0; round < 4000; round++) {
         creel__buffer page = {0};
 
-        for (uint64_t count = 1 + next_random(&seed) % 60; count; count--)
+        for (size_t len = 1 + next_random(&seed) % 400; page.len < len;)
             creel__buffer_add_text(&page, pieces[next_random(&seed) % CREEL__COUNT(pieces)]);
-        if (round % 4 == 0)
-            page.data[next_random(&seed) % page.len] = '\0';
 
-        char *exact = memcpy(creel__malloc(page.len), page.data, page.len);
+        char *exact = memcpy(creel__malloc(page.len), creel__buffer_text(&page), page.len);
+        size_t nul_at = next_random(&seed) % 800;
+        if (nul_at < page.len)
+            exact[nul_at] = '\0';
+
         const char *fault = vector_fault((creel__span){exact, page.len});
         if (fault)
             fail_msg("vectors change the %s of %s", fault, creel__buffer_text(&page));
