@@ -117,6 +117,24 @@ static void compare_with_tree(creel__span page)
     creel__arena_clear(&arena);
 }
 
+static void the_scan_keeps_links_that_the_tree_drops(void **state)
+{
+    static const char *const pages[] = {
+        "<frameset><a href=1>", "<template><col><a href=1>",
+        "<select><selectedcontent><a href=1></a></selectedcontent><option>x"};
+
+    for (size_t i = 0; i < CREEL__COUNT(pages); i++) {
+        creel__span page = {pages[i], strlen(pages[i])};
+        creel__arena arena = {0};
+        creel__buffer built = {0};
+
+        write_tree_links(&built, (const xmlNode *)creel__html_parse(&arena, page));
+        assert_int_equal(built.len, 0);
+        check_scan(pages[i], false, "1;");
+        creel__arena_clear(&arena);
+    }
+}
+
 static void any_html_soup_gives_the_links_of_the_tree(void **state)
 {
     static const char *const pieces[] = {
@@ -200,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_late_base_is_honoured),
         cmocka_unit_test(svg_and_mathml_swallow_nothing),
         cmocka_unit_test(anchor_text_is_gathered_on_request),
+        cmocka_unit_test(the_scan_keeps_links_that_the_tree_drops),
         cmocka_unit_test(any_html_soup_gives_the_links_of_the_tree),
         cmocka_unit_test(well_nested_foreign_content_gives_the_links_of_the_tree),
     };
