@@ -20,6 +20,9 @@ target_link_libraries(libcreel PRIVATE creel_dependencies)
 set_target_properties(libcreel PROPERTIES
     OUTPUT_NAME creel VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+# `creel run` looks for the headers beside itself.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/framework/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
 # The program holds the library's code and exports its API to plugins. It also carries the library's
 # soname, so a plugin linked with -lcreel binds to the program rather than to a second copy.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/framework/cli/*.c)

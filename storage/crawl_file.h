@@ -57,6 +57,8 @@ typedef struct creel__run_options {
 bool creel__file_start(creel__file *file, const creel__run_options *options);
 /* For the engine, between the start and the stop. */
 creel__store *creel__file_store(creel__file *file);
+/* Puts an earlier recipe back, for a run that never opened. The stop commits it. */
+void creel__file_restore_recipe(creel__file *file, const creel_value *recipe);
 /* Completes the run's row. `ending` is one word, such as "interrupted"; `reason` may be NULL. After
  * the store has failed it writes nothing, and returns false. */
 bool creel__file_stop(creel__file *file, bool pass_finished, const char *ending,

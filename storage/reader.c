@@ -49,12 +49,12 @@ static int is_out_of_time(void *data)
     return reader->deadline && creel__now() > reader->deadline;
 }
 
-creel__reader *creel__reader_open(const char *path, char **error)
+static creel__reader *open_reader(const char *path, bool any, char **error)
 {
     creel__reader *reader = creel__calloc(sizeof *reader);
     creel__db *db = &reader->db;
 
-    if (creel__db_open(db, path, false) && !creel__schema_format(db))
+    if (creel__db_open(db, path, false) && !any && !creel__schema_format(db))
         creel__db_fail(db, "holds no crawl yet");
     if (db->error) {
         *error = creel__strdup(db->error);
@@ -66,6 +66,16 @@ creel__reader *creel__reader_open(const char *path, char **error)
     sqlite3_set_authorizer(db->handle, authorize, reader);
     sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CLOCK_READS, is_out_of_time, reader);
     return reader;
+}
+
+creel__reader *creel__reader_open(const char *path, char **error)
+{
+    return open_reader(path, false, error);
+}
+
+creel__reader *creel__reader_open_any(const char *path, char **error)
+{
+    return open_reader(path, true, error);
 }
 
 void creel__reader_close(creel__reader *reader)
@@ -262,4 +272,20 @@ bool creel__rows_close(creel__rows *rows)
     sqlite3_finalize(rows->statement);
     free(rows);
     return !failed;
+}
+
+const char *creel__sample_query(creel__arena *arena, const char *table)
+{
+    if (!table)
+        return "SELECT url, state, status, error FROM creel_requests LIMIT 10";
+
+    bool plain = !table[strspn(table, "abcdefghijklmnopqrstuvwxyz_")] &&
+                 !sqlite3_keyword_check(table, (int)strlen(table));
+    char *sql = sqlite3_mprintf(
+        plain ? "SELECT * FROM %s LIMIT 10" : "SELECT * FROM \"%w\" LIMIT 10", table);
+
+    if (!sql)
+        abort();
+    creel__arena_defer(arena, sqlite3_free, sql);
+    return sql;
 }

@@ -13,6 +13,8 @@ typedef struct creel__rows creel__rows;
 
 /* On NULL, `*error` names the file and the cause, and the caller frees it. */
 creel__reader *creel__reader_open(const char *path, char **error);
+/* The same for queries on any SQLite database. */
+creel__reader *creel__reader_open_any(const char *path, char **error);
 /* Its rows must be closed first. Accepts NULL. */
 void creel__reader_close(creel__reader *reader);
 const char *creel__reader_error(const creel__reader *reader);
@@ -38,6 +40,9 @@ creel_value creel__rows_value(const creel__rows *rows, size_t column);
 unsigned creel__rows_item_types(const creel__rows *rows, size_t column);
 /* False if the rows ended in an error. Accepts NULL, and gives false. */
 bool creel__rows_close(creel__rows *rows);
+
+/* A first query to suggest to a user: on that table, or on the requests when it is NULL. */
+const char *creel__sample_query(creel__arena *arena, const char *table);
 
 typedef struct creel__relation {
     const char *name;

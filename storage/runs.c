@@ -175,6 +175,12 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     return creel__file_commit(file);
 }
 
+void creel__file_restore_recipe(creel__file *file, const creel_value *recipe)
+{
+    if (creel__file_sound(file) && creel__db_begin(&file->db))
+        save_recipe(file, recipe);
+}
+
 bool creel__file_stop(creel__file *file, bool pass_finished, const char *ending, const char *reason)
 {
     if (!creel__file_sound(file) || !creel__db_begin(&file->db))

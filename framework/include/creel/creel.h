@@ -6,6 +6,7 @@
 #include <creel/cookies.h>
 #include <creel/crawl.h>
 #include <creel/deferred.h>
+#include <creel/embed.h>
 #include <creel/item.h>
 #include <creel/links.h>
 #include <creel/plugin.h>

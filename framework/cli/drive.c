@@ -1,0 +1,190 @@
+/* drive.c: runs a launch on a loop of the program's own, and turns its end into an exit status. */
+#include "cli/drive.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/watch.h"
+
+#include <event2/event.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+typedef struct drive {
+    creel__args *args;
+    creel__launch *launch;
+    struct event_base *base;
+    double log_every;
+    const char *resume_command;
+    bool ended;
+} drive;
+
+/* Running out of descriptors would pass for a failure to connect. */
+static void raise_file_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static struct event_base *new_base(void)
+{
+    struct event_config *config = event_config_new();
+
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
+
+    struct event_base *base = event_base_new_with_config(config);
+
+    event_config_free(config);
+    return base;
+}
+
+static const char *resume_command(creel__args *args, const creel__launch *launch)
+{
+    creel__arena *arena = &args->arena;
+    const char *output = creel__option_value(args, "output");
+    creel__buffer command = {0};
+
+    creel__buffer_printf(&command, "creel resume %s", creel__shell_quote(arena, launch->db));
+    CREEL_EACH(secret, creel_value_members(launch->withheld)) {
+        const creel__setting *setting =
+            creel__settings_find(launch->settings, strchr(secret->key, '/') + 1);
+
+        if (strncmp(secret->key, "arg/", 4) == 0 || setting->origin == CREEL__FROM_COMMAND_LINE)
+            creel__buffer_printf(&command, " %s", creel_value_text(secret));
+    }
+    if (output)
+        creel__buffer_printf(&command, " -o %s", creel__shell_quote(arena, output));
+    return creel__buffer_move(&command, arena);
+}
+
+static creel_deferred *leave_loop(const creel_result *result, void *data)
+{
+    drive *self = data;
+
+    self->ended = true;
+    event_base_loopexit(self->base, NULL);
+    return NULL;
+}
+
+/* Returns the signal that stopped it, or 0. */
+static int run_loop(drive *self)
+{
+    creel__arena *arena = &self->args->arena;
+    creel_crawl *crawl = self->launch->crawl;
+    const char *last_words =
+        creel__arena_printf(arena, "stopped at once; to carry on: %s", self->resume_command);
+
+    creel__console_begin();
+    creel__signals_catch(self->base, crawl, creel__console_line(arena, CREEL_WARNING, last_words));
+
+    creel__watch *watch = creel__watch_start(self->base, crawl, self->log_every);
+
+    creel_deferred_unref(
+        creel_both(creel__launch_run(self->launch, self->base), leave_loop, self, NULL));
+    while (!self->ended)
+        event_base_dispatch(self->base);
+    creel__watch_stop(watch);
+    return creel__signals_release();
+}
+
+static int say_finished(const drive *self)
+{
+    creel__launch *launch = self->launch;
+    const creel__summary *summary = creel__launch_summary(launch);
+
+    if (!summary)
+        return creel__launch_error(self->args, launch);
+    creel_log(CREEL_INFO,
+              "the crawl in %s is already finished (%s done, %s failed); --again crawls it once "
+              "more in the same file%s",
+              launch->db, creel__grouped(&launch->arena, summary->done),
+              creel__grouped(&launch->arena, summary->failed),
+              launch->resumes ? "" : ", and --fresh replaces it");
+    if (summary->done || !summary->failed)
+        return CREEL__EXIT_OK;
+    return creel__failure("none of its requests succeeded; `creel retry %s` queues them again",
+                          creel__shell_quote(&launch->arena, launch->db));
+}
+
+static int64_t settled_count(creel__launch *launch)
+{
+    const creel__summary *summary = creel__launch_summary(launch);
+
+    return summary ? summary->done + summary->failed + summary->skipped + summary->items : -1;
+}
+
+static int run_crawl(drive *self)
+{
+    creel__launch *launch = self->launch;
+    const creel__progress *outcome = &launch->outcome;
+    int64_t settled_before = launch->was_finished ? settled_count(launch) : -1;
+    double started = creel__now();
+
+    raise_file_limit();
+    if (!(self->base = new_base()))
+        return creel__failure("cannot make an event loop");
+    self->resume_command = resume_command(self->args, launch);
+
+    int signal = run_loop(self);
+    double seconds = creel__now() - started;
+
+    if (outcome->ending == CREEL__NEVER_OPENED)
+        return creel__launch_error(self->args, launch);
+    /* A list that was read again turned out to hold nothing new. */
+    if (outcome->ending == CREEL__FINISHED && settled_before >= 0 &&
+        settled_before == settled_count(launch))
+        return say_finished(self);
+
+    const creel__summary *summary =
+        creel__log_enabled(CREEL_WARNING) ? creel__launch_summary(launch) : NULL;
+
+    if (summary)
+        creel__print_closing(launch, summary, seconds);
+    if (launch->error)
+        creel__failure("%s", launch->error);
+    if (outcome->ending == CREEL__STOPPED)
+        creel_log(CREEL_INFO, "  To carry on, with any limit raised by -s: %s",
+                  self->resume_command);
+    else if (outcome->ending != CREEL__FINISHED)
+        creel_log(CREEL_WARNING, "the crawl is not finished; to carry on: %s",
+                  self->resume_command);
+    if (signal && outcome->ending != CREEL__ABORTED)
+        return 128 + signal;
+    return launch->error ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;
+}
+
+static int read_options(drive *self, creel__whole_plan *plan)
+{
+    const char *every = creel__option_value(self->args, "log-every");
+    char *end = NULL;
+
+    self->log_every = every ? strtod(every, &end) : 10;
+    if ((end && *end) || !(self->log_every >= 0.01 && self->log_every <= 1e6))
+        return creel__usage_error(self->args,
+                                  "--log-every must be 0.01 seconds or more, not \"%s\"", every);
+    return creel__read_plan(self->args, plan);
+}
+
+int creel__drive(creel__args *args, creel__whole_plan *plan)
+{
+    drive self = {.args = args};
+
+    creel__console_open(args);
+
+    int status = read_options(&self, plan);
+
+    if (status != CREEL__EXIT_OK)
+        return status;
+    self.launch = creel__launch_new(plan);
+    if (!creel__launch_open(self.launch))
+        status = creel__launch_error(args, self.launch);
+    else
+        status = self.launch->crawl ? run_crawl(&self) : say_finished(&self);
+    creel__launch_free(self.launch);
+    if (self.base)
+        event_base_free(self.base);
+    return status;
+}

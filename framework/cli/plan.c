@@ -1,0 +1,107 @@
+/* plan.c: from a command line to a plan. */
+#include "app/plugin.h"
+#include "cli/drive.h"
+
+#include <stdlib.h>
+
+const creel__option creel__begin_options[] = {
+    {"db", .value = "FILE", .help = "The crawl file; by default the spider's name and .db"},
+    {"fresh", .help = "Replace the crawl that is in the file"},
+    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
+    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {0},
+};
+
+const creel__option creel__drive_options[] = {
+    {"urls", .value = "FILE",
+     .help = "Start URLs, one a line or as CSV with a url column; - is standard input"},
+    {"urls-sql", .value = "DB QUERY", .help = "Start URLs from a query on any SQLite file",
+     .pair = true},
+    {"again", .help = "Finish the pass, or begin a new one if it is finished"},
+    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"secret", .value = "NAME=ENV_VAR", .repeats = true,
+     .help = "An argument, read from that variable, that is never stored or logged"},
+    {"output", 'o', "FILE", .help = "Export the items when the crawl has ended"},
+    {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},
+    {"quiet", 'q', .help = "Print only errors"},
+    {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
+    {"log-format", .value = "text|json", .help = "With json, each line of the log is an object"},
+    {"log-every", .value = "SECONDS", .help = "Time between lines of progress in a log [10]"},
+    {0},
+};
+
+static const char *const *joined(creel__args *args, const char *const *first, const char *option)
+{
+    creel__words words = {0};
+
+    CREEL_EACH(value, creel__option_values(args, option)) {
+        for (; first && *first; first++)
+            creel__words_add(&args->arena, &words, *first);
+        creel__words_add(&args->arena, &words, value);
+    }
+    return words.count ? words.list : first;
+}
+
+/* No message quotes what follows the "=": it may be the secret itself, typed there by mistake. */
+static int read_secrets(creel__args *args, creel_plan *plan)
+{
+    creel__words secrets = {0};
+
+    CREEL_EACH(pair, creel__option_values(args, "secret")) {
+        int len = (int)strcspn(pair, "=");
+
+        if (!len || !pair[len])
+            return creel__usage_error(args, "--secret is written NAME=ENV_VAR");
+
+        const char *value = getenv(pair + len + 1);
+
+        if (!value || !*value)
+            return creel__usage_error(args,
+                                      "--secret %.*s=... must name an environment variable that is "
+                                      "set; give the variable's name, without a $",
+                                      len, pair);
+        creel__words_add(&args->arena, &secrets,
+                         creel__arena_printf(&args->arena, "%.*s=%s", len, pair, value));
+    }
+    plan->secrets = secrets.list;
+    return CREEL__EXIT_OK;
+}
+
+int creel__read_plan(creel__args *args, creel__whole_plan *plan)
+{
+    creel_plan *common = &plan->common;
+    const char **sql = creel__option_values(args, "urls-sql");
+
+    if (!common->db)
+        common->db = creel__option_value(args, "db");
+    common->again = creel__flag(args, "again");
+    common->fresh = creel__flag(args, "fresh");
+    common->url_list = creel__option_value(args, "urls");
+    common->plugins = creel__option_values(args, "plugin");
+    common->settings = joined(args, common->settings, "set");
+    common->args = joined(args, common->args, "arg");
+    plan->sql_db = sql[0];
+    plan->sql = sql[0] ? sql[1] : NULL;
+    plan->config = creel__option_value(args, "config");
+    plan->reads_surroundings = true;
+    plan->debug = creel__flag(args, "debug");
+
+    if (common->db && !*common->db)
+        return creel__usage_error(args, "the name of the crawl file is empty");
+    if (common->again && common->fresh)
+        return creel__usage_error(args, "--again keeps the earlier passes and --fresh erases them; "
+                                        "give only one");
+    if (common->url_list && plan->sql)
+        return creel__usage_error(args, "give either --urls or --urls-sql");
+
+    int status = read_secrets(args, common);
+
+    return status == CREEL__EXIT_OK && plan->debug ? creel__load_sanitizers(args) : status;
+}
+
+int creel__launch_error(const creel__args *args, const creel__launch *launch)
+{
+    creel__failure("%s", launch->error);
+    return launch->misused ? CREEL__EXIT_USAGE : CREEL__EXIT_FAILED;
+}

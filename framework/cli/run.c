@@ -1,0 +1,28 @@
+/* run.c: `creel run`. */
+#include "cli/drive.h"
+
+static int run(creel__args *args)
+{
+    creel__whole_plan plan = {
+        .common = {.spider = args->operands[0], .start_urls = args->operands + 1}};
+
+    if (strstr(plan.common.spider, "://"))
+        return creel__usage_error(args, "name the spider first, or use `creel crawl` for a URL");
+    return creel__drive(args, &plan);
+}
+
+const creel__command creel__run_command = {
+    .name = "run",
+    .operands = "SPIDER [URL...]",
+    .summary = "Run a spider",
+    .description = "SPIDER is a .c file, which is compiled and cached, a .so file, or the name of "
+                   "a built-in spider. URLs replace its own start URLs. Repeating the command "
+                   "carries on where it stopped.",
+    .examples = "creel run shop.c\n"
+                "creel run shop.c https://example.com/sale -s delay=500ms -o products.csv\n"
+                "creel run shop.c --plugin sign.c --secret token=SHOP_TOKEN",
+    .min_operands = 1,
+    .max_operands = CREEL__ANY_NUMBER,
+    .options = {creel__begin_options, creel__drive_options},
+    .run = run,
+};

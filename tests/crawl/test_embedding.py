@@ -1,0 +1,86 @@
+"""Programs that link libcreel and run crawls on a loop of their own."""
+
+import subprocess
+import threading
+
+from support.harness import BUILD, ROOT, SANITIZE, CrawlTest
+from support.server import Reply, page
+
+# Cancels a crawl when the server has been asked, or resumes it; then shows the result.
+HOST = r"""
+#include <creel/creel.h>
+#include <event2/event.h>
+#include <signal.h>
+#include <stdio.h>
+
+static creel_deferred *crawl;
+
+static void cancel(evutil_socket_t fd, short what, void *data) { creel_cancel(crawl); }
+
+static creel_deferred *show(const creel_result *result, void *data)
+{
+    puts(creel_result_ok(result) ? creel_value_json(creel_result_value(result))
+                                 : creel_code_name(creel_result_code(result)));
+    return creel_pass();
+}
+
+int main(int argc, char **argv)
+{
+    struct event_base *loop = event_base_new();
+    creel_plan plan = {.size = sizeof plan, .db = "test.db"};
+    const char *urls[] = {argc > 2 ? argv[2] : NULL, NULL};
+
+    if (argc > 2) {
+        plan.spider = argv[1];
+        plan.start_urls = urls;
+        event_base_once(loop, 0, EV_READ, cancel, NULL, NULL);
+    }
+    crawl = creel_run(loop, &plan);
+    creel_deferred_unref(creel_both(creel_deferred_ref(crawl), show, NULL, NULL));
+    event_base_dispatch(loop);
+    creel_deferred_unref(crawl);
+    event_base_free(loop);
+    return signal(SIGINT, SIG_DFL) != SIG_DFL || signal(SIGTERM, SIG_DFL) != SIG_DFL;
+}
+"""
+
+SPIDER = """
+static void page(creel_response *res) { creel_emit(res, "row"); }
+CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(page));
+"""
+
+
+class Embedding(CrawlTest):
+    def program(self, source):
+        path = self.folder / "program"
+        command = ["cc", source, "-o", path, f"-I{BUILD}/include", f"-L{BUILD}", "-lcreel"]
+        command += [f"-Wl,-rpath,{BUILD}", "-levent_core"]
+        subprocess.run(command + [f"-fsanitize={SANITIZE}"] * bool(SANITIZE), check=True)
+        return [path]
+
+    def test_the_example_runs_two_crawls_at_once(self):
+        program = self.program(ROOT / "docs/examples/embed.c")
+        other_asked = threading.Event()
+        self.server.routes["/one"] = Reply("<h1>A</h1><h1>B</h1>", hold=other_asked)
+        self.server.routes["/two"] = lambda request: other_asked.set() or page(title="Two")
+        urls = self.server.url("/one"), self.server.url("/two")
+        expected = ["headings.db holds 2 items", "other.db holds 1 items"]
+        for _ in "crawling", "finished already":
+            result = self.creel(*urls, program=program, env={"CREEL_CONCURRENCY": "unread"})
+            self.assertEqual(sorted(result.stdout.splitlines()), expected)
+        self.assertEqual(self.column("SELECT text FROM heading", db="headings.db"), ["A", "B"])
+        self.assertEqual(self.server.hits("/one"), 1)
+        result = self.creel(urls[0], "nonsense", program=program, status=1)
+        self.assertIn("not an http or https URL", result.stderr)
+
+    def test_a_cancelled_crawl_of_a_plugin_resumes(self):
+        program = self.program(self.write("host.c", HOST))
+        release = threading.Event()
+        self.server.routes["/"] = Reply("Hello", hold=release)
+        words = self.spider(SPIDER), self.server.url()
+        running = self.start(*words, program=program, stdin=subprocess.PIPE)
+        self.wait_until(lambda: self.server.hits("/"))
+        self.assertEqual(running.wait(stdin=b"stop").stdout, "cancelled\n")
+        self.assertEqual(self.states(), {"/": "pending"})
+        release.set()
+        self.assertIn('"finished":true,"done":1', self.creel(program=program).stdout)

@@ -1,0 +1,118 @@
+"""Where settings come from, and that secrets go nowhere."""
+
+import base64
+import json
+
+from support.harness import ROOT, CrawlTest
+from support.server import page
+
+SPIDER = """
+static void page(creel_response *res)
+{
+    creel_log(CREEL_WARNING, "token %s", creel_arg(creel_response_crawl(res), "token"));
+    creel_follow_css(res, "a", page);
+}
+CREEL_SPIDER(.name = "s", .allowed_domains = CREEL_LIST("a.test", "b.test"),
+             .settings = CREEL_LIST("delay=1ms", "timeout=1", "retries=1", "concurrency=1"),
+             .declares = CREEL_SETTINGS({"colour", CREEL_SETTING_TEXT, "red", "Which colour"}),
+             .callbacks = CREEL_CALLBACKS(page));
+"""
+
+
+class Settings(CrawlTest):
+    def listed(self, *words, env=None):
+        rows = json.loads(self.creel("settings", "--format", "json", *words, env=env).stdout)
+        return {row["name"]: (row["value"], row["origin"]) for row in rows}
+
+    def test_each_origin_overrides_the_one_before(self):
+        self.write("creel.conf", "timeout = 2\nretries = 2\nconcurrency = 2\n")
+        env = {"CREEL_RETRIES": "3", "CREEL_CONCURRENCY": "3", "CREEL_STAGE_RETRY": "off"}
+        listed = self.listed(self.spider(SPIDER), "-s", "concurrency=4", env=env)
+        expected = {
+            "colour": ("red", "default"),
+            "allowed_domains": (["a.test", "b.test"], "spider"),
+            "delay": (0.001, "spider"),
+            "timeout": (2, "config file"),
+            "retries": (3, "environment"),
+            "stage.retry": ("off", "environment"),
+            "concurrency": (4, "command line"),
+        }
+        self.assertEqual({name: listed[name] for name in expected}, expected)
+
+    def test_a_config_file_is_read_as_people_save_it(self):
+        text = '\ufeff# mine\r\n\r\n\tdelay=2 # slow\r\nuser_agent = "a # b" \rproxy = http://h/#x'
+        self.assertEqual(
+            self.listed("--config", self.write("my.conf", text), "--changed"),
+            {
+                "delay": (2, "config file"),
+                "user_agent": ("a # b", "config file"),
+                "proxy": ("http://h/#x", "config file"),
+            },
+        )
+
+    def test_a_mistake_names_its_place(self):
+        for content, message in [
+            ("\r\n\r\ndealy = 1", "line 3: there is no setting \"dealy\"; did you mean delay?"),
+            ("delay 1", "line 1: expected NAME = VALUE"),
+            ("delay = 1".encode("utf-16"), "save it as UTF-8"),
+        ]:
+            config = self.write("my.conf", content)
+            self.assertIn(message, self.creel("settings", "--config", config, status=1).stderr)
+        result = self.creel("settings", env={"CREEL_DELAY": "soon"}, status=1)
+        self.assertIn("CREEL_DELAY", result.stderr)
+        self.assertIn("CREEL_DELAY?", self.creel("settings", env={"CREEL_DEALY": "1"}).stderr)
+
+    def test_the_reference_is_current(self):
+        table = (ROOT / "docs/settings.md").read_text().partition("## Reference\n\n")[2]
+        self.assertEqual(
+            table,
+            self.creel("settings", "--format", "markdown").stdout,
+            "\nRegenerate it: sed -i '/^| Setting | Type |/,$d' docs/settings.md && "
+            "build/creel settings --format markdown >> docs/settings.md",
+        )
+
+
+class Secrets(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        self.server.routes.update({"/": page(links=["a"]), "/a": "A"})
+
+    def assert_kept(self, secret, *results):
+        for result in results:
+            self.assertNotIn(secret, result.stderr + result.stdout)
+        for path in self.folder.glob("test.db*"):
+            self.assertNotIn(secret.encode(), path.read_bytes())
+
+    def test_a_secret_argument_must_be_given_again(self):
+        secret, env = ("--secret", "token=TOKEN"), {"TOKEN": "hunter2"}
+        first = self.run_spider(SPIDER, self.server.url(), *secret, env=env, max_pages=1)
+        self.assertIn("token ***", first.stderr)
+        self.assertIn("--secret token=", self.creel("resume", self.db, env=env, status=2).stderr)
+        last = self.creel("resume", self.db, *secret, "-s", "max_pages=0", env=env)
+        self.assertIn("token ***", last.stderr)
+        self.assert_kept("hunter2", first, last)
+
+    def test_a_secret_typed_in_place_of_its_variable_is_not_shown(self):
+        result = self.crawl(self.server.url(), "--secret", "token=hunter2", status=2)
+        self.assert_kept("hunter2", result)
+
+    def test_a_password_in_a_start_url_is_sent_and_not_kept(self):
+        url = self.server.url().replace("//", "//ann:hunter%402@")
+        first = self.crawl(url, "--log-level", "debug", max_pages=1)
+        self.assertIn("-s http_password=", self.creel("resume", self.db, status=2).stderr)
+        self.creel("resume", self.db, "-s", "http_password=hunter@2", "-s", "max_pages=0")
+        header = "Basic " + base64.b64encode(b"ann:hunter@2").decode()
+        self.assertEqual([r.header("authorization") for r in self.server.requests], [header] * 2)
+        self.assert_kept("hunter", first)
+
+    def test_passwords_inside_settings_are_not_kept(self):
+        settings = {
+            "proxy": self.server.url("").replace("//", "//ann:hunter2@"),
+            "headers": ["Accept: */*", "X-Api-Key: hunter3"],
+        }
+        first = self.crawl(self.server.url(), "--log-level", "debug", max_pages=1, **settings)
+        self.assertEqual(self.server.requests[0].header("x-api-key"), "hunter3")
+        refusal = self.creel("resume", self.db, status=2)
+        self.assertRegex(refusal.stderr, "-s proxy=.*-s headers=")
+        listing = self.creel("settings", "-s", f"proxy={settings['proxy']}")
+        self.assert_kept("hunter", first, refusal, listing)

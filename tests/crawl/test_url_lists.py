@@ -1,0 +1,94 @@
+"""Start URLs from files, pipes and queries. The forms of a list are in unit/test_url_list.c."""
+
+import contextlib
+import os
+import sqlite3
+
+from support.harness import CrawlTest
+
+META = """
+static void page(creel_response *res)
+{
+    creel_item_set_value(creel_emit(res, "row"), "sku",
+                         creel_value_get(creel_meta(creel_response_request(res)), "sku"));
+}
+CREEL_SPIDER(.name = "meta", .start_urls = CREEL_LIST("http://127.0.0.1:1/replaced"),
+             .callbacks = CREEL_CALLBACKS(page));
+"""
+
+
+class UrlLists(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        self.server.fallback = "Hello"
+
+    def lines(self, *paths):
+        return "".join(f"{self.server.url(path)}\n" for path in paths)
+
+    def piped(self, text, status=0):
+        return self.creel("crawl", "--urls", "-", *self.flags(), stdin=text, status=status)
+
+    def test_columns_reach_the_callback_and_a_bad_line_is_recorded(self):
+        text = f"\ufeffsku;URL\r\n007;{self.server.url('/a')}\r\n8;nonsense\r\n"
+        result = self.run_spider(META, "--urls", self.write("list.csv", text))
+        self.assertIn("list.csv, line 3", result.stderr)
+        self.assertEqual(self.count("creel_errors", "message LIKE '%line 3%'"), 1)
+        self.assertEqual(self.column("SELECT sku FROM row"), ["007"])
+        self.assertEqual(self.states(), {"/a": "done"})
+
+    def test_a_missing_or_useless_list_fails(self):
+        self.assertIn("No such file", self.crawl("--urls", "gone.txt", status=1).stderr)
+        self.assertIn("--urls", self.crawl(self.write("l.txt", "word").name, status=2).stderr)
+        self.assertFalse(self.db.exists())
+        self.assertIn("holds no URL", self.crawl("--urls", "l.txt", status=1).stderr)
+
+    def test_only_a_changed_file_is_read_again(self):
+        path = self.write("list.txt", self.lines("/a"))
+        self.crawl("--urls", path)
+        self.assertIn("already finished", self.crawl("--urls", path).stderr)
+        self.write("list.txt", self.lines("/new", "/a"))
+        self.creel("resume", self.db)
+        path.unlink()
+        self.assertIn("already finished", self.creel("resume", self.db).stderr)
+        self.assertEqual(self.server.targets(), ["/a", "/new"])
+
+    def test_a_resume_goes_on_from_its_place_in_the_file(self):
+        row = f"{self.server.url('/same')},{'x' * 40}\n"
+        text = f"url,sku\nbad,1\n{self.server.url('/first')},1\n{row * 60000}"
+        path = self.write("list.csv", text + f"worse,2\n{self.server.url('/last')},2\n")
+        self.run_spider(META, "--urls", path, max_pages=1).stderr
+        self.creel("resume", self.db, "-s", "max_pages=0")
+        self.assertEqual(sorted(self.column("SELECT sku FROM row")), ["1", "2", "x" * 40])
+        self.assertEqual(self.count("creel_errors", "message LIKE '%line 60004:%'"), 1)
+
+    def test_a_stream_is_fetched_as_it_comes_and_never_finished_early(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        self.addCleanup(os.close, writing)
+        running = self.start("crawl", "--urls", "-", *self.flags(), stdin=reading)
+        os.write(writing, self.lines("/a").encode() + self.server.url("/half").encode())
+        self.wait_until(lambda: self.count("page"))
+        running.kill()
+        self.assertIn("--urls -", self.creel("resume", self.db, status=1).stderr)
+        self.piped("", status=1)
+        self.creel("resume", self.db, "--urls", "-", stdin=self.lines("/a", "/half-way"))
+        self.assertIn("already finished", self.creel("resume", self.db).stderr)
+        self.assertEqual(self.server.targets(), ["/a", "/half-way"])
+
+    def test_a_stream_adds_what_is_new_to_a_finished_crawl(self):
+        self.piped(self.lines("/a"))
+        self.assertIn("already finished", self.piped(self.lines("/a")).stderr)
+        self.piped(self.lines("/a", "/b"))
+        self.assertEqual(self.server.targets(), ["/a", "/b"])
+
+    def test_a_query_on_any_database(self):
+        with contextlib.closing(sqlite3.connect(self.folder / "mine.db")) as mine, mine:
+            mine.execute("CREATE TABLE t(sku, url)")
+            rows = [(7, self.server.url("/a"))] * 1500 + [(8, None), (9.5, self.server.url("/b"))]
+            mine.executemany("INSERT INTO t VALUES (?, ?)", rows)
+        result = self.run_spider(META, "--urls-sql", "mine.db", "SELECT * FROM u", status=1)
+        self.assertIn("no such table", result.stderr)
+        self.assertFalse(self.db.exists())
+        result = self.run_spider(META, "--urls-sql", "mine.db", "SELECT * FROM t")
+        self.assertIn("row 1501", result.stderr)
+        self.assertEqual(self.column("SELECT sku FROM row ORDER BY 1"), [7, 9.5])

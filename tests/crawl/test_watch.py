@@ -1,0 +1,104 @@
+"""What a crawl shows: progress, the log's forms, and the closing summary."""
+
+import contextlib
+import fcntl
+import json
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+import threading
+
+from support.harness import CREEL, CrawlTest
+from support.server import Reply, page
+
+
+class Watch(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        self.release = threading.Event()
+        self.server.routes["/"] = page(title="Home", links=["/gone", "/slow"])
+        self.server.routes["/slow"] = Reply("Slow", hold=self.release)
+        self.url = self.server.url()
+
+    def logged(self, awaited, *words):
+        running = self.start_crawl(self.url, "--log-every", "0.02", *words)
+        self.wait_until(lambda: awaited in running.stderr)
+        self.release.set()
+        result = running.wait()
+        self.assertEqual(result.stdout, "")
+        return result.stderr
+
+    def on_terminal(self, columns, **env):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        command = [CREEL, "crawl", self.url, "--fresh", *self.flags(max_time=60)]
+        shown = b""
+        self.release.clear()
+        with subprocess.Popen(command, stderr=theirs, env={**self.env, "TERM": "xterm", **env}):
+            os.close(theirs)
+            with contextlib.suppress(OSError):
+                while more := os.read(ours, 4096):
+                    shown += more
+                    if b"1 done, 1 queued" in shown:
+                        self.release.set()
+        return shown.decode()
+
+    def test_a_log_has_plain_lines_of_progress(self):
+        log = self.logged("1 done, 1 queued, 1 failed, 1 items")
+        self.assertNotRegex(log, "[\r\x1b]")
+        for line in log.splitlines():
+            self.assertRegex(line, r"^\d{4}-\d\d-\d\dT[\d:]{8}Z ")
+
+    def test_a_json_log_holds_only_objects(self):
+        lines = [json.loads(x) for x in self.logged("progress", "--log-format=json").splitlines()]
+        events = {line.get("event"): line for line in lines}
+        self.assertIn("per_second", events["progress"])
+        self.assertEqual(events["summary"]["tables"], {"page": 2})
+        self.assertEqual(events["summary"]["failures"], {"http 404": 1})
+
+    def test_a_terminal_has_one_live_line_that_fits(self):
+        shown = self.on_terminal(30, CREEL_DEALY="1")
+        statuses = re.findall(r"\x1b\[K(\d[^\r]*)", shown)
+        self.assertTrue(statuses)
+        self.assertLess(max(map(len, statuses)), 30)
+        self.assertIn("\x1b[1;33mwarning", shown)
+        self.assertIn("\r\x1b[KFinished", shown)
+        self.assertNotRegex(self.on_terminal(80, CREEL_DEALY="1", NO_COLOR="1"), r"\x1b\[[\d;]*m")
+
+    def test_quiet_prints_only_errors(self):
+        self.assertEqual(self.crawl(self.url, "--quiet", "--no-follow").stderr, "")
+        result = self.crawl(self.server.url("/gone"), "--fresh", "--quiet", status=1)
+        self.assertIn("error: ", result.stderr)
+        self.assertNotIn("Try", result.stderr)
+
+    def test_the_summary_names_what_was_stored_and_what_went_wrong(self):
+        self.server.routes["/slow"] = Reply(b"<p>caf\xe9")
+        log = self.crawl(self.url, "--field", "price=.price").stderr
+        self.assertIn(f"2 done, 1 failed; 2 items in {self.db}", log)
+        self.assertRegex(log, "Table page: 2 rows; always empty: .*price")
+        self.assertIn(f"(http 404): 1 request, such as {self.server.url('/gone')}", log)
+        self.assertIn("Bad bytes: 1 page", log)
+        query = re.search("Try: creel sql .* '(.*)'", log)[1]
+        self.assertEqual(len(self.rows(query)), 2)
+
+    def test_a_crawl_that_stored_nothing_says_why(self):
+        spider = """
+            static void page(creel_response *res)
+            {
+                CREEL_EACH(card, creel_css(creel_html(res), ".card"))
+                    creel_emit(res, "card");
+                creel_follow(res, "http://elsewhere.test/", page);
+            }
+            CREEL_SPIDER(.name = "s", .allowed_domains = CREEL_LIST("127.0.0.1"),
+                         .callbacks = CREEL_CALLBACKS(page));
+        """
+        log = self.run_spider(spider, self.url, resolve="elsewhere.test=127.0.0.1").stderr
+        for part in "nothing was stored", 'Never matched in this run: ".card"', "(offsite): 1":
+            self.assertIn(part, log)
+        self.server.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /", content_type=None)
+        log = self.crawl(self.url, "--fresh", robots=True, status=1).stderr
+        self.assertIn("robots.txt forbids them", log)
