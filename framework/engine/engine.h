@@ -23,6 +23,14 @@ typedef struct creel__source {
 
 typedef struct creel__frontier creel__frontier;
 
+/* A request that the program was working on when it crashed. After one crash it runs alone, with
+ * all before it committed; after two it fails without being fetched. */
+typedef struct creel__suspect {
+    creel__fingerprint fingerprint;
+    unsigned crashes;
+    const char *cause; /* for its error, such as "SIGSEGV in product" */
+} creel__suspect;
+
 /* Filled by whoever starts the crawl; what it points to outlives the crawl. */
 typedef struct creel__setup {
     const creel_spider *spider; /* as the plugin declared it, whatever its size */
@@ -32,8 +40,10 @@ typedef struct creel__setup {
     /* They run one after another, after the spider's start hook or its start URLs. */
     const creel__source *sources;
     size_t source_count;
+    const creel__suspect *suspects;
+    size_t suspect_count;
     creel__store *store;
-    creel__frontier *frontier; /* NULL for the local one */
+    creel__frontier *frontier; /* NULL for the local one; the crawl frees it */
     void *app;
 } creel__setup;
 
@@ -83,6 +93,16 @@ void creel__crawl_each_count(const creel_crawl *crawl,
                              void (*visit)(const creel__count *count, void *data), void *data);
 /* The CSS and XPath queries that ran in this run and never matched; ends with NULL. */
 const char **creel__crawl_unmatched_queries(creel_crawl *crawl);
+
+/* What the calling thread is working on. */
+typedef struct creel__crash_site {
+    const char *url;   /* of the page; NULL outside one */
+    const char *where; /* the callback, hook or stage, or NULL */
+    creel__fingerprint fingerprint;
+} creel__crash_site;
+
+/* Safe in a signal handler. */
+creel__crash_site creel__current_site(void);
 
 /* For code in this layer that follows links which it has resolved already. As creel_follow, and it
  * borrows the URL's text from the response's arena or the current scope's. */

@@ -19,6 +19,8 @@ void creel__headers_add(creel__headers *headers, creel__arena *arena, creel__spa
                         creel__span value);
 void creel__headers_set(creel__headers *headers, creel__arena *arena, const char *name,
                         const char *value);
+/* Moves the list to a new one of that size. */
+void creel__headers_reserve(creel__headers *headers, creel__arena *arena, uint32_t capacity);
 void creel__headers_remove(creel__headers *headers, const char *name);
 /* Whether text can be a header's name or a method. */
 bool creel__is_token(const char *text);

@@ -28,6 +28,7 @@ struct creel_request {
     bool has_fingerprint; /* clear it after changing the URL, method or body */
     bool dont_filter;
     bool follow_rules; /* apply the spider's rules to its response */
+    bool from_public; /* a public server led to it, so it may not reach a private address */
     bool inner;
     bool scheduled;
 };
@@ -36,8 +37,17 @@ struct creel_request {
 creel_request *creel__request_new(creel__arena *arena, const creel__url *url);
 creel_request *creel__request_copy(creel__arena *arena, const creel_request *req);
 creel__fingerprint creel__request_fingerprint(const creel_request *req);
+/* Points the request at `link`, as seen from `base`. False unless that is an http(s) URL. */
+bool creel__request_aim(creel_request *req, const creel__url *base, const char *link);
 
-/* What has no column of its own in the queue: errback, flags, headers, body, meta and overrides.
+static inline creel__span creel__url_host(const creel__url *url)
+{
+    return (creel__span){url->text + url->host_start, url->host_end - url->host_start};
+}
+
+bool creel__host_in_domain(creel__span host, creel__span domain);
+
+/* What has no column of its own in the queue: flags, headers, body, meta and overrides.
  * Appends nothing when all are plain. It is part of the crawl file's format. */
 void creel__request_pack(creel__buffer *out, const creel_request *req);
 /* False if the bytes are damaged. */

@@ -33,7 +33,6 @@ typedef struct creel__page_links {
 typedef struct creel__derived {
     unsigned made, used;
     creel__page_text text;
-    const char *terminated_text;
     creel_node *html, *xml;
     const creel_value *json;
     const char *json_error;

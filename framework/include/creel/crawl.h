@@ -16,9 +16,12 @@ CREEL_API void *creel_crawl_data(const creel_crawl *crawl);
 /* The stage of that name, or NULL if it is absent or switched off. */
 CREEL_API creel_stage *creel_crawl_stage(const creel_crawl *crawl, const char *name);
 
-/* Ends the crawl soon, with exit status 0 or 1. What is unfinished stays pending. */
+/* End the crawl soon, with exit status 0 or 1. What is unfinished stays pending. A page that calls
+ * creel_stop from its callback or pipeline is finished first. */
 CREEL_API void creel_stop(creel_crawl *crawl, const char *reason);
 CREEL_API CREEL_PRINTF(2, 3) void creel_abort(creel_crawl *crawl, const char *format, ...);
+/* Whether the crawl is ending. A hook that loops without end must check it. */
+CREEL_API bool creel_stopping(const creel_crawl *crawl);
 
 /* Starts `task` as a coroutine that the crawl waits for before it closes. A failure is recorded. */
 CREEL_API void creel_background(creel_crawl *crawl, creel_task_fn *task, CREEL_TAKES void *data,

@@ -1,0 +1,149 @@
+/* limits.c: the conditions that end a crawl early, and those that make its end a failure. */
+#include "engine/crawl.h"
+
+#include "base/clock.h"
+#include "text/charset.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Of memory_limit: where the crawl stops taking new work. */
+static const double near_limit = 0.85;
+
+static int64_t number(const creel_crawl *crawl, const char *name)
+{
+    return creel_value_int(creel_setting(crawl, name), 0);
+}
+
+static const char *check_charset(creel_crawl *crawl, const char *name)
+{
+    const char *label = creel_value_text(creel_setting(crawl, name));
+
+    if (!label || creel__charset_for_label(creel__span_of(label)))
+        return NULL;
+    return creel__arena_printf(&crawl->arena, "%s: \"%s\" is not a charset; try UTF-8, windows-1252 or GBK", name, label);
+}
+
+const char *creel__limits_configure(creel_crawl *crawl)
+{
+    int64_t depth = creel_value_int(creel_setting(crawl, "depth_limit"), UINT32_MAX);
+    double seconds = creel_value_real(creel_setting(crawl, "max_time"), 0);
+    const char *mark = creel_value_text(creel_setting(crawl, "decimal_mark"));
+
+    crawl->limits = (creel__limits){
+        .concurrency = (size_t)number(crawl, "concurrency"),
+        .per_host = (size_t)number(crawl, "concurrency_per_host"),
+        .delay = creel_value_real(creel_setting(crawl, "delay"), 0),
+        .delay_spread = creel_value_real(creel_setting(crawl, "delay_spread"), 0),
+        .depth = depth < UINT32_MAX ? (uint32_t)depth : UINT32_MAX,
+        .pages = number(crawl, "max_pages"),
+        .items = number(crawl, "max_items"),
+        .errors = number(crawl, "max_errors"),
+        .memory = number(crawl, "memory_limit"),
+        .deadline = seconds > 0 ? creel__now() + seconds : 0,
+    };
+    crawl->budget.limit = number(crawl, "body_budget") > 0 ? (size_t)number(crawl, "body_budget") : SIZE_MAX;
+    if (crawl->limits.memory && crawl->budget.limit > (size_t)crawl->limits.memory / 4)
+        crawl->budget.limit = (size_t)crawl->limits.memory / 4;
+    crawl->store_bodies = creel_value_bool(creel_setting(crawl, "store_bodies"), false);
+    crawl->store_links = creel_value_bool(creel_setting(crawl, "store_links"), false);
+
+    if (!crawl->limits.concurrency || !crawl->limits.per_host)
+        return "concurrency and concurrency_per_host must be at least 1";
+    if (!(crawl->limits.delay_spread >= 0 && crawl->limits.delay_spread <= 1))
+        return "delay_spread must be from 0 to 1";
+    if (!mark || (strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0))
+        return "decimal_mark must be . or ,";
+    crawl->decimal_mark = *mark;
+
+    const char *error = check_charset(crawl, "encoding");
+    return error ? error : check_charset(crawl, "force_encoding");
+}
+
+static bool reached(creel_crawl *crawl, const char *name, int64_t count, int64_t limit)
+{
+    if (limit && count >= limit)
+        creel__crawl_end(crawl, CREEL__STOPPED, "reached %s=%" PRId64, name, limit);
+    return crawl->ending != CREEL__RUNNING;
+}
+
+void creel__limits_check_counts(creel_crawl *crawl)
+{
+    const creel__totals *totals = &crawl->totals;
+    const creel__limits *limits = &crawl->limits;
+
+    if (!crawl->opened || (!limits->pages && !limits->items && !limits->errors))
+        return;
+
+    /* A crawl that has just run out of work is finished, unless items are being held back. */
+    bool work_left = crawl->starting || !crawl->frontier->ops->exhausted(crawl->frontier);
+    if (!reached(crawl, "max_items", totals->items - !work_left, limits->items) && work_left && !reached(crawl, "max_pages", totals->done, limits->pages))
+        reached(crawl, "max_errors", totals->failed + totals->failed_items, limits->errors);
+}
+
+static int64_t resident_bytes(void)
+{
+    creel__buffer statm = {0};
+    const char *resident = creel__buffer_read_file(&statm, "/proc/self/statm") ? strchr(creel__buffer_text(&statm), ' ') : NULL;
+    int64_t pages = resident ? strtoll(resident, NULL, 10) : 0;
+
+    creel__buffer_free(&statm);
+    return pages * sysconf(_SC_PAGESIZE);
+}
+
+static bool shed_store(creel__store *store, void *unused)
+{
+    store->results->shed(store);
+    return true;
+}
+
+static void check_memory(creel_crawl *crawl)
+{
+    int64_t limit = crawl->limits.memory, near = (int64_t)((double)limit * near_limit);
+    bool was_short = crawl->short_of_memory;
+
+    if (resident_bytes() >= near) {
+        creel_deferred_unref(creel__writer_ask(crawl->writer, shed_store, NULL, NULL));
+        creel__downloader_shed(crawl->downloader);
+#ifdef __GLIBC__
+        malloc_trim(0);
+#endif
+    }
+
+    int64_t used = resident_bytes();
+    crawl->short_of_memory = used >= near;
+    if (crawl->short_of_memory && !was_short)
+        creel_log(CREEL_DEBUG, "near memory_limit: taking no new work");
+    if (crawl->short_of_memory && was_short && (used >= limit || !(crawl->downloading + crawl->processing)))
+        creel__crawl_end(crawl, CREEL__ABORTED, "it needs more than memory_limit (%" PRId64 " MB); resume it with a higher one", limit >> 20);
+}
+
+void creel__limits_check_resources(creel_crawl *crawl)
+{
+    if (crawl->ending != CREEL__RUNNING || !crawl->opened)
+        return;
+    if (crawl->limits.deadline && creel__now() >= crawl->limits.deadline)
+        creel__crawl_end(crawl, CREEL__STOPPED, "reached max_time");
+    else if (crawl->limits.memory)
+        check_memory(crawl);
+}
+
+void creel__limits_judge(creel_crawl *crawl)
+{
+    const creel__totals *totals = &crawl->totals;
+    int64_t least_items = number(crawl, "min_items");
+    int64_t most_failed = creel_value_int(creel_setting(crawl, "max_failed"), INT64_MAX);
+
+    if (crawl->ending == CREEL__ABORTED || crawl->ending == CREEL__NEVER_OPENED)
+        crawl->failure = crawl->reason;
+    else if (crawl->ending == CREEL__INTERRUPTED)
+        crawl->failure = NULL;
+    else if (crawl->ending == CREEL__FINISHED && !totals->done && !totals->items && totals->failed + totals->skipped)
+        crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") + creel_stats_get(crawl, "requests/failed/misuse") || !totals->failed ? "no start URL could be fetched" : "every page failed";
+    else if (totals->items < least_items)
+        crawl->failure = creel__arena_printf(&crawl->arena, "%" PRId64 " items were stored, but min_items is %" PRId64, totals->items, least_items);
+    else if (totals->failed > most_failed)
+        crawl->failure = creel__arena_printf(&crawl->arena, "%" PRId64 " requests failed, but max_failed is %" PRId64, totals->failed, most_failed);
+}

@@ -1,0 +1,173 @@
+/* response.c: a response's status, headers and bytes. page_views.c derives the rest. */
+#include "http/response.h"
+
+#include "base/scope.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <xxhash.h>
+
+creel_response *creel__response_new(const creel_request *req, int status)
+{
+    creel_response *res = creel__malloc(sizeof *res);
+
+    *res = (creel_response){.request = req, .status = status};
+    return res;
+}
+
+void creel__response_free(creel_response *res)
+{
+    if (!res)
+        return;
+    creel__arena_clear(&res->arena);
+    creel__buffer_free(&res->body);
+    free(res);
+}
+
+void creel__response_take_body(creel_response *res, creel__buffer *body)
+{
+    if (res->derived.made)
+        creel__arena_defer(&res->arena, free, res->body.data); /* text that was lent may point into it */
+    else
+        free(res->body.data);
+    res->body = *body;
+    *body = (creel__buffer){0};
+    res->derived = (creel__derived){0};
+}
+
+creel__arena *creel__response_arena(const creel_response *res)
+{
+    return (creel__arena *)&res->arena;
+}
+
+creel_crawl *creel_response_crawl(const creel_response *res)
+{
+    return res ? res->request->crawl : NULL;
+}
+
+const creel_request *creel_response_request(const creel_response *res)
+{
+    return res ? res->request : NULL;
+}
+
+const char *creel_response_url(const creel_response *res)
+{
+    return res ? res->request->url.text : NULL;
+}
+
+int creel_response_status(const creel_response *res)
+{
+    return res ? res->status : 0;
+}
+
+const char *creel_response_error(const creel_response *res)
+{
+    return res ? res->error : NULL;
+}
+
+creel_code creel_response_error_code(const creel_response *res)
+{
+    return res ? res->error_code : CREEL_OK;
+}
+
+double creel_response_latency(const creel_response *res)
+{
+    return res ? res->latency : 0;
+}
+
+const char *creel_response_header(const creel_response *res, const char *name)
+{
+    return res && name ? creel__headers_get(&res->headers, name) : NULL;
+}
+
+const char **creel_response_headers(const creel_response *res, const char *name)
+{
+    static const char *none[1];
+    size_t count = 0;
+
+    if (!res || (name && !creel__headers_get(&res->headers, name)))
+        return none;
+
+    creel__arena *arena = creel__response_arena(res);
+    const char **found = creel__arena_alloc(arena, (res->headers.count + 1) * sizeof *found);
+    for (uint32_t i = 0; i < res->headers.count; i++) {
+        const creel__header *header = &res->headers.list[i];
+
+        if (!name)
+            found[count++] = creel__arena_printf(arena, "%s: %s", header->name, header->value);
+        else if (strcasecmp(header->name, name) == 0)
+            found[count++] = header->value;
+    }
+    found[count] = NULL;
+    return found;
+}
+
+const char *creel_response_type(const creel_response *res)
+{
+    if (res && !res->derived.type) {
+        const char *header = creel__headers_get(&res->headers, "Content-Type");
+        char *type = creel__arena_copy(creel__response_arena(res), header ? header : "", header ? strcspn(header, ";, \t") : 0);
+
+        for (char *at = type; *at; at++)
+            *at = *at >= 'A' && *at <= 'Z' ? *at + 0x20 : *at;
+        ((creel_response *)res)->derived.type = type;
+    }
+    return res ? res->derived.type : NULL;
+}
+
+bool creel_response_is_html(const creel_response *res)
+{
+    const char *type = creel_response_type(res);
+
+    return type && (!*type || strcmp(type, "text/html") == 0 || strcmp(type, "application/xhtml+xml") == 0);
+}
+
+const void *creel_response_body(const creel_response *res, size_t *len)
+{
+    if (len)
+        *len = res ? res->body.len : 0;
+    if (!res)
+        return NULL;
+    return res->body.data ? creel__buffer_text((creel__buffer *)&res->body) : "";
+}
+
+const char *creel_response_hash(const creel_response *res)
+{
+    if (res && !res->derived.hash) {
+        char *hex = creel__arena_alloc(creel__response_arena(res), 2 * sizeof(XXH128_canonical_t) + 1);
+        XXH128_canonical_t hash;
+
+        XXH128_canonicalFromHash(&hash, XXH3_128bits(res->body.data, res->body.len));
+        for (size_t i = 0; i < 2 * sizeof hash; i++)
+            hex[i] = "0123456789abcdef"[hash.digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
+        hex[2 * sizeof hash] = '\0';
+        ((creel_response *)res)->derived.hash = hex;
+    }
+    return res ? res->derived.hash : NULL;
+}
+
+void creel_response_add_header(creel_response *res, const char *name, const char *value)
+{
+    if (!res || !name || !value)
+        return;
+    creel__headers_add(&res->headers, &res->arena, creel__span_of(name), creel__span_of(value));
+    res->derived.type = NULL;
+}
+
+void creel_response_remove_header(creel_response *res, const char *name)
+{
+    if (!res || !name)
+        return;
+    creel__headers_remove(&res->headers, name);
+    res->derived.type = NULL;
+}
+
+void creel_response_set_body(creel_response *res, const void *bytes, size_t len)
+{
+    creel__buffer body = {0};
+
+    if (!res)
+        return;
+    creel__buffer_add(&body, bytes, bytes ? len : 0);
+    creel__response_take_body(res, &body);
+}
