@@ -13,13 +13,15 @@ static bool within(const uint8_t *address, const network *net)
 {
     unsigned whole = net->bits / 8, rest = net->bits % 8;
 
-    return memcmp(address, net->prefix, whole) == 0 && (rest == 0 || (address[whole] ^ net->prefix[whole]) >> (8 - rest) == 0);
+    return memcmp(address, net->prefix, whole) == 0 &&
+           (rest == 0 || (address[whole] ^ net->prefix[whole]) >> (8 - rest) == 0);
 }
 
 static bool is_private_v4(const uint8_t *address)
 {
     static const network networks[] = {
-        {{127}, 8}, {{10}, 8}, {{172, 16}, 12}, {{192, 168}, 16}, {{169, 254}, 16}, {{0}, 8}, {{100, 64}, 10}, {{192, 0, 0}, 24}, {{198, 18}, 15}, {{224}, 3},
+        {{127}, 8}, {{10}, 8},       {{172, 16}, 12},   {{192, 168}, 16}, {{169, 254}, 16},
+        {{0}, 8},   {{100, 64}, 10}, {{192, 0, 0}, 24}, {{198, 18}, 15},  {{224}, 3},
     };
 
     for (size_t i = 0; i < CREEL__COUNT(networks); i++) {
@@ -45,7 +47,8 @@ bool creel__address_is_private(const struct sockaddr *address)
 {
     if (address->sa_family == AF_INET)
         return is_private_v4((const uint8_t *)&((const struct sockaddr_in *)address)->sin_addr);
-    return address->sa_family != AF_INET6 || is_private_v6(((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr);
+    return address->sa_family != AF_INET6 ||
+           is_private_v6(((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr);
 }
 
 bool creel__host_is_private(creel__span host)

@@ -10,13 +10,15 @@ static bool wants_links(const creel__job *job)
 
 bool creel__archive_wanted(const creel__job *job)
 {
-    return !job->attempt.failure && ((job->crawl->store_bodies && !job->request->save_to) || wants_links(job));
+    return !job->attempt.failure &&
+           ((job->crawl->store_bodies && !job->request->save_to) || wants_links(job));
 }
 
 static const char *charset_of(const creel_response *res)
 {
     const char *type = creel_response_type(res);
-    bool is_text = !*type || strncmp(type, "text/", 5) == 0 || strstr(type, "xml") || strstr(type, "json");
+    bool is_text =
+        !*type || strncmp(type, "text/", 5) == 0 || strstr(type, "xml") || strstr(type, "json");
 
     if (!is_text)
         return NULL;
@@ -46,7 +48,8 @@ static void keep_response(const creel__job *job)
         .inner = job->kind == CREEL__FETCH,
     };
     for (uint32_t i = 0; i < res->headers.count; i++)
-        creel__headers_add(&stored->headers, arena, creel__span_of(res->headers.list[i].name), creel__span_of(res->headers.list[i].value));
+        creel__headers_add(&stored->headers, arena, creel__span_of(res->headers.list[i].name),
+                           creel__span_of(res->headers.list[i].value));
 }
 
 static void keep_links(const creel__job *job)
@@ -57,7 +60,9 @@ static void keep_links(const creel__job *job)
     for (size_t i = 0; i < links.count; i++) {
         const creel__page_link *link = &links.list[i];
 
-        *CREEL__APPEND(arena, job->outcome->links) = (creel__stored_link){creel__arena_copy(arena, link->url.text, link->url.len), creel__arena_strdup(arena, link->text), link->nofollow};
+        *CREEL__APPEND(arena, job->outcome->links) =
+            (creel__stored_link){creel__arena_copy(arena, link->url.text, link->url.len),
+                                 creel__arena_strdup(arena, link->text), link->nofollow};
     }
     job->response->derived.used = 0;
 }
@@ -110,7 +115,8 @@ static creel_deferred *make_response(const creel_result *result, void *data)
         req = ended;
     }
 
-    creel_response *res = creel__job_adopt(creel__job_of(req->attempt), creel__response_new(req, found->status));
+    creel_response *res =
+        creel__job_adopt(creel__job_of(req->attempt), creel__response_new(req, found->status));
     for (uint32_t i = 0; i < found->headers.count; i++)
         creel_response_add_header(res, found->headers.list[i].name, found->headers.list[i].value);
     creel_response_set_body(res, found->body.data, found->body.len);
@@ -122,9 +128,11 @@ creel_deferred *creel_stored_response(const creel_request *req)
     const creel__job *job = creel__job_running();
 
     if (!req || !job || req->attempt != &job->attempt || job->downloaded)
-        return creel_fail_with(CREEL_MISUSE, "creel_stored_response takes the request that a downloader middleware's hook was given");
+        return creel_fail_with(CREEL_MISUSE, "creel_stored_response takes the request that a "
+                                             "downloader middleware's hook was given");
 
     lookup *self = creel__malloc(sizeof *self);
     *self = (lookup){.fingerprint = creel__request_fingerprint(req->attempt->hop)};
-    return creel_then(creel__writer_ask(req->crawl->writer, find_response, self, free_lookup), make_response, job->attempt.request, NULL);
+    return creel_then(creel__writer_ask(req->crawl->writer, find_response, self, free_lookup),
+                      make_response, job->attempt.request, NULL);
 }

@@ -1,13 +1,17 @@
 /* attempt.c: the chain of downloader middlewares, and what their hooks can return.
  *
- * Hooks edit a copy of the request, so what they add is never stored and never follows a redirect. */
+ * Hooks edit a copy of the request, so what they add is never stored and never follows a redirect.
+ */
 #include "engine/crawl.h"
 
 #include <stdlib.h>
 
-enum { MOST_HOPS = 100 };
+enum {
+    MOST_HOPS = 100
+};
 
-static const creel__tag answer_tag = {"answer"}, replace_tag = {"replacement"}, retry_tag = {"retry"};
+static const creel__tag answer_tag = {"answer"}, replace_tag = {"replacement"},
+                        retry_tag = {"retry"};
 
 typedef struct retry {
     double seconds;
@@ -87,7 +91,9 @@ static bool follow_replacement(creel__attempt *attempt, creel_request *next)
     next->retries = attempt->hop->retries;
     next->depth = attempt->hop->depth;
     next->inner = attempt->hop->inner;
-    *CREEL__APPEND(arena, outcome->redirects) = (creel__redirect){creel__arena_strdup(arena, attempt->hop->url.text), creel__arena_strdup(arena, next->url.text), creel_response_status(attempt->response)};
+    *CREEL__APPEND(arena, outcome->redirects) = (creel__redirect){
+        creel__arena_strdup(arena, attempt->hop->url.text),
+        creel__arena_strdup(arena, next->url.text), creel_response_status(attempt->response)};
     begin_hop(attempt, next);
     return true;
 }
@@ -102,7 +108,8 @@ static bool plan_retry(creel__attempt *attempt, const retry *plan)
     else if (attempt->response)
         code = attempt->response->status / 100 == 2 ? CREEL_BAD_CONTENT : CREEL_BAD_STATUS;
     fail(attempt, code, plan->reason);
-    if (job->request->retries < creel_value_int(creel_request_setting(attempt->request, "retries"), 0)) {
+    if (job->request->retries <
+        creel_value_int(creel_request_setting(attempt->request, "retries"), 0)) {
         attempt->retry_reason = creel_result_message(attempt->failure);
         attempt->retry_seconds = plan->seconds;
         creel__job_count(job, "retries", 1);
@@ -156,7 +163,8 @@ static void advance(creel__job *job)
         if (stage->bit & attempt->skipped_stages)
             continue;
 
-        creel__call call = {stage, attempt->hook, attempt->request, attempt->response, .failure = attempt->failure};
+        creel__call call = {stage, attempt->hook, attempt->request, attempt->response,
+                            .failure = attempt->failure};
         const creel_result *result = creel__wait_for(&attempt->wait, creel__job_call(job, &call));
         if (!result)
             return;
@@ -186,7 +194,8 @@ void creel__attempt_start(creel__job *job, void (*ended)(creel__job *job))
     creel__job_act(job, advance);
 }
 
-void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code, const char *message)
+void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code,
+                               const char *message)
 {
     if (res) {
         accept_response(attempt, creel__job_adopt(creel__job_of(attempt), res));
@@ -247,7 +256,9 @@ static creel__attempt *running_attempt(void)
 
 static creel_deferred *misplaced(const char *function)
 {
-    return creel_fail_with(CREEL_MISUSE, "%s is for a downloader middleware's hooks; from a callback, use creel_follow", function);
+    return creel_fail_with(
+        CREEL_MISUSE,
+        "%s is for a downloader middleware's hooks; from a callback, use creel_follow", function);
 }
 
 creel_response *creel_response_new(const creel_request *req, int status)
@@ -256,7 +267,9 @@ creel_response *creel_response_new(const creel_request *req, int status)
         return NULL;
     if (req->attempt && req->attempt == running_attempt())
         return creel__job_adopt(creel__job_of(req->attempt), creel__response_new(req, status));
-    creel__scope_fail(CREEL_MISUSE, "creel_response_new takes the request that a downloader middleware's hook was given");
+    creel__scope_fail(
+        CREEL_MISUSE,
+        "creel_response_new takes the request that a downloader middleware's hook was given");
     return NULL;
 }
 

@@ -5,7 +5,11 @@
 #include "base/clock.h"
 
 /* What the job's `wait` is for. */
-enum { STEP_INPUT, STEP_CALLBACK, STEP_RECOVERY };
+enum {
+    STEP_INPUT,
+    STEP_CALLBACK,
+    STEP_RECOVERY
+};
 
 static void run_input_hooks(creel__job *job);
 static void run_error_hooks(creel__job *job);
@@ -16,7 +20,8 @@ static bool gave_up(creel__job *job)
     if (!creel__job_doomed(job))
         return false;
     if (!job->failure)
-        job->failure = creel__deferred_take(creel_fail_with(CREEL_CANCELLED, "the crawl is stopping"));
+        job->failure =
+            creel__deferred_take(creel_fail_with(CREEL_CANCELLED, "the crawl is stopping"));
     creel__job_close(job);
     return true;
 }
@@ -137,7 +142,8 @@ static void run_error_hooks(creel__job *job)
 {
     const creel__chain *chain = &job->crawl->chains[CREEL__ON_SPIDER_ERROR];
 
-    for (creel__call call = {.hook = CREEL__ON_SPIDER_ERROR, .response = job->response}; !gave_up(job);) {
+    for (creel__call call = {.hook = CREEL__ON_SPIDER_ERROR, .response = job->response};
+         !gave_up(job);) {
         if (!job->response || !(call.stage = creel__chain_next(chain, &job->index))) {
             record_failure(job);
             creel__job_output(job);
@@ -189,7 +195,8 @@ static void end_parallel_callback(creel__job *job)
     const creel__scope *scope = job->callback_scope;
 
     if (scope->failure)
-        job->failure = creel__deferred_take(creel_fail_with(scope->failure_code, "%s", scope->failure));
+        job->failure =
+            creel__deferred_take(creel_fail_with(scope->failure_code, "%s", scope->failure));
     end_callback(job);
 }
 
@@ -224,7 +231,8 @@ static void come_back(creel__work *work)
     creel__job_act(job, job->crawl->spider.parallel ? end_parallel_callback : spawn_callback);
 }
 
-void creel__job_send_away(creel__job *job, void (*run)(creel__work *work), void (*done)(creel__work *work))
+void creel__job_send_away(creel__job *job, void (*run)(creel__work *work),
+                          void (*done)(creel__work *work))
 {
     job->away = true;
     job->work = (creel__work){.run = run, .done = done};
@@ -260,10 +268,12 @@ static void enter_spider(creel__job *job)
         return;
     if (job->failure) {
         handle_failure(job, false);
-    } else if (outcome->claims_url && creel__seen_get(&job->crawl->frontier->seen, outcome->claim) == CREEL__CLAIMED) {
+    } else if (outcome->claims_url &&
+               creel__seen_get(&job->crawl->frontier->seen, outcome->claim) == CREEL__CLAIMED) {
         creel__job_submit(job); /* which will skip it */
     } else {
-        CREEL__SIGNAL(job->crawl, CREEL_RESPONSE_RECEIVED, .request = job->response->request, .response = job->response);
+        CREEL__SIGNAL(job->crawl, CREEL_RESPONSE_RECEIVED, .request = job->response->request,
+                      .response = job->response);
         run_input_hooks(job);
     }
 }
@@ -284,7 +294,8 @@ void creel__page_process(creel__job *job)
         enter_spider(job);
 }
 
-creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet, creel_task_fn *task, void *data, creel_free_fn *free_data)
+creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet,
+                                  creel_task_fn *task, void *data, creel_free_fn *free_data)
 {
     const creel__job *starter = creel__job_running();
     creel__job *job = creel__job_new(crawl, CREEL__TASK);

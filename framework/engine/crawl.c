@@ -68,7 +68,9 @@ void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *form
         crawl->grace_until = fmin(crawl->grace_until, creel__now() + grace_seconds);
     creel__crawl_wake(crawl);
     /* Only a failure overrules how a crawl was ending, and only one that was ending well. */
-    if (crawl->ending != CREEL__RUNNING && (ending != CREEL__ABORTED || crawl->ending == CREEL__ABORTED || crawl->ending == CREEL__NEVER_OPENED))
+    if (crawl->ending != CREEL__RUNNING &&
+        (ending != CREEL__ABORTED || crawl->ending == CREEL__ABORTED ||
+         crawl->ending == CREEL__NEVER_OPENED))
         return;
     va_start(args, format);
     crawl->reason = creel__arena_vprintf(&crawl->arena, format, args);
@@ -128,7 +130,9 @@ static creel_deferred *already_recorded(const creel_result *result, void *unused
 void creel_background(creel_crawl *crawl, creel_task_fn *task, void *data, creel_free_fn *free_data)
 {
     if (crawl && crawl->loose && task && creel__on_loop(__func__))
-        creel_deferred_unref(creel_catch(creel__task_start(crawl, "background work", false, task, data, free_data), already_recorded, NULL, NULL));
+        creel_deferred_unref(
+            creel_catch(creel__task_start(crawl, "background work", false, task, data, free_data),
+                        already_recorded, NULL, NULL));
     else if (free_data)
         free_data(data);
 }

@@ -78,12 +78,14 @@ struct creel_crawl {
     const char *reason, *failure, *source_failure;
     double grace_until; /* for jobs that outlast a stop */
     creel_deferred *quiet, *ended;
-    bool loaded, opened, starting, closing, in_tick, tick_wanted, unflushed, short_of_memory, decoding_large;
+    bool loaded, opened, starting, closing, in_tick, tick_wanted, unflushed, short_of_memory,
+        decoding_large;
 };
 
 /* crawl.c */
 /* The first ending stands. */
-CREEL_PRINTF(3, 4) void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *format, ...);
+CREEL_PRINTF(3, 4)
+void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *format, ...);
 
 /* tick.c */
 /* Has the crawl look, soon, at what can go on. */
@@ -114,9 +116,12 @@ const char *creel__callback_name(const creel_crawl *crawl, creel_callback *funct
 void creel__sources_start(creel_crawl *crawl);
 
 /* keys.c: queues a key for writing, apart from any page. */
-void creel__keys_put(creel_crawl *crawl, const char *space, const char *key, const creel_value *value);
-/* Succeeds with the value of that key, or for NULL with a map of all; read it with creel_result_value. */
-CREEL_MUST_USE creel_deferred *creel__keys_read(creel_crawl *crawl, const char *space, const char *key);
+void creel__keys_put(creel_crawl *crawl, const char *space, const char *key,
+                     const creel_value *value);
+/* Succeeds with the value of that key, or for NULL with a map of all; read it with
+ * creel_result_value. */
+CREEL_MUST_USE creel_deferred *creel__keys_read(creel_crawl *crawl, const char *space,
+                                                const char *key);
 
 /* stats.c, state.c: fill the tables from the store. */
 CREEL_MUST_USE creel_deferred *creel__counts_load(creel_crawl *crawl);
@@ -125,10 +130,11 @@ void creel__queries_apply(creel__job *job);
 
 /* signals.c */
 void creel__signal_send(const creel_event *event);
-#define CREEL__SIGNAL(the_crawl, the_signal, ...)                                          \
-    do {                                                                                   \
-        if ((the_crawl)->handlers.count)                                                   \
-            creel__signal_send(&(creel_event){.signal = (the_signal), .crawl = (the_crawl), __VA_ARGS__}); \
+#define CREEL__SIGNAL(the_crawl, the_signal, ...)                                           \
+    do {                                                                                    \
+        if ((the_crawl)->handlers.count)                                                    \
+            creel__signal_send(                                                             \
+                &(creel_event){.signal = (the_signal), .crawl = (the_crawl), __VA_ARGS__}); \
     } while (0)
 
 /* decompress.c */

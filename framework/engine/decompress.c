@@ -8,7 +8,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_ALLOWANCE = 2 * 1024 * 1024 };
+enum {
+    FIRST_ALLOWANCE = 2 * 1024 * 1024
+};
 
 typedef struct decoding {
     creel__work work;
@@ -28,7 +30,9 @@ static void decode(creel__work *work)
 {
     decoding *self = (decoding *)work;
 
-    self->code = creel__decode_content((creel__span){self->encoded.data, self->encoded.len}, self->codings, self->allowance, &self->decoded, &self->error);
+    self->code =
+        creel__decode_content((creel__span){self->encoded.data, self->encoded.len}, self->codings,
+                              self->allowance, &self->decoded, &self->error);
 }
 
 static void finish(decoding *self)
@@ -48,7 +52,8 @@ static void finish(decoding *self)
     creel__buffer_free(&self->encoded);
     creel__buffer_free(&self->decoded);
     if (self->code == CREEL_TOO_LARGE)
-        creel_reject(self->done, self->code, "the body decompresses to more than max_body (%zu bytes)", self->max_body);
+        creel_reject(self->done, self->code,
+                     "the body decompresses to more than max_body (%zu bytes)", self->max_body);
     else if (self->code)
         creel_reject(self->done, self->code, "%s", self->error);
     else
@@ -79,7 +84,8 @@ static void after_decoding(creel__work *work)
 void creel__decompress_pump(creel_crawl *crawl)
 {
     /* Only a page that is being processed is sure to give memory back. */
-    while (crawl->large_bodies.first && !crawl->decoding_large && (crawl->budget.held < crawl->budget.limit || !crawl->processing)) {
+    while (crawl->large_bodies.first && !crawl->decoding_large &&
+           (crawl->budget.held < crawl->budget.limit || !crawl->processing)) {
         decoding *self = CREEL__CONTAINER(creel__list_pop(&crawl->large_bodies), decoding, link);
 
         if (!self->job->outcome) {
@@ -112,7 +118,8 @@ creel_deferred *creel_response_decompress(creel_response *res)
         .done = creel_deferred_new(NULL, NULL, NULL),
         .codings = codings,
         .encoded = res->body,
-        .allowance = job->kind == CREEL__PAGE && max_body > FIRST_ALLOWANCE ? FIRST_ALLOWANCE : max_body,
+        .allowance =
+            job->kind == CREEL__PAGE && max_body > FIRST_ALLOWANCE ? FIRST_ALLOWANCE : max_body,
         .max_body = max_body,
     };
     res->body = (creel__buffer){0};

@@ -58,7 +58,8 @@ static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *data, void
     }
 
     int kinds = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
-    event_assign(&watched->event, downloader->base, fd, (short)(kinds | EV_PERSIST), on_ready, downloader);
+    event_assign(&watched->event, downloader->base, fd, (short)(kinds | EV_PERSIST), on_ready,
+                 downloader);
     event_add(&watched->event, NULL);
     return 0;
 }
@@ -68,13 +69,19 @@ static void start_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings, creel__budget *budget, char **error)
+creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings,
+                                         creel__budget *budget, char **error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     creel__downloader *downloader = creel__malloc(sizeof *downloader);
 
     pthread_once(&once, start_libcurl);
-    *downloader = (creel__downloader){.base = base, .settings = settings, .budget = budget, .multi = curl_multi_init(), .share = curl_share_init(), .timer = evtimer_new(base, on_ready, downloader)};
+    *downloader = (creel__downloader){.base = base,
+                                      .settings = settings,
+                                      .budget = budget,
+                                      .multi = curl_multi_init(),
+                                      .share = curl_share_init(),
+                                      .timer = evtimer_new(base, on_ready, downloader)};
     curl_share_setopt(downloader->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
     curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETDATA, downloader);

@@ -35,7 +35,8 @@ typedef struct creel__budget {
 } creel__budget;
 
 /* On NULL, `*error` names the bad setting; the caller frees it. */
-creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings, creel__budget *budget, char **error);
+creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings,
+                                         creel__budget *budget, char **error);
 /* No transfer may be running. */
 void creel__downloader_free(creel__downloader *downloader);
 /* Call it when the budget's `held` has fallen. */
@@ -44,7 +45,8 @@ void creel__downloader_review_budget(creel__downloader *downloader);
 void creel__downloader_shed(creel__downloader *downloader);
 
 /* The request must stay as it is until the end, which never comes before this returns. */
-creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req, const creel__transfer_events *events, void *data);
+creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
+                                       const creel__transfer_events *events, void *data);
 /* Ends it with no event. */
 void creel__transfer_cancel(creel__transfer *transfer);
 

@@ -1,5 +1,6 @@
 /* fetch.c: inner fetches. Each is a job of its own, which skips the frontier and retries in memory.
- * Nothing here waits for backpressure, since the page that holds things up may be waiting for it. */
+ * Nothing here waits for backpressure, since the page that holds things up may be waiting for it.
+ */
 #include "engine/crawl.h"
 
 static const creel__tag response_tag = {"response"};
@@ -23,7 +24,8 @@ static void release_response(void *res)
 static void finish(creel__job *job)
 {
     creel_deferred *done = job->done;
-    const creel_result *failure = job->attempt.failure ? creel__result_ref(job->attempt.failure) : NULL;
+    const creel_result *failure =
+        job->attempt.failure ? creel__result_ref(job->attempt.failure) : NULL;
     bool cancelled = creel__job_doomed(job);
 
     job->done = NULL;
@@ -31,7 +33,8 @@ static void finish(creel__job *job)
     if (cancelled) {
         creel_reject(done, CREEL_CANCELLED, "%s: cancelled", job->request->url.text);
     } else if (failure) {
-        creel_reject(done, creel_result_code(failure), "%s: %s", job->request->url.text, creel_result_message(failure));
+        creel_reject(done, creel_result_code(failure), "%s: %s", job->request->url.text,
+                     creel_result_message(failure));
     } else {
         creel__scope_ref(job->scope);
         creel__resolve_tagged(done, &response_tag, job->response, release_response);
@@ -67,7 +70,8 @@ static void after_download(creel__job *job)
     } else if (job->attempt.retry_reason) {
         job->wait.resume = try_again;
 
-        const creel_result *no_wait = creel__wait_for(&job->wait, creel_sleep(job->attempt.retry_seconds));
+        const creel_result *no_wait =
+            creel__wait_for(&job->wait, creel_sleep(job->attempt.retry_seconds));
         if (no_wait) {
             creel__result_unref(no_wait);
             finish(job);
@@ -88,7 +92,8 @@ creel_deferred *creel_fetch(const creel_request *req)
 
     const creel__job *caller = creel__job_current(req->crawl);
     if (!caller)
-        return creel_fail_with(CREEL_MISUSE, "creel_fetch needs a running crawl; call it from a callback, a hook or creel_background");
+        return creel_fail_with(CREEL_MISUSE, "creel_fetch needs a running crawl; call it from a "
+                                             "callback, a hook or creel_background");
 
     creel__job *job = creel__job_new(req->crawl, CREEL__FETCH);
     job->request = creel__request_copy(job->arena, req);
@@ -97,7 +102,8 @@ creel_deferred *creel_fetch(const creel_request *req)
     job->from_public = req->from_public;
     job->outlasts_stop |= caller->outlasts_stop;
     /* All that led here are skipped, or two middlewares that fetch would wait for each other. */
-    job->attempt.skipped_stages = caller->attempt.skipped_stages | (caller->stage ? caller->stage->bit : 0);
+    job->attempt.skipped_stages =
+        caller->attempt.skipped_stages | (caller->stage ? caller->stage->bit : 0);
     creel__scope_ref(job->scope);
 
     creel_deferred *done = creel_deferred_new(cancel_fetch, job, release_job);
@@ -128,7 +134,8 @@ static creel_response *await_success(creel_deferred *fetch, bool required)
         creel__scope_fail(CREEL_BAD_STATUS, "%s: HTTP %d", creel_response_url(res), res->status);
     else if (code != CREEL_OK && (required || code == CREEL_MISUSE))
         /* The page itself was wanted, so it fails rather than counting as skipped. */
-        creel__scope_fail(code == CREEL_DROPPED ? CREEL_FORBIDDEN : code, "%s", creel_result_message(result));
+        creel__scope_fail(code == CREEL_DROPPED ? CREEL_FORBIDDEN : code, "%s",
+                          creel_result_message(result));
     creel_response_release(res);
     return NULL;
 }

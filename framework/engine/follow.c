@@ -10,7 +10,10 @@ static creel__job *collecting_job(const char *function)
 
     if (job && job->kind != CREEL__FETCH && !job->submitting)
         return job;
-    creel__scope_fail(CREEL_MISUSE, "%s was called when its page was over; await the work in the callback, or start it with creel_background", function);
+    creel__scope_fail(CREEL_MISUSE,
+                      "%s was called when its page was over; await the work in the callback, or "
+                      "start it with creel_background",
+                      function);
     return NULL;
 }
 
@@ -44,7 +47,8 @@ creel_request *creel_request_new(const creel_response *res, const char *link)
     creel__arena *arena = job ? job->arena : creel__scope_arena();
     creel__url url;
 
-    if (!link || !(res ? creel__response_resolve(res, arena, creel__span_of(link), &url) : creel__url_resolve(arena, NULL, creel__span_of(link), NULL, &url)))
+    if (!link || !(res ? creel__response_resolve(res, arena, creel__span_of(link), &url)
+                       : creel__url_resolve(arena, NULL, creel__span_of(link), NULL, &url)))
         return NULL;
 
     creel_request *req = request_for(job, arena, &url);
@@ -85,7 +89,8 @@ creel_request *creel_follow(creel_response *res, const char *link, creel_callbac
     return job ? schedule(job, req, callback) : NULL;
 }
 
-creel_request *creel__follow_url(creel_response *res, const creel__url *url, creel_callback *callback)
+creel_request *creel__follow_url(creel_response *res, const creel__url *url,
+                                 creel_callback *callback)
 {
     creel__job *job = collecting_job("creel_follow");
 
@@ -104,7 +109,9 @@ size_t creel_follow_css(creel_response *res, const char *selector, creel_callbac
     CREEL_EACH(node, creel_css(creel_html(res), selector)) {
         bool is_element = ((const xmlNode *)node)->type == XML_ELEMENT_NODE;
 
-        count += creel_follow(res, is_element ? creel_node_attr(node, "href") : creel_node_text(node), callback) != NULL;
+        count +=
+            creel_follow(res, is_element ? creel_node_attr(node, "href") : creel_node_text(node),
+                         callback) != NULL;
     }
     return count;
 }

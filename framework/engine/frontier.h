@@ -14,7 +14,8 @@ typedef struct creel__frontier_ops {
     creel_deferred *(*open)(creel__frontier *frontier, creel_crawl *crawl);
     /* Takes an outcome whose children are all new, and gives it to the writer. `entry` is the
      * request that it settles or retries, or NULL; the frontier releases or requeues it. */
-    void (*submit)(creel__frontier *frontier, CREEL_TAKES creel__outcome *outcome, creel__entry *entry);
+    void (*submit)(creel__frontier *frontier, CREEL_TAKES creel__outcome *outcome,
+                   creel__entry *entry);
     /* Tops the scheduler up, now or soon. */
     void (*feed)(creel__frontier *frontier);
     /* Nothing is pending, in the scheduler or beyond it. */

@@ -8,16 +8,21 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *read_rules(creel_crawl *crawl, const char *name, const char *replaces, creel__host_rules *rules)
+static const char *read_rules(creel_crawl *crawl, const char *name, const char *replaces,
+                              creel__host_rules *rules)
 {
     CREEL_EACH(member, creel_value_members(creel_setting(crawl, name))) {
         const char *entry = creel_value_text(member), *equals = strchr(entry, '=');
         const char *error = "it is not DOMAIN=VALUE";
-        const creel_value *value = equals ? creel__settings_parse(crawl->setup.settings, &crawl->arena, replaces, equals + 1, &error) : NULL;
+        const creel_value *value = equals
+                                       ? creel__settings_parse(crawl->setup.settings, &crawl->arena,
+                                                               replaces, equals + 1, &error)
+                                       : NULL;
 
         if (!value)
             return creel__arena_printf(&crawl->arena, "%s: \"%s\": %s", name, entry, error);
-        *CREEL__APPEND(&crawl->arena, *rules) = (creel__host_rule){{entry, (size_t)(equals - entry)}, value};
+        *CREEL__APPEND(&crawl->arena, *rules) =
+            (creel__host_rule){{entry, (size_t)(equals - entry)}, value};
     }
     return NULL;
 }
@@ -27,7 +32,9 @@ const char *creel__hosts_configure(creel_crawl *crawl)
     const char *error = read_rules(crawl, "host_delay", "delay", &crawl->hosts.delays);
 
     crawl->hosts.random = (uint64_t)(creel__now() * 1e9);
-    return error ? error : read_rules(crawl, "host_concurrency", "concurrency_per_host", &crawl->hosts.concurrencies);
+    return error ? error
+                 : read_rules(crawl, "host_concurrency", "concurrency_per_host",
+                              &crawl->hosts.concurrencies);
 }
 
 /* The value of the longest domain that holds the host, or NULL. */
@@ -38,7 +45,8 @@ static const creel_value *rule_for(const creel__host_rules *rules, const char *n
     for (size_t i = 0; i < rules->count; i++) {
         const creel__host_rule *rule = &rules->list[i];
 
-        if (creel__host_in_domain(creel__span_of(name), rule->domain) && (!best || rule->domain.len > best->domain.len))
+        if (creel__host_in_domain(creel__span_of(name), rule->domain) &&
+            (!best || rule->domain.len > best->domain.len))
             best = rule;
     }
     return best ? best->value : NULL;
@@ -53,11 +61,18 @@ creel__host *creel__host_named(creel_crawl *crawl, const char *name)
 
     creel__table_entry *slot = creel__table_put(&hosts->table, name, strlen(name));
     if (!slot->value) {
-        int64_t most = creel_value_int(rule_for(&hosts->concurrencies, name), (int64_t)crawl->limits.per_host);
+        int64_t most =
+            creel_value_int(rule_for(&hosts->concurrencies, name), (int64_t)crawl->limits.per_host);
         uint32_t concurrency = most < 1 ? 1 : most > INT32_MAX ? INT32_MAX : (uint32_t)most;
         creel__host *host = creel__malloc(sizeof *host);
 
-        *host = (creel__host){.name = slot->key, .crawl = crawl, .set_delay = creel_value_real(rule_for(&hosts->delays, name), crawl->limits.delay), .set_concurrency = concurrency, .concurrency = concurrency, .last_start = -INFINITY};
+        *host = (creel__host){
+            .name = slot->key,
+            .crawl = crawl,
+            .set_delay = creel_value_real(rule_for(&hosts->delays, name), crawl->limits.delay),
+            .set_concurrency = concurrency,
+            .concurrency = concurrency,
+            .last_start = -INFINITY};
         slot->value = host;
     }
     return hosts->recent = slot->value;
@@ -84,7 +99,9 @@ static bool has_slot(creel__host *host)
     if (!host->drawn_delay && !host->least_delay && !host->paused_until)
         return true;
 
-    double wait = fmax(host->paused_until, host->last_start + fmax(host->drawn_delay, host->least_delay)) - creel__now();
+    double wait =
+        fmax(host->paused_until, host->last_start + fmax(host->drawn_delay, host->least_delay)) -
+        creel__now();
     if (wait <= 0)
         return true;
     if (!host->timer)
@@ -143,7 +160,8 @@ static double draw_delay(creel__host *host)
     uint64_t *random = &host->crawl->hosts.random;
 
     *random = *random * 6364136223846793005u + 1442695040888963407u;
-    return host->set_delay * (1 + host->crawl->limits.delay_spread * ((double)(*random >> 11) / 0x1p52 - 1));
+    return host->set_delay *
+           (1 + host->crawl->limits.delay_spread * ((double)(*random >> 11) / 0x1p52 - 1));
 }
 
 static void send_request(creel__job *job)
@@ -156,7 +174,8 @@ static void send_request(creel__job *job)
     host->last_start = creel__now();
     host->drawn_delay = draw_delay(host);
     job->crawl->hosts.active++;
-    attempt->transfer = creel__transfer_start(job->crawl->downloader, attempt->request, &events, attempt);
+    attempt->transfer =
+        creel__transfer_start(job->crawl->downloader, attempt->request, &events, attempt);
     CREEL__SIGNAL(job->crawl, CREEL_REQUEST_SENT, .request = attempt->request);
 }
 
@@ -169,7 +188,8 @@ void creel__hosts_request(creel__attempt *attempt)
     attempt->host = host;
     if (!attempt->probing && creel__outage_holds(attempt))
         return;
-    if (!host->waiting.first && !crawl->hosts.turns.first && crawl->hosts.active < crawl->limits.concurrency && has_slot(host)) {
+    if (!host->waiting.first && !crawl->hosts.turns.first &&
+        crawl->hosts.active < crawl->limits.concurrency && has_slot(host)) {
         creel__attempt_park(attempt, NULL);
         creel__job_act(job, send_request);
     } else {
@@ -210,7 +230,8 @@ static void free_host(void *data)
 
     for (creel__host_share *share = host->shares, *next; share; share = next) {
         next = share->next;
-        if (share->stage->kind == CREEL_KIND_MIDDLEWARE && share->stage->as.middleware.clear_host_data)
+        if (share->stage->kind == CREEL_KIND_MIDDLEWARE &&
+            share->stage->as.middleware.clear_host_data)
             share->stage->as.middleware.clear_host_data(share->data);
         free(share);
     }
@@ -233,15 +254,20 @@ static creel__host_share *share_of(const creel_stage *stage, creel__host *host)
     while (*link && (*link)->stage != stage)
         link = &(*link)->next;
     if (!*link) {
-        *link = creel__calloc(sizeof **link + (stage->kind == CREEL_KIND_MIDDLEWARE ? stage->as.middleware.host_data_size : 0));
+        *link = creel__calloc(sizeof **link + (stage->kind == CREEL_KIND_MIDDLEWARE
+                                                   ? stage->as.middleware.host_data_size
+                                                   : 0));
         (*link)->stage = stage;
     }
     return *link;
 }
 
-static creel__host *host_for(const creel_stage *stage, const creel_request *req, const char *function)
+static creel__host *host_for(const creel_stage *stage, const creel_request *req,
+                             const char *function)
 {
-    return stage && req && creel__on_loop(function) ? creel__host_named(stage->crawl, creel_request_host(req)) : NULL;
+    return stage && req && creel__on_loop(function)
+               ? creel__host_named(stage->crawl, creel_request_host(req))
+               : NULL;
 }
 
 void *creel_host_data(creel_stage *self, const creel_request *req)

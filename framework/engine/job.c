@@ -3,7 +3,11 @@
 
 #include "base/log.h"
 
-enum { MOST_WARNINGS_PER_OUTCOME = 100, MOST_PROBLEMS_LOGGED = 100, MOST_QUERIES_PER_JOB = 64 };
+enum {
+    MOST_WARNINGS_PER_OUTCOME = 100,
+    MOST_PROBLEMS_LOGGED = 100,
+    MOST_QUERIES_PER_JOB = 64
+};
 
 static const creel_result *scope_failure(void)
 {
@@ -11,7 +15,8 @@ static const creel_result *scope_failure(void)
     const char *message = scope->failure;
 
     scope->failure = NULL;
-    return message ? creel__deferred_take(creel_fail_with(scope->failure_code, "%s", message)) : NULL;
+    return message ? creel__deferred_take(creel_fail_with(scope->failure_code, "%s", message))
+                   : NULL;
 }
 
 static creel_deferred *resume_waiter(const creel_result *result, void *data)
@@ -76,7 +81,8 @@ static void on_query(creel__owner *owner, const char *query, bool matched)
         }
     }
     if (job->queries.count < MOST_QUERIES_PER_JOB)
-        *CREEL__APPEND(job->arena, job->queries) = (creel__query_use){creel__arena_strdup(job->arena, query), matched};
+        *CREEL__APPEND(job->arena, job->queries) =
+            (creel__query_use){creel__arena_strdup(job->arena, query), matched};
 }
 
 creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
@@ -84,7 +90,13 @@ creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
     creel__scope *scope = creel__scope_new(NULL);
     creel__job *job = creel__arena_alloc(&scope->arena, sizeof *job);
 
-    *job = (creel__job){.owner = {on_warning, on_query}, .crawl = crawl, .kind = kind, .scope = scope, .arena = &scope->arena, .outcome = creel__outcome_new(), .outlasts_stop = crawl->closing};
+    *job = (creel__job){.owner = {on_warning, on_query},
+                        .crawl = crawl,
+                        .kind = kind,
+                        .scope = scope,
+                        .arena = &scope->arena,
+                        .outcome = creel__outcome_new(),
+                        .outlasts_stop = crawl->closing};
     scope->owner = &job->owner;
     if (kind != CREEL__LOOSE) {
         pthread_mutex_lock(&crawl->lock);
@@ -195,7 +207,8 @@ creel__crash_site creel__current_site(void)
 
     if (!job || !job->outcome)
         return (creel__crash_site){0};
-    return (creel__crash_site){job->outcome->request.url, job->where, job->outcome->request.fingerprint};
+    return (creel__crash_site){job->outcome->request.url, job->where,
+                               job->outcome->request.fingerprint};
 }
 
 bool creel__on_loop(const char *function)
@@ -203,7 +216,10 @@ bool creel__on_loop(const char *function)
     const creel__scope *scope = creel__scope_current();
 
     if (scope && scope->parallel) {
-        creel__scope_fail(CREEL_MISUSE, "%s cannot be used in a parallel callback; use creel_follow, or take .parallel off the spider", function);
+        creel__scope_fail(CREEL_MISUSE,
+                          "%s cannot be used in a parallel callback; use creel_follow, or take "
+                          ".parallel off the spider",
+                          function);
         return false;
     }
     return true;
@@ -229,10 +245,12 @@ static void log_problem(const creel__job *job, creel_level level, const char *me
 
     if (before == MOST_PROBLEMS_LOGGED)
         creel_log(level, "further problems are recorded only in the table creel_errors");
-    creel_log(before < MOST_PROBLEMS_LOGGED ? level : CREEL_DEBUG, "%s%s%s%s%s", url ? url : "", url ? ": " : "", where ? where : "", where ? ": " : "", message);
+    creel_log(before < MOST_PROBLEMS_LOGGED ? level : CREEL_DEBUG, "%s%s%s%s%s", url ? url : "",
+              url ? ": " : "", where ? where : "", where ? ": " : "", message);
 }
 
-void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message, const creel_item *item)
+void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message,
+                       const creel_item *item)
 {
     creel__outcome *outcome = job->outcome;
     creel__buffer json = {0};
@@ -248,7 +266,10 @@ void creel__job_report(creel__job *job, creel_level level, creel_code code, cons
     log_problem(job, spiders_fault ? level : CREEL_WARNING, message);
     if (item)
         creel__json_write(&json, &item->fields);
-    *CREEL__APPEND(&outcome->arena, outcome->problems) = (creel__problem){level, code, creel__arena_strdup(&outcome->arena, job->where), creel__arena_strdup(&outcome->arena, message), item ? creel__buffer_move(&json, &outcome->arena) : NULL};
+    *CREEL__APPEND(&outcome->arena, outcome->problems) =
+        (creel__problem){level, code, creel__arena_strdup(&outcome->arena, job->where),
+                         creel__arena_strdup(&outcome->arena, message),
+                         item ? creel__buffer_move(&json, &outcome->arena) : NULL};
 }
 
 static void free_response(void *res)

@@ -144,7 +144,8 @@ void creel__job_act(creel__job *job, void (*action)(creel__job *job));
 /* Calls a stage's hook for the job. */
 creel_deferred *creel__job_call(creel__job *job, const creel__call *call);
 /* Logs it, and records it in creel_errors. `item` may be NULL. */
-void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message, const creel_item *item);
+void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message,
+                       const creel_item *item);
 /* The job owns the response from now on. */
 creel_response *creel__job_adopt(creel__job *job, creel_response *res);
 /* Sets how much of the body budget the job holds. */
@@ -156,7 +157,8 @@ bool creel__on_loop(const char *function);
 void creel__attempt_start(creel__job *job, void (*ended)(creel__job *job));
 void creel__attempt_cancel(creel__attempt *attempt);
 /* How the wait for a transfer ends: it is over, it must begin again, or it failed for good. */
-void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code, const char *message);
+void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code,
+                               const char *message);
 void creel__attempt_repeat(creel__attempt *attempt);
 void creel__attempt_give_up(creel__attempt *attempt, creel_code code, const char *message);
 /* Puts the attempt in a list of those that wait, or with NULL takes it out. */
@@ -169,9 +171,12 @@ void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__sus
 /* Takes a downloaded page from the spider middlewares to submission. */
 void creel__page_process(creel__job *job);
 /* The same for a task, which has no page. Fires once its outcome is submitted. */
-CREEL_MUST_USE creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet, creel_task_fn *task, CREEL_TAKES void *data, creel_free_fn *free_data);
+CREEL_MUST_USE creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet,
+                                                 creel_task_fn *task, CREEL_TAKES void *data,
+                                                 creel_free_fn *free_data);
 /* Runs `run` on the pool, and then `done` on the loop. */
-void creel__job_send_away(creel__job *job, void (*run)(creel__work *work), void (*done)(creel__work *work));
+void creel__job_send_away(creel__job *job, void (*run)(creel__work *work),
+                          void (*done)(creel__work *work));
 
 /* output.c: takes the job's requests and items through their hooks, and submits it. */
 void creel__job_output(creel__job *job);

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-void creel__keys_put(creel_crawl *crawl, const char *space, const char *key, const creel_value *value)
+void creel__keys_put(creel_crawl *crawl, const char *space, const char *key,
+                     const creel_value *value)
 {
     creel__outcome *outcome = creel__outcome_new();
 
@@ -30,7 +31,8 @@ static void keep_entry(const creel__put *entry, void *data)
     if (value)
         creel_value_set_value(self->found, entry->key, value);
     else
-        creel_log(CREEL_WARNING, "the stored value of \"%s\" in %s is damaged, and is left out", entry->key, self->space);
+        creel_log(CREEL_WARNING, "the stored value of \"%s\" in %s is damaged, and is left out",
+                  entry->key, self->space);
     creel__arena_clear(&scratch);
 }
 
@@ -62,7 +64,8 @@ creel_deferred *creel__keys_read(creel_crawl *crawl, const char *space, const ch
     self->space = creel__arena_strdup(&self->arena, space);
     self->key = creel__arena_strdup(&self->arena, key);
     self->found = creel__container_new(&self->arena, CREEL_MAP);
-    return creel_then(creel__writer_ask(crawl->writer, read_keys, self, free_reading), give_value, NULL, NULL);
+    return creel_then(creel__writer_ask(crawl->writer, read_keys, self, free_reading), give_value,
+                      NULL, NULL);
 }
 
 static bool can_store(const creel_stage *self, const char *function)
@@ -78,10 +81,12 @@ void creel_store_put(creel_stage *self, const char *key, const creel_value *valu
 
 creel_deferred *creel_store_get(creel_stage *self, const char *key)
 {
-    return key && can_store(self, __func__) ? creel__keys_read(self->crawl, self->as.head.name, key) : creel_pass();
+    return key && can_store(self, __func__) ? creel__keys_read(self->crawl, self->as.head.name, key)
+                                            : creel_pass();
 }
 
 creel_deferred *creel_store_all(creel_stage *self)
 {
-    return can_store(self, __func__) ? creel__keys_read(self->crawl, self->as.head.name, NULL) : creel_pass();
+    return can_store(self, __func__) ? creel__keys_read(self->crawl, self->as.head.name, NULL)
+                                     : creel_pass();
 }

@@ -71,7 +71,8 @@ static creel_deferred *send_signal(void *event)
     return NULL;
 }
 
-static void run_hook(creel_crawl *crawl, const char *name, creel__hook hook, creel_task_fn *call, void *data)
+static void run_hook(creel_crawl *crawl, const char *name, creel__hook hook, creel_task_fn *call,
+                     void *data)
 {
     creel_deferred *done = creel__task_start(crawl, name, hook == CREEL__ON_OPEN, call, data, NULL);
 
@@ -83,13 +84,16 @@ static void run_hook(creel_crawl *crawl, const char *name, creel__hook hook, cre
 
 static void run_stage_hook(creel_stage *stage, creel__hook hook)
 {
-    run_hook(stage->crawl, stage->as.head.name, hook, call_stage, &(creel__call){.stage = stage, .hook = hook});
+    run_hook(stage->crawl, stage->as.head.name, hook, call_stage,
+             &(creel__call){.stage = stage, .hook = hook});
 }
 
 static void announce(creel_crawl *crawl, creel_signal signal)
 {
     if (crawl->handlers.count)
-        creel_await(creel__task_start(crawl, "signal", false, send_signal, &(creel_event){signal, crawl, .reason = crawl->reason}, NULL));
+        creel_await(creel__task_start(crawl, "signal", false, send_signal,
+                                      &(creel_event){signal, crawl, .reason = crawl->reason},
+                                      NULL));
 }
 
 /* Returns whether the spider's open hook was reached. */
@@ -225,13 +229,17 @@ static size_t thread_count(const creel_crawl *crawl)
 
     if (threads > 0)
         return (size_t)threads;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 1 ? (size_t)CPU_COUNT(&cores) : 1;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 1
+               ? (size_t)CPU_COUNT(&cores)
+               : 1;
 }
 
 /* Returns NULL, or what stands in the way. */
 static const char *configure(creel_crawl *crawl, struct event_base *base)
 {
-    static const char *(*const steps[])(creel_crawl *) = {creel__limits_configure, creel__hosts_configure, creel__spider_configure, creel__chains_build};
+    static const char *(*const steps[])(creel_crawl *) = {
+        creel__limits_configure, creel__hosts_configure, creel__spider_configure,
+        creel__chains_build};
     char *error = NULL;
 
     if (!creel__loop_attach(base))
@@ -259,13 +267,15 @@ creel_deferred *creel__crawl_run(creel_crawl *crawl, struct event_base *base)
         creel__crawl_end(crawl, CREEL__NEVER_OPENED, "%s", problem);
         event_base_once(base, -1, EV_TIMEOUT, tear_down, crawl, NULL);
     } else {
-        crawl->frontier = crawl->setup.frontier ? crawl->setup.frontier : creel__local_frontier_new();
+        crawl->frontier =
+            crawl->setup.frontier ? crawl->setup.frontier : creel__local_frontier_new();
         crawl->writer = creel__writer_new(base, crawl->setup.store, on_writer_changed, crawl);
         crawl->pool = creel__pool_new(base, thread_count(crawl));
         crawl->watchdog = creel__watchdog_new(crawl);
         crawl->loose = creel__job_new(crawl, CREEL__LOOSE);
         creel__tick_start(crawl);
-        creel_deferred_unref(creel_both(creel_spawn(live, crawl, NULL), tear_down_soon, crawl, NULL));
+        creel_deferred_unref(
+            creel_both(creel_spawn(live, crawl, NULL), tear_down_soon, crawl, NULL));
     }
     creel__scope_enter(previous);
     creel__scope_unref(scope);

@@ -23,7 +23,8 @@ static const char *check_charset(creel_crawl *crawl, const char *name)
 
     if (!label || creel__charset_for_label(creel__span_of(label)))
         return NULL;
-    return creel__arena_printf(&crawl->arena, "%s: \"%s\" is not a charset; try UTF-8, windows-1252 or GBK", name, label);
+    return creel__arena_printf(
+        &crawl->arena, "%s: \"%s\" is not a charset; try UTF-8, windows-1252 or GBK", name, label);
 }
 
 const char *creel__limits_configure(creel_crawl *crawl)
@@ -44,7 +45,8 @@ const char *creel__limits_configure(creel_crawl *crawl)
         .memory = number(crawl, "memory_limit"),
         .deadline = seconds > 0 ? creel__now() + seconds : 0,
     };
-    crawl->budget.limit = number(crawl, "body_budget") > 0 ? (size_t)number(crawl, "body_budget") : SIZE_MAX;
+    crawl->budget.limit =
+        number(crawl, "body_budget") > 0 ? (size_t)number(crawl, "body_budget") : SIZE_MAX;
     if (crawl->limits.memory && crawl->budget.limit > (size_t)crawl->limits.memory / 4)
         crawl->budget.limit = (size_t)crawl->limits.memory / 4;
     crawl->store_bodies = creel_value_bool(creel_setting(crawl, "store_bodies"), false);
@@ -79,14 +81,17 @@ void creel__limits_check_counts(creel_crawl *crawl)
 
     /* A crawl that has just run out of work is finished, unless items are being held back. */
     bool work_left = crawl->starting || !crawl->frontier->ops->exhausted(crawl->frontier);
-    if (!reached(crawl, "max_items", totals->items - !work_left, limits->items) && work_left && !reached(crawl, "max_pages", totals->done, limits->pages))
+    if (!reached(crawl, "max_items", totals->items - !work_left, limits->items) && work_left &&
+        !reached(crawl, "max_pages", totals->done, limits->pages))
         reached(crawl, "max_errors", totals->failed + totals->failed_items, limits->errors);
 }
 
 static int64_t resident_bytes(void)
 {
     creel__buffer statm = {0};
-    const char *resident = creel__buffer_read_file(&statm, "/proc/self/statm") ? strchr(creel__buffer_text(&statm), ' ') : NULL;
+    const char *resident = creel__buffer_read_file(&statm, "/proc/self/statm")
+                               ? strchr(creel__buffer_text(&statm), ' ')
+                               : NULL;
     int64_t pages = resident ? strtoll(resident, NULL, 10) : 0;
 
     creel__buffer_free(&statm);
@@ -116,8 +121,12 @@ static void check_memory(creel_crawl *crawl)
     crawl->short_of_memory = used >= near;
     if (crawl->short_of_memory && !was_short)
         creel_log(CREEL_DEBUG, "near memory_limit: taking no new work");
-    if (crawl->short_of_memory && was_short && (used >= limit || !(crawl->downloading + crawl->processing)))
-        creel__crawl_end(crawl, CREEL__ABORTED, "it needs more than memory_limit (%" PRId64 " MB); resume it with a higher one", limit >> 20);
+    if (crawl->short_of_memory && was_short &&
+        (used >= limit || !(crawl->downloading + crawl->processing)))
+        creel__crawl_end(crawl, CREEL__ABORTED,
+                         "it needs more than memory_limit (%" PRId64
+                         " MB); resume it with a higher one",
+                         limit >> 20);
 }
 
 void creel__limits_check_resources(creel_crawl *crawl)
@@ -140,10 +149,19 @@ void creel__limits_judge(creel_crawl *crawl)
         crawl->failure = crawl->reason;
     else if (crawl->ending == CREEL__INTERRUPTED)
         crawl->failure = NULL;
-    else if (crawl->ending == CREEL__FINISHED && !totals->done && !totals->items && totals->failed + totals->skipped)
-        crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") + creel_stats_get(crawl, "requests/failed/misuse") || !totals->failed ? "no start URL could be fetched" : "every page failed";
+    else if (crawl->ending == CREEL__FINISHED && !totals->done && !totals->items &&
+             totals->failed + totals->skipped)
+        crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") +
+                                              creel_stats_get(crawl, "requests/failed/misuse") ||
+                                 !totals->failed
+                             ? "no start URL could be fetched"
+                             : "every page failed";
     else if (totals->items < least_items)
-        crawl->failure = creel__arena_printf(&crawl->arena, "%" PRId64 " items were stored, but min_items is %" PRId64, totals->items, least_items);
+        crawl->failure = creel__arena_printf(
+            &crawl->arena, "%" PRId64 " items were stored, but min_items is %" PRId64,
+            totals->items, least_items);
     else if (totals->failed > most_failed)
-        crawl->failure = creel__arena_printf(&crawl->arena, "%" PRId64 " requests failed, but max_failed is %" PRId64, totals->failed, most_failed);
+        crawl->failure = creel__arena_printf(
+            &crawl->arena, "%" PRId64 " requests failed, but max_failed is %" PRId64,
+            totals->failed, most_failed);
 }

@@ -33,7 +33,8 @@ static size_t used(const local_frontier *local)
     const creel__scheduler *scheduler = &local->crawl->scheduler;
     size_t by_bytes = scheduler->entry_bytes / BYTES_PER_ENTRY;
 
-    return (by_bytes > scheduler->entry_count ? by_bytes : scheduler->entry_count) + local->promised;
+    return (by_bytes > scheduler->entry_count ? by_bytes : scheduler->entry_count) +
+           local->promised;
 }
 
 /* How many of a host's requests to hold while others of them are spilled. */
@@ -161,9 +162,12 @@ static creel_deferred *finish_refill(const creel_result *result, void *unused)
     int64_t taken = 0;
 
     for (creel__link *link; (link = creel__list_pop(&self->entries)); taken++)
-        creel__scheduler_add(&local->crawl->scheduler, queue, CREEL__CONTAINER(link, creel__entry, link));
+        creel__scheduler_add(&local->crawl->scheduler, queue,
+                             CREEL__CONTAINER(link, creel__entry, link));
     if (self->found < self->query.limit)
-        creel_abort(local->crawl, "the queue for %s was changed by another program; run the crawl again", queue->name);
+        creel_abort(local->crawl,
+                    "the queue for %s was changed by another program; run the crawl again",
+                    queue->name);
     local->promised -= self->query.limit;
     local->refills--;
     local->spilled -= taken;
@@ -186,13 +190,17 @@ static void start_refill(local_frontier *local, creel__queue *queue)
         limit = local->window - used(local);
     if (limit > (size_t)queue->spilled)
         limit = (size_t)queue->spilled;
-    *self = (refill){local, queue, .query = {queue->name, local->level, self->skip_ids, queue->entry_count, limit}};
+    *self =
+        (refill){local, queue,
+                 .query = {queue->name, local->level, self->skip_ids, queue->entry_count, limit}};
     for (const creel__link *link = queue->entries.first; link; link = link->next)
         self->skip_ids[count++] = CREEL__CONTAINER(link, creel__entry, link)->request.id;
     queue->refilling = true;
     local->promised += limit;
     local->refills++;
-    creel_deferred_unref(creel_then(creel__writer_ask(local->crawl->writer, read_pending, self, free_refill), finish_refill, NULL, NULL));
+    creel_deferred_unref(
+        creel_then(creel__writer_ask(local->crawl->writer, read_pending, self, free_refill),
+                   finish_refill, NULL, NULL));
 }
 
 /* What the store says is pending. Asked only while the window is empty and nothing is submitted. */
@@ -214,7 +222,8 @@ static void keep_backlog(const creel__backlog *backlog, void *data)
 {
     survey *self = data;
 
-    *CREEL__APPEND(&self->arena, self->hosts) = (creel__backlog){creel__arena_strdup(&self->arena, backlog->host), backlog->count, backlog->top_priority};
+    *CREEL__APPEND(&self->arena, self->hosts) = (creel__backlog){
+        creel__arena_strdup(&self->arena, backlog->host), backlog->count, backlog->top_priority};
 }
 
 static bool read_survey(creel__store *store, void *data)
@@ -222,7 +231,8 @@ static bool read_survey(creel__store *store, void *data)
     survey *self = data;
     uint32_t shallowest = 0;
 
-    if (self->first && !store->queue->each_fingerprint(store, keep_fingerprint, &self->local->base.seen, &self->last_id))
+    if (self->first && !store->queue->each_fingerprint(store, keep_fingerprint,
+                                                       &self->local->base.seen, &self->last_id))
         return false;
     if (!self->local->by_level)
         return store->queue->each_backlog(store, UINT32_MAX, keep_backlog, self);
@@ -253,7 +263,8 @@ static creel_deferred *finish_survey(const creel_result *result, void *unused)
     for (size_t i = 0; i < self->hosts.count; i++) {
         const creel__backlog *host = &self->hosts.list[i];
 
-        add_spilled(local, creel__scheduler_queue(&local->crawl->scheduler, host->host), host->count, host->top_priority);
+        add_spilled(local, creel__scheduler_queue(&local->crawl->scheduler, host->host),
+                    host->count, host->top_priority);
     }
     local->pending = local->by_level ? self->pending : local->spilled;
     local->level = local->by_level ? self->level : UINT32_MAX;
@@ -266,7 +277,8 @@ static creel_deferred *start_survey(local_frontier *local, bool first)
 
     *self = (survey){.local = local, .first = first, .last_id = local->last_id};
     local->surveying = true;
-    return creel_then(creel__writer_ask(local->crawl->writer, read_survey, self, free_survey), finish_survey, NULL, NULL);
+    return creel_then(creel__writer_ask(local->crawl->writer, read_survey, self, free_survey),
+                      finish_survey, NULL, NULL);
 }
 
 static creel_deferred *open_frontier(creel__frontier *frontier, creel_crawl *crawl)
@@ -286,8 +298,10 @@ static void feed(creel__frontier *frontier)
     const creel_crawl *crawl = local->crawl;
 
     while (local->hungry.first && local->refills < MOST_REFILLS && used(local) < local->window)
-        start_refill(local, CREEL__CONTAINER(creel__list_pop(&local->hungry), creel__queue, hunger));
-    if (local->pending && !local->spilled && !crawl->scheduler.entry_count && !local->surveying && !crawl->starting)
+        start_refill(local,
+                     CREEL__CONTAINER(creel__list_pop(&local->hungry), creel__queue, hunger));
+    if (local->pending && !local->spilled && !crawl->scheduler.entry_count && !local->surveying &&
+        !crawl->starting)
         creel_deferred_unref(start_survey(local, false));
 }
 
@@ -309,7 +323,12 @@ static void free_frontier(creel__frontier *frontier)
 
 creel__frontier *creel__local_frontier_new(void)
 {
-    static const creel__frontier_ops ops = {.open = open_frontier, .submit = submit, .feed = feed, .exhausted = exhausted, .pending = pending, .free = free_frontier};
+    static const creel__frontier_ops ops = {.open = open_frontier,
+                                            .submit = submit,
+                                            .feed = feed,
+                                            .exhausted = exhausted,
+                                            .pending = pending,
+                                            .free = free_frontier};
     local_frontier *local = creel__calloc(sizeof *local);
 
     local->base.ops = &ops;

@@ -57,7 +57,8 @@ static creel__outage *outage_at(const creel__host *host, uint16_t port)
 
 static creel__attempt *first_waiting(const creel__outage *outage)
 {
-    return outage->waiting.first ? CREEL__CONTAINER(outage->waiting.first, creel__attempt, parked) : NULL;
+    return outage->waiting.first ? CREEL__CONTAINER(outage->waiting.first, creel__attempt, parked)
+                                 : NULL;
 }
 
 static void on_probe_due(evutil_socket_t fd, short what, void *data)
@@ -72,7 +73,9 @@ static void on_probe_due(evutil_socket_t fd, short what, void *data)
 static void give_up(const creel__outage *outage, creel__attempt *attempt)
 {
     creel__attempt_park(attempt, NULL);
-    creel__attempt_give_up(attempt, CREEL_NO_CONNECTION, creel__arena_printf(attempt->request->arena, "%s has stopped answering", outage->key));
+    creel__attempt_give_up(
+        attempt, CREEL_NO_CONNECTION,
+        creel__arena_printf(attempt->request->arena, "%s has stopped answering", outage->key));
 }
 
 bool creel__outage_holds(creel__attempt *attempt)
@@ -137,7 +140,8 @@ static void note_answer(creel__host *host, uint16_t port)
     char *key = key_of(host, port);
     host->answered_port = port;
     if (creel__seen_raise(&hosts->answered, fingerprint_of(key), CREEL__SEEN) == CREEL__UNSEEN)
-        creel__keys_put(host->crawl, CREEL__ANSWERED_SPACE, key, &(creel_value){.type = CREEL_BOOL, .integer = true});
+        creel__keys_put(host->crawl, CREEL__ANSWERED_SPACE, key,
+                        &(creel_value){.type = CREEL_BOOL, .integer = true});
     free(key);
 }
 
@@ -152,9 +156,11 @@ static creel__outage *begin_outage(const creel__host *host, uint16_t port, const
         creel__table_entry *slot = creel__table_put(&crawl->hosts.outages, key, strlen(key));
 
         slot->value = outage = creel__malloc(sizeof *outage);
-        *outage = (creel__outage){crawl, slot->key, evtimer_new(crawl->base, on_probe_due, outage), .since = creel__now(), .interval = first_probe_seconds};
+        *outage = (creel__outage){crawl, slot->key, evtimer_new(crawl->base, on_probe_due, outage),
+                                  .since = creel__now(), .interval = first_probe_seconds};
         creel__timer_set(outage->timer, outage->interval);
-        creel_log(CREEL_WARNING, "%s has stopped answering (%s); its requests are waiting", key, cause);
+        creel_log(CREEL_WARNING, "%s has stopped answering (%s); its requests are waiting", key,
+                  cause);
     }
     free(key);
     return outage;
@@ -164,11 +170,16 @@ static void pass_limit(creel__outage *outage, double limit)
 {
     const creel__hosts *hosts = &outage->crawl->hosts;
 
-    if (hosts->last_answer_at <= outage->since || outage_at(hosts->last_answered, hosts->last_answered->answered_port)) {
-        creel__crawl_end(outage->crawl, CREEL__ABORTED, "%s has not answered for %g s, and nor has any other host; its requests are still pending (-s outage_limit=0 lets them fail)", outage->key, limit);
+    if (hosts->last_answer_at <= outage->since ||
+        outage_at(hosts->last_answered, hosts->last_answered->answered_port)) {
+        creel__crawl_end(outage->crawl, CREEL__ABORTED,
+                         "%s has not answered for %g s, and nor has any other host; its requests "
+                         "are still pending (-s outage_limit=0 lets them fail)",
+                         outage->key, limit);
         return;
     }
-    creel_log(CREEL_WARNING, "%s has not answered for %g s, while others have; its requests fail", outage->key, limit);
+    creel_log(CREEL_WARNING, "%s has not answered for %g s, while others have; its requests fail",
+              outage->key, limit);
     outage->dead = true;
     outage->interval = dead_probe_seconds;
     while (outage->waiting.first)

@@ -18,12 +18,14 @@ void creel__outcome_free(creel__outcome *outcome)
     free(outcome);
 }
 
-void creel__outcome_put(creel__outcome *outcome, const char *space, const char *key, const creel_value *value)
+void creel__outcome_put(creel__outcome *outcome, const char *space, const char *key,
+                        const creel_value *value)
 {
     creel__arena *arena = &outcome->arena;
     creel__put *put = CREEL__APPEND(arena, outcome->puts);
 
-    *put = (creel__put){.space = creel__arena_strdup(arena, space), .key = creel__arena_strdup(arena, key)};
+    *put = (creel__put){.space = creel__arena_strdup(arena, space),
+                        .key = creel__arena_strdup(arena, key)};
     if (value) {
         creel__buffer packed = {0};
 

@@ -7,7 +7,9 @@
 
 #include <xxhash.h>
 
-enum { MOST_WAITING_ITEMS = 100 };
+enum {
+    MOST_WAITING_ITEMS = 100
+};
 
 static void apply_to_request(creel__job *job, const creel_result *result)
 {
@@ -17,7 +19,8 @@ static void apply_to_request(creel__job *job, const creel_result *result)
     if (creel_result_ok(result) || creel__job_doomed(job))
         return;
     if (creel_result_code(result) != CREEL_DROPPED)
-        creel__job_report(job, CREEL_ERROR, creel_result_code(result), creel_format("not following %s: %s", (*req)->url.text, reason), NULL);
+        creel__job_report(job, CREEL_ERROR, creel_result_code(result),
+                          creel_format("not following %s: %s", (*req)->url.text, reason), NULL);
     else
         creel__job_count_by(job, "requests/dropped/", reason);
     CREEL__SIGNAL(job->crawl, CREEL_REQUEST_DROPPED, .request = *req, .reason = reason);
@@ -82,7 +85,8 @@ static void pass_item(creel__passage *passage)
     const creel__chain *chain = &job->crawl->chains[CREEL__ON_ITEM];
     creel__call call = {.hook = CREEL__ON_ITEM, .item = passage->item};
 
-    while (!passage->dropped && !creel__job_doomed(job) && (call.stage = creel__chain_next(chain, &passage->index))) {
+    while (!passage->dropped && !creel__job_doomed(job) &&
+           (call.stage = creel__chain_next(chain, &passage->index))) {
         if (!job->busy_since)
             job->busy_since = creel__now();
 
@@ -111,7 +115,8 @@ static void resume_item(creel__wait *wait, const creel_result *result)
 static bool can_go_on(const creel__job *job)
 {
     bool has_request = job->next_request < job->requests.count && !job->wait.deferred;
-    bool has_item = job->next_passage < job->passages.count && job->waiting_passages < MOST_WAITING_ITEMS;
+    bool has_item =
+        job->next_passage < job->passages.count && job->waiting_passages < MOST_WAITING_ITEMS;
 
     return (has_request || has_item) && !creel__job_doomed(job);
 }
@@ -140,11 +145,14 @@ void creel__job_output(creel__job *job)
 creel_item *creel__job_add_item(creel__job *job, const char *type, size_t first_stage)
 {
     /* A task's outcome can leave before its items do. */
-    creel_item *item = creel__item_new(job->kind == CREEL__PAGE ? &job->outcome->arena : job->arena, type);
+    creel_item *item =
+        creel__item_new(job->kind == CREEL__PAGE ? &job->outcome->arena : job->arena, type);
     creel__passage *passage = creel__arena_alloc(job->arena, sizeof *passage);
-    const creel_value *mark = job->request ? creel_value_get(job->request->overrides, "decimal_mark") : NULL;
+    const creel_value *mark =
+        job->request ? creel_value_get(job->request->overrides, "decimal_mark") : NULL;
 
-    *passage = (creel__passage){.wait.resume = resume_item, .job = job, .item = item, .index = first_stage};
+    *passage = (creel__passage){
+        .wait.resume = resume_item, .job = job, .item = item, .index = first_stage};
     *CREEL__APPEND(job->arena, job->passages) = passage;
     item->passage = passage;
     item->decimal_mark = mark ? *creel_value_text(mark) : job->crawl->decimal_mark;
@@ -155,7 +163,8 @@ creel_item *creel_item_split(const creel_item *item, const char *type)
 {
     const creel__passage *passage = item ? item->passage : NULL;
 
-    return passage ? creel__job_add_item(passage->job, type ? type : item->type, passage->index) : NULL;
+    return passage ? creel__job_add_item(passage->job, type ? type : item->type, passage->index)
+                   : NULL;
 }
 
 const creel_response *creel_item_response(const creel_item *item)
@@ -183,7 +192,8 @@ bool creel_item_claim(const creel_item *item, const creel_value *key)
     creel__buffer_free(&bytes);
     if (creel__seen_get(&passage->job->crawl->frontier->seen, claim) != CREEL__UNSEEN)
         return false;
-    claimant->claims = creel__arena_extend(item->fields.arena, claimant->claims, claimant->claim_count, sizeof claim);
+    claimant->claims = creel__arena_extend(item->fields.arena, claimant->claims,
+                                           claimant->claim_count, sizeof claim);
     claimant->claims[claimant->claim_count++] = claim;
     return true;
 }

@@ -4,7 +4,8 @@
 #include "base/clock.h"
 
 /* The entry can be freed before the outcome is written, so the outcome gets its own text. */
-static void describe(creel__outcome *outcome, const creel__queued *queued, const creel__callback *callback)
+static void describe(creel__outcome *outcome, const creel__queued *queued,
+                     const creel__callback *callback)
 {
     creel__arena *arena = &outcome->arena;
 
@@ -12,7 +13,8 @@ static void describe(creel__outcome *outcome, const creel__queued *queued, const
     outcome->request.url = creel__arena_strdup(arena, queued->url);
     outcome->request.host = creel__arena_strdup(arena, queued->host);
     outcome->request.method = creel__arena_strdup(arena, queued->method);
-    outcome->request.callback = callback ? callback->name : creel__arena_strdup(arena, queued->callback);
+    outcome->request.callback =
+        callback ? callback->name : creel__arena_strdup(arena, queued->callback);
     outcome->request.errback = creel__arena_strdup(arena, queued->errback);
     outcome->request.packed = (creel__span){0};
     outcome->request.attempts++;
@@ -72,7 +74,8 @@ static void submit_retry(creel__job *job)
     outcome->request.due_ms = creel__wall_ms() + (int64_t)(job->attempt.retry_seconds * 1000) + 1;
     job->entry->request.due_ms = outcome->request.due_ms;
     job->entry->request.attempts = outcome->request.attempts;
-    creel_log(CREEL_DEBUG, "%s: %s; trying again in %.3g s", outcome->request.url, outcome->error, job->attempt.retry_seconds);
+    creel_log(CREEL_DEBUG, "%s: %s; trying again in %.3g s", outcome->request.url, outcome->error,
+              job->attempt.retry_seconds);
     creel__job_submit(job);
 }
 
@@ -102,7 +105,9 @@ static void after_download(creel__job *job)
     if (outcome->claims_url)
         outcome->claim = creel__request_fingerprint(attempt->hop);
     job->failure = attempt->failure ? creel__result_ref(attempt->failure) : NULL;
-    job->response = attempt->response ? attempt->response : creel__job_adopt(job, creel__response_new(attempt->request, 0));
+    job->response = attempt->response
+                        ? attempt->response
+                        : creel__job_adopt(job, creel__response_new(attempt->request, 0));
     creel__page_process(job);
 }
 
@@ -131,7 +136,8 @@ void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__sus
     if (damage) {
         fail_unfetched(job, CREEL_FAILED, damage);
     } else if (suspect && suspect->crashes > 1) {
-        fail_unfetched(job, CREEL_CRASHED, creel__arena_printf(job->arena, "crashed twice: %s", suspect->cause));
+        fail_unfetched(job, CREEL_CRASHED,
+                       creel__arena_printf(job->arena, "crashed twice: %s", suspect->cause));
     } else {
         entry->queue->concurrency = creel__host_named(crawl, job->request->host)->concurrency;
         creel__scheduler_review(&crawl->scheduler, entry->queue);

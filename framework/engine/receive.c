@@ -40,18 +40,22 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
     creel__transfer *transfer = data;
 
     transfer->run.events->resolved(transfer->run.data);
-    if (!transfer->run.options.proxy && !creel__transfer_may_reach(transfer, creel__address_is_private(&address->addr)))
+    if (!transfer->run.options.proxy &&
+        !creel__transfer_may_reach(transfer, creel__address_is_private(&address->addr)))
         return CURL_SOCKET_BAD;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-/* Also runs for a connection that is reused, which another request may have been allowed to open. */
-static int on_connected(void *data, char *remote_ip, char *local_ip, int remote_port, int local_port)
+/* Also runs for a connection that is reused, which another request may have been allowed to open.
+ */
+static int on_connected(void *data, char *remote_ip, char *local_ip, int remote_port,
+                        int local_port)
 {
     creel__transfer *transfer = data;
 
     transfer->run.events->resolved(transfer->run.data);
-    if (!transfer->run.options.proxy && !creel__transfer_may_reach(transfer, creel__host_is_private(creel__span_of(remote_ip))))
+    if (!transfer->run.options.proxy &&
+        !creel__transfer_may_reach(transfer, creel__host_is_private(creel__span_of(remote_ip))))
         return CURL_PREREQFUNC_ABORT;
     transfer->run.connected = true;
     return CURL_PREREQFUNC_OK;
@@ -73,12 +77,15 @@ static bool is_success(const creel_response *res)
 
 static void refuse_size(creel__transfer *transfer)
 {
-    creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the body is larger than max_body (%zu bytes)", transfer->run.options.max_body);
+    creel__transfer_refuse(transfer, CREEL_TOO_LARGE,
+                           "the body is larger than max_body (%zu bytes)",
+                           transfer->run.options.max_body);
 }
 
 static void refuse_file(creel__transfer *transfer)
 {
-    creel__transfer_refuse(transfer, CREEL_FAILED, "cannot write %s: %s", transfer->run.request->save_to, strerror(errno));
+    creel__transfer_refuse(transfer, CREEL_FAILED, "cannot write %s: %s",
+                           transfer->run.request->save_to, strerror(errno));
 }
 
 static void begin_body(creel__transfer *transfer)
@@ -96,7 +103,8 @@ static void begin_body(creel__transfer *transfer)
         if (!run->file)
             refuse_file(transfer);
     } else if (expected) {
-        creel__buffer_reserve(&run->response->body, expected < MOST_RESERVED_BYTES ? expected : MOST_RESERVED_BYTES);
+        creel__buffer_reserve(&run->response->body,
+                              expected < MOST_RESERVED_BYTES ? expected : MOST_RESERVED_BYTES);
     }
 }
 
@@ -120,10 +128,12 @@ static void read_header_line(creel__transfer *transfer, const char *line, const 
         char *joined = creel__asprintf("%s %.*s", folded.value, (int)text.len, text.data);
 
         transfer->run.header_bytes += strlen(joined);
-        creel__headers_add(&res->headers, &res->arena, creel__span_of(folded.name), trimmed(joined, joined + strlen(joined)));
+        creel__headers_add(&res->headers, &res->arena, creel__span_of(folded.name),
+                           trimmed(joined, joined + strlen(joined)));
         free(joined);
     } else if ((split = memchr(text.data, ':', text.len))) {
-        creel__headers_add(&res->headers, &res->arena, trimmed(line, split), trimmed(split + 1, end));
+        creel__headers_add(&res->headers, &res->arena, trimmed(line, split),
+                           trimmed(split + 1, end));
     }
 }
 
@@ -146,7 +156,8 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
     note_byte(run);
     run->header_bytes += len;
     if (run->header_bytes > MOST_HEADER_BYTES)
-        creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the headers are larger than %d kB", MOST_HEADER_BYTES / 1024);
+        creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the headers are larger than %d kB",
+                               MOST_HEADER_BYTES / 1024);
     else if (!run->headers_done && len) /* what comes later is trailers */
         read_header_line(transfer, line, line + len);
     return run->code ? 0 : len;

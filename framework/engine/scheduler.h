@@ -54,7 +54,8 @@ creel__entry *creel__entry_new(const creel__queued *request);
 
 /* Made if it is new. */
 creel__queue *creel__scheduler_queue(creel__scheduler *scheduler, const char *name);
-void creel__scheduler_add(creel__scheduler *scheduler, creel__queue *queue, CREEL_TAKES creel__entry *entry);
+void creel__scheduler_add(creel__scheduler *scheduler, creel__queue *queue,
+                          CREEL_TAKES creel__entry *entry);
 /* The next request to start, or NULL. It counts in its queue's `downloading`. */
 creel__entry *creel__scheduler_take(creel__scheduler *scheduler);
 /* Call it after lowering a queue's `downloading` or `parked`. */

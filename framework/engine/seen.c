@@ -10,7 +10,8 @@ static const uint64_t sighting_bits = CREEL__SEEN_SHARDS - 1;
 /* The fingerprint's slot, or the empty one where it would go. */
 static creel__fingerprint *find(const struct creel__seen_shard *shard, creel__fingerprint wanted)
 {
-    for (uint64_t at = (wanted.high >> 32) * shard->capacity >> 32;; at = at + 1 == shard->capacity ? 0 : at + 1) {
+    for (uint64_t at = (wanted.high >> 32) * shard->capacity >> 32;;
+         at = at + 1 == shard->capacity ? 0 : at + 1) {
         creel__fingerprint *slot = &shard->slots[at];
 
         if (!slot->low || (slot->high == wanted.high && (slot->low ^ wanted.low) <= sighting_bits))
@@ -35,10 +36,12 @@ creel__sighting creel__seen_get(const creel__seen *seen, creel__fingerprint fing
 {
     const struct creel__seen_shard *shard = &seen->shards[fingerprint.low & sighting_bits];
 
-    return shard->count ? (creel__sighting)(find(shard, fingerprint)->low & sighting_bits) : CREEL__UNSEEN;
+    return shard->count ? (creel__sighting)(find(shard, fingerprint)->low & sighting_bits)
+                        : CREEL__UNSEEN;
 }
 
-creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerprint, creel__sighting sighting)
+creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerprint,
+                                  creel__sighting sighting)
 {
     struct creel__seen_shard *shard = &seen->shards[fingerprint.low & sighting_bits];
 
@@ -49,7 +52,8 @@ creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerpr
     creel__sighting before = (creel__sighting)(slot->low & sighting_bits);
 
     if (before < sighting) {
-        *slot = (creel__fingerprint){.low = (fingerprint.low & ~sighting_bits) | sighting, .high = fingerprint.high};
+        *slot = (creel__fingerprint){.low = (fingerprint.low & ~sighting_bits) | sighting,
+                                     .high = fingerprint.high};
         shard->count += before == CREEL__UNSEEN;
     }
     return before;

@@ -4,7 +4,9 @@
 
 #include "base/value.h"
 
-enum { CREEL__SEEN_SHARDS = 256 };
+enum {
+    CREEL__SEEN_SHARDS = 256
+};
 
 /* Shards grow one at a time, so growing never needs much extra memory or stalls the loop. */
 typedef struct creel__seen {
@@ -15,11 +17,16 @@ typedef struct creel__seen {
 } creel__seen;
 
 /* In rising order. */
-typedef enum creel__sighting { CREEL__UNSEEN, CREEL__SEEN, CREEL__CLAIMED } creel__sighting;
+typedef enum creel__sighting {
+    CREEL__UNSEEN,
+    CREEL__SEEN,
+    CREEL__CLAIMED
+} creel__sighting;
 
 creel__sighting creel__seen_get(const creel__seen *seen, creel__fingerprint fingerprint);
 /* Raises the fingerprint to at least `sighting`, and returns what it was. */
-creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerprint, creel__sighting sighting);
+creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerprint,
+                                  creel__sighting sighting);
 void creel__seen_clear(creel__seen *seen);
 
 #endif

@@ -1,7 +1,8 @@
 /* signals.c: tells listeners what the crawl does. A listener's failure is only logged. */
 #include "engine/crawl.h"
 
-void creel_on(creel_crawl *crawl, creel_signal signal, creel_signal_fn *handler, void *data, creel_free_fn *free_data)
+void creel_on(creel_crawl *crawl, creel_signal signal, creel_signal_fn *handler, void *data,
+              creel_free_fn *free_data)
 {
     if (!crawl || !handler || !creel__on_loop(__func__)) {
         if (free_data)

@@ -39,9 +39,13 @@ static const char *read_rules(creel_crawl *crawl)
     creel_rule *rows = creel__arena_zalloc(&crawl->arena, theirs->count * sizeof *rows);
 
     for (size_t i = 0; i < theirs->count; i++) {
-        memcpy(&rows[i], (const char *)theirs->rows + i * theirs->row_size, theirs->row_size < sizeof *rows ? theirs->row_size : sizeof *rows);
+        memcpy(&rows[i], (const char *)theirs->rows + i * theirs->row_size,
+               theirs->row_size < sizeof *rows ? theirs->row_size : sizeof *rows);
         if (!callback_of(crawl, rows[i].callback))
-            return creel__arena_printf(&crawl->arena, "the callback of rule %zu is not in the spider's list; add it to CREEL_CALLBACKS", i + 1);
+            return creel__arena_printf(
+                &crawl->arena,
+                "the callback of rule %zu is not in the spider's list; add it to CREEL_CALLBACKS",
+                i + 1);
     }
     crawl->rules = (creel_rules){sizeof *rows, theirs->count, rows};
     return creel__rules_check(&crawl->rules, &crawl->arena);
@@ -54,10 +58,12 @@ const char *creel__spider_configure(creel_crawl *crawl)
     creel__arena_defer(&crawl->arena, free, crawl->spider_data);
 
     const char *names = crawl->spider.callbacks.names;
-    for (creel_callback *const *function = crawl->spider.callbacks.functions; function && *function; function++) {
+    for (creel_callback *const *function = crawl->spider.callbacks.functions; function && *function;
+         function++) {
         creel__span name = next_name(&names);
 
-        *CREEL__APPEND(&crawl->arena, crawl->callbacks) = (creel__callback){.name = creel__arena_copy(&crawl->arena, name.data, name.len), .function = *function};
+        *CREEL__APPEND(&crawl->arena, crawl->callbacks) = (creel__callback){
+            .name = creel__arena_copy(&crawl->arena, name.data, name.len), .function = *function};
     }
     if (!crawl->callbacks.count && !crawl->spider.rules.count && !crawl->spider.start)
         return "the spider has no callback; add .callbacks = CREEL_CALLBACKS(...)";
@@ -79,7 +85,8 @@ const char *creel__callback_name(const creel_crawl *crawl, creel_callback *funct
     const creel__callback *callback = callback_of(crawl, function);
 
     if (!callback)
-        creel__scope_fail(CREEL_MISUSE, "a request names a callback that is not in the spider's list; add it to CREEL_CALLBACKS");
+        creel__scope_fail(CREEL_MISUSE, "a request names a callback that is not in the spider's "
+                                        "list; add it to CREEL_CALLBACKS");
     return callback ? callback->name : NULL;
 }
 

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_ORDER = 500, MOST_MIDDLEWARES = 64 };
+enum {
+    DEFAULT_ORDER = 500,
+    MOST_MIDDLEWARES = 64
+};
 
 void creel__copy_declaration(void *ours, size_t our_size, const void *theirs)
 {
@@ -54,7 +57,8 @@ static void add_rising_hooks(creel_stage *stage)
     creel_kind kind = stage->kind;
 
     add_if(kind == CREEL_KIND_MIDDLEWARE && stage->as.middleware.request, stage, CREEL__ON_REQUEST);
-    add_if(kind == CREEL_KIND_SPIDER_MIDDLEWARE && stage->as.spider_middleware.response, stage, CREEL__ON_INPUT);
+    add_if(kind == CREEL_KIND_SPIDER_MIDDLEWARE && stage->as.spider_middleware.response, stage,
+           CREEL__ON_INPUT);
     add_if(kind == CREEL_KIND_FILTER && stage->as.filter.item, stage, CREEL__ON_ITEM);
     add_if(kind == CREEL_KIND_PROCESSOR && stage->as.processor.item, stage, CREEL__ON_ITEM);
     add_if(stage->as.head.idle, stage, CREEL__ON_IDLE);
@@ -126,7 +130,8 @@ static creel_deferred *call_in_coroutine(void *data)
 
 creel_deferred *creel__stage_call(const creel__call *call)
 {
-    return call->stage->as.head.coroutine ? creel_spawn(call_in_coroutine, (void *)call, NULL) : call_hook(call);
+    return call->stage->as.head.coroutine ? creel_spawn(call_in_coroutine, (void *)call, NULL)
+                                          : call_hook(call);
 }
 
 creel_crawl *creel_stage_crawl(const creel_stage *self)

@@ -1,7 +1,10 @@
 /* start.c: where start requests come from, and how they are held back when the crawl is behind. */
 #include "engine/crawl.h"
 
-enum { BATCH_REQUESTS = 500, BATCH_BYTES = 512 * 1024 };
+enum {
+    BATCH_REQUESTS = 500,
+    BATCH_BYTES = 512 * 1024
+};
 
 static const double behind_seconds = 0.005;
 
@@ -13,7 +16,8 @@ static void flush_and_yield(creel__job *job)
     if (!creel_can_await())
         return;
     creel_await(creel_sleep(0));
-    while (!creel__job_doomed(job) && (creel__writer_behind(crawl->writer) || crawl->short_of_memory))
+    while (!creel__job_doomed(job) &&
+           (creel__writer_behind(crawl->writer) || crawl->short_of_memory))
         creel_await(creel_sleep(behind_seconds));
 }
 
@@ -26,7 +30,8 @@ creel_request *creel_start(creel_crawl *crawl, const char *url, creel_callback *
         return NULL;
     if (job->request || job->submitting) /* on a page it is one more link */
         return creel_follow(NULL, url, callback);
-    if (!creel__job_doomed(job) && (job->starts.count >= BATCH_REQUESTS || job->outcome->arena.bytes >= BATCH_BYTES))
+    if (!creel__job_doomed(job) &&
+        (job->starts.count >= BATCH_REQUESTS || job->outcome->arena.bytes >= BATCH_BYTES))
         flush_and_yield(job);
 
     const char *name = creel__callback_name(crawl, callback);
@@ -82,9 +87,11 @@ static creel_deferred *run_sources(void *data)
         if (creel__table_get(&crawl->finished_sources, source->name, strlen(source->name)))
             continue;
 
-        const creel_result *result = creel_await(creel__task_start(crawl, "start", true, run_source, (void *)source, NULL));
+        const creel_result *result =
+            creel_await(creel__task_start(crawl, "start", true, run_source, (void *)source, NULL));
         if (!creel_result_ok(result) && crawl->ending == CREEL__RUNNING && !crawl->source_failure)
-            crawl->source_failure = creel__arena_strdup(&crawl->arena, creel_result_message(result));
+            crawl->source_failure =
+                creel__arena_strdup(&crawl->arena, creel_result_message(result));
     }
     crawl->starting = false;
     creel__crawl_wake(crawl);

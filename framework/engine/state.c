@@ -45,18 +45,22 @@ static creel_value *submitted_value(const creel_crawl *crawl, creel__arena *aren
 
     pthread_mutex_lock(lock);
     const stored *found = creel__table_get(&crawl->state, key, strlen(key));
-    creel_value *value = found ? creel__value_unpack(arena, &(creel__span){found->packed, found->len}) : NULL;
+    creel_value *value =
+        found ? creel__value_unpack(arena, &(creel__span){found->packed, found->len}) : NULL;
     pthread_mutex_unlock(lock);
     return value;
 }
 
-static creel_value *changed(creel__arena *arena, const creel_value *value, const creel__change *change)
+static creel_value *changed(creel__arena *arena, const creel_value *value,
+                            const creel__change *change)
 {
     if (change->packed.data)
         return creel__value_unpack(arena, &(creel__span){change->packed.data, change->packed.len});
 
     creel_value *sum = creel__arena_alloc(arena, sizeof *sum);
-    *sum = (creel_value){.type = CREEL_INT, .integer = (int64_t)((uint64_t)creel_value_int(value, 0) + (uint64_t)change->amount)};
+    *sum = (creel_value){
+        .type = CREEL_INT,
+        .integer = (int64_t)((uint64_t)creel_value_int(value, 0) + (uint64_t)change->amount)};
     return sum;
 }
 
@@ -85,16 +89,24 @@ void creel__state_apply(creel__job *job)
         creel__span packed = change->packed;
 
         if (!packed.data)
-            packed = pack(&outcome->arena, changed(&outcome->arena, submitted_value(job->crawl, &outcome->arena, change->key), change));
+            packed =
+                pack(&outcome->arena,
+                     changed(&outcome->arena,
+                             submitted_value(job->crawl, &outcome->arena, change->key), change));
         store(job->crawl, change->key, packed);
-        *CREEL__APPEND(&outcome->arena, outcome->puts) = (creel__put){CREEL__STATE_SPACE, change->key, packed};
+        *CREEL__APPEND(&outcome->arena, outcome->puts) =
+            (creel__put){CREEL__STATE_SPACE, change->key, packed};
     }
 }
 
-/* A set replaces the job's last change to the key, and an add joins an add, so a loop stays small. */
-static void add_change(creel_crawl *crawl, const char *key, const creel_value *value, int64_t amount)
+/* A set replaces the job's last change to the key, and an add joins an add, so a loop stays small.
+ */
+static void add_change(creel_crawl *crawl, const char *key, const creel_value *value,
+                       int64_t amount)
 {
-    enum { LOOK_BACK = 16 };
+    enum {
+        LOOK_BACK = 16
+    };
     creel__job *job = key ? creel__job_current(crawl) : NULL;
 
     if (!job)
@@ -103,7 +115,8 @@ static void add_change(creel_crawl *crawl, const char *key, const creel_value *v
     creel__arena *arena = &job->outcome->arena;
     creel__change *change = NULL;
 
-    for (size_t i = job->changes.count; !change && i > job->kept_changes && job->changes.count - i < LOOK_BACK; i--) {
+    for (size_t i = job->changes.count;
+         !change && i > job->kept_changes && job->changes.count - i < LOOK_BACK; i--) {
         if (strcmp(job->changes.list[i - 1].key, key) == 0)
             change = &job->changes.list[i - 1];
     }
@@ -124,7 +137,9 @@ void creel_state_set_value(creel_crawl *crawl, const char *key, const creel_valu
 
 void creel_state_set_text(creel_crawl *crawl, const char *key, const char *text)
 {
-    creel_state_set_value(crawl, key, text ? &(creel_value){.type = CREEL_TEXT, .bytes = creel__span_of(text)} : NULL);
+    creel_state_set_value(crawl, key,
+                          text ? &(creel_value){.type = CREEL_TEXT, .bytes = creel__span_of(text)}
+                               : NULL);
 }
 
 void creel_state_set_int(creel_crawl *crawl, const char *key, int64_t number)

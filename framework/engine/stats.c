@@ -1,15 +1,21 @@
-/* stats.c: counters, and which queries have ever matched. A job keeps its own until it is submitted. */
+/* stats.c: counters, and which queries have ever matched. A job keeps its own until it is
+ * submitted. */
 #include "engine/crawl.h"
 
 #include <stdlib.h>
 
-enum { MOST_QUERIES = 1000, LOOK_BACK = 16, LONGEST_SUFFIX = 80 };
+enum {
+    MOST_QUERIES = 1000,
+    LOOK_BACK = 16,
+    LONGEST_SUFFIX = 80
+};
 
 static creel__count *recent_count(const creel__job *job, const char *name)
 {
     const creel__outcome *outcome = job->outcome;
 
-    for (size_t i = outcome->counts.count; i > job->kept_counts && outcome->counts.count - i < LOOK_BACK; i--) {
+    for (size_t i = outcome->counts.count;
+         i > job->kept_counts && outcome->counts.count - i < LOOK_BACK; i--) {
         if (strcmp(outcome->counts.list[i - 1].name, name) == 0)
             return &outcome->counts.list[i - 1];
     }
@@ -24,7 +30,8 @@ static void add_count(creel__job *job, const char *name, bool copy, int64_t amou
     if (count)
         count->amount += amount;
     else
-        *CREEL__APPEND(&outcome->arena, outcome->counts) = (creel__count){copy ? creel__arena_strdup(&outcome->arena, name) : name, amount};
+        *CREEL__APPEND(&outcome->arena, outcome->counts) =
+            (creel__count){copy ? creel__arena_strdup(&outcome->arena, name) : name, amount};
 }
 
 void creel__job_count(creel__job *job, const char *name, int64_t amount)
@@ -123,10 +130,12 @@ static creel_deferred *set_totals(const creel_result *result, void *data)
 
 creel_deferred *creel__counts_load(creel_crawl *crawl)
 {
-    return creel_then(creel__writer_ask(crawl->writer, read_counts, crawl, NULL), set_totals, crawl, NULL);
+    return creel_then(creel__writer_ask(crawl->writer, read_counts, crawl, NULL), set_totals, crawl,
+                      NULL);
 }
 
-void creel__crawl_each_count(const creel_crawl *crawl, void (*visit)(const creel__count *count, void *data), void *data)
+void creel__crawl_each_count(const creel_crawl *crawl,
+                             void (*visit)(const creel__count *count, void *data), void *data)
 {
     if (!crawl->loaded)
         return;
@@ -155,7 +164,8 @@ static int compare_texts(const void *one, const void *other)
 
 const char **creel__crawl_unmatched_queries(creel_crawl *crawl)
 {
-    const char **unmatched = creel__arena_zalloc(&crawl->arena, (crawl->queries.count + 1) * sizeof *unmatched);
+    const char **unmatched =
+        creel__arena_zalloc(&crawl->arena, (crawl->queries.count + 1) * sizeof *unmatched);
     size_t count = 0;
 
     for (const creel__table_entry *at = NULL; (at = creel__table_next(&crawl->queries, at));) {

@@ -9,16 +9,19 @@
 #include <xxhash.h>
 
 /* Equal for the same child of the same parent in any run, so a resumed crawl does not repeat it. */
-static creel__fingerprint unfiltered_fingerprint(const creel__job *job, const creel_request *req, uint64_t position)
+static creel__fingerprint unfiltered_fingerprint(const creel__job *job, const creel_request *req,
+                                                 uint64_t position)
 {
-    creel__fingerprint own = creel__request_fingerprint(req), parent = job->outcome->request.fingerprint;
+    creel__fingerprint own = creel__request_fingerprint(req),
+                       parent = job->outcome->request.fingerprint;
     const uint64_t words[] = {own.low, own.high, parent.low, parent.high, position};
     XXH128_hash_t hash = XXH3_128bits(words, sizeof words);
 
     return (creel__fingerprint){hash.low64, hash.high64};
 }
 
-static void add_child(creel__job *job, const creel_request *req, creel__fingerprint fingerprint, creel__buffer *scratch)
+static void add_child(creel__job *job, const creel_request *req, creel__fingerprint fingerprint,
+                      creel__buffer *scratch)
 {
     creel__outcome *outcome = job->outcome;
     creel__arena *arena = &outcome->arena;
@@ -30,11 +33,13 @@ static void add_child(creel__job *job, const creel_request *req, creel__fingerpr
         .parent = outcome->request.id,
         .fingerprint = fingerprint,
         .url = creel__arena_copy(arena, url->text, url->len),
-        .host = creel__arena_copy(arena, url->text + url->host_start, url->path_start - url->host_start),
+        .host = creel__arena_copy(arena, url->text + url->host_start,
+                                  url->path_start - url->host_start),
         .method = strcmp(req->method, "GET") == 0 ? "GET" : creel__arena_strdup(arena, req->method),
         .callback = req->callback,
         .errback = req->errback,
-        .packed = {scratch->len ? creel__arena_copy(arena, scratch->data, scratch->len) : NULL, scratch->len},
+        .packed = {scratch->len ? creel__arena_copy(arena, scratch->data, scratch->len) : NULL,
+                   scratch->len},
         .priority = req->priority,
         .depth = req->depth,
     };
@@ -58,10 +63,14 @@ static void add_children(creel__job *job, creel_request *const *requests, size_t
             continue;
         }
 
-        creel__fingerprint fingerprint = req->dont_filter ? unfiltered_fingerprint(job, req, job->unfiltered++) : creel__request_fingerprint(req);
+        creel__fingerprint fingerprint = req->dont_filter
+                                             ? unfiltered_fingerprint(job, req, job->unfiltered++)
+                                             : creel__request_fingerprint(req);
         /* Only a start source is run again; other tasks mean each request that they make. */
-        while (req->dont_filter && job->kind != CREEL__PAGE && !job->source_name && creel__seen_get(&crawl->frontier->seen, fingerprint) != CREEL__UNSEEN)
-            fingerprint = unfiltered_fingerprint(job, req, fingerprint.low + (uint64_t)creel__wall_ms());
+        while (req->dont_filter && job->kind != CREEL__PAGE && !job->source_name &&
+               creel__seen_get(&crawl->frontier->seen, fingerprint) != CREEL__UNSEEN)
+            fingerprint =
+                unfiltered_fingerprint(job, req, fingerprint.low + (uint64_t)creel__wall_ms());
         if (creel__seen_raise(&crawl->frontier->seen, fingerprint, CREEL__SEEN) == CREEL__UNSEEN) {
             add_child(job, req, fingerprint, &scratch);
         } else {
@@ -90,7 +99,8 @@ static creel_item *copy_item(creel__arena *arena, const creel_item *item)
     creel_item *copy = creel__item_new(arena, item->type);
 
     copy->fields = *creel__value_copy(arena, &item->fields);
-    copy->claims = (creel__fingerprint *)creel__arena_copy(arena, item->claims, item->claim_count * sizeof *item->claims);
+    copy->claims = (creel__fingerprint *)creel__arena_copy(
+        arena, item->claims, item->claim_count * sizeof *item->claims);
     copy->claim_count = item->claim_count;
     return copy;
 }
@@ -110,7 +120,8 @@ static void add_items(creel__job *job)
             CREEL__SIGNAL(crawl, CREEL_ITEM_DROPPED, .item = item, .reason = "duplicate");
             continue;
         }
-        *CREEL__APPEND(&outcome->arena, outcome->items) = job->kind == CREEL__PAGE ? item : copy_item(&outcome->arena, item);
+        *CREEL__APPEND(&outcome->arena, outcome->items) =
+            job->kind == CREEL__PAGE ? item : copy_item(&outcome->arena, item);
         CREEL__SIGNAL(crawl, CREEL_ITEM_SCRAPED, .item = item);
     }
     if (outcome->items.count)
@@ -137,7 +148,8 @@ static void claim_url(creel__job *job)
 {
     creel__outcome *outcome = job->outcome;
 
-    if (!outcome->claims_url || creel__seen_raise(&job->crawl->frontier->seen, outcome->claim, CREEL__CLAIMED) != CREEL__CLAIMED)
+    if (!outcome->claims_url || creel__seen_raise(&job->crawl->frontier->seen, outcome->claim,
+                                                  CREEL__CLAIMED) != CREEL__CLAIMED)
         return;
     creel__job_take_back(job);
     outcome->state = CREEL__SKIPPED;
@@ -157,23 +169,28 @@ static void settle_request(creel__job *job)
         crawl->totals.done++;
         creel__job_count(job, "requests/done", 1);
         if (outcome->status / 100 == 2)
-            outcome->content_hash = creel__arena_strdup(&outcome->arena, creel_response_hash(job->response));
+            outcome->content_hash =
+                creel__arena_strdup(&outcome->arena, creel_response_hash(job->response));
     } else if (outcome->state == CREEL__FAILED) {
         crawl->totals.failed++;
         creel__job_count(job, "requests/failed", 1);
         creel__job_count_by(job, "requests/failed/", creel_code_name(outcome->code));
-        CREEL__SIGNAL(crawl, CREEL_REQUEST_FAILED, .request = job->request, .response = job->attempt.response, .reason = outcome->error);
+        CREEL__SIGNAL(crawl, CREEL_REQUEST_FAILED, .request = job->request,
+                      .response = job->attempt.response, .reason = outcome->error);
     } else if (outcome->state == CREEL__SKIPPED) {
         crawl->totals.skipped++;
         creel__job_count(job, "requests/skipped", 1);
         creel__job_count_by(job, "requests/dropped/", outcome->error);
-        CREEL__SIGNAL(crawl, CREEL_REQUEST_DROPPED, .request = job->request, .reason = outcome->error);
+        CREEL__SIGNAL(crawl, CREEL_REQUEST_DROPPED, .request = job->request,
+                      .reason = outcome->error);
     }
 }
 
 static bool is_empty(const creel__outcome *outcome)
 {
-    return !outcome->request.id && !outcome->children.count && !outcome->items.count && !outcome->problems.count && !outcome->puts.count && !outcome->counts.count && !outcome->responses.count;
+    return !outcome->request.id && !outcome->children.count && !outcome->items.count &&
+           !outcome->problems.count && !outcome->puts.count && !outcome->counts.count &&
+           !outcome->responses.count;
 }
 
 static void hand_over(creel__job *job)
@@ -208,7 +225,8 @@ void creel__job_submit(creel__job *job)
         add_children(job, job->requests.list, job->requests.count);
         /* With its last requests. One that was cut short, by its own wish too, will run again. */
         if (job->source_name && !job->failure && crawl->ending == CREEL__RUNNING)
-            creel__outcome_put(job->outcome, CREEL__SOURCES_SPACE, job->source_name, &(creel_value){.type = CREEL_BOOL, .integer = true});
+            creel__outcome_put(job->outcome, CREEL__SOURCES_SPACE, job->source_name,
+                               &(creel_value){.type = CREEL_BOOL, .integer = true});
         creel__queries_apply(job);
         hand_over(job);
         if (job->stop_reason)

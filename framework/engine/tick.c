@@ -49,7 +49,8 @@ static void each_job(creel_crawl *crawl, void (*action)(creel__job *job))
 
 static void flush_if_needed(creel__job *job)
 {
-    if (job->unflushed && !job->began_output && (job->kind == CREEL__LOOSE || !creel__job_doomed(job)))
+    if (job->unflushed && !job->began_output &&
+        (job->kind == CREEL__LOOSE || !creel__job_doomed(job)))
         creel__job_act(job, creel__job_flush);
 }
 
@@ -62,14 +63,17 @@ static void cancel_if_due(creel__job *job)
 static bool has_room(creel_crawl *crawl)
 {
     const creel__limits *limits = &crawl->limits;
-    size_t most_processing = limits->concurrency > LEAST_PROCESSING ? limits->concurrency : LEAST_PROCESSING;
+    size_t most_processing =
+        limits->concurrency > LEAST_PROCESSING ? limits->concurrency : LEAST_PROCESSING;
     int64_t pages = (int64_t)(crawl->downloading + crawl->processing);
 
     return crawl->ending == CREEL__RUNNING && !crawl->suspect && !crawl->short_of_memory &&
-           crawl->hosts.active < limits->concurrency && crawl->downloading - crawl->parked < limits->concurrency &&
+           crawl->hosts.active < limits->concurrency &&
+           crawl->downloading - crawl->parked < limits->concurrency &&
            crawl->parked < MOST_PARKED && crawl->processing < most_processing &&
            crawl->budget.downloading + crawl->budget.held <= crawl->budget.limit &&
-           (!limits->pages || crawl->totals.done + pages < limits->pages) && !creel__writer_behind(crawl->writer);
+           (!limits->pages || crawl->totals.done + pages < limits->pages) &&
+           !creel__writer_behind(crawl->writer);
 }
 
 static const creel__suspect *suspect_of(const creel_crawl *crawl, const creel__entry *entry)
@@ -77,7 +81,8 @@ static const creel__suspect *suspect_of(const creel_crawl *crawl, const creel__e
     for (size_t i = 0; i < crawl->setup.suspect_count; i++) {
         const creel__suspect *suspect = &crawl->setup.suspects[i];
 
-        if (memcmp(&suspect->fingerprint, &entry->request.fingerprint, sizeof suspect->fingerprint) == 0)
+        if (memcmp(&suspect->fingerprint, &entry->request.fingerprint,
+                   sizeof suspect->fingerprint) == 0)
             return suspect;
     }
     return NULL;
@@ -96,7 +101,8 @@ static void start_pages(creel_crawl *crawl)
 {
     size_t started = 0;
 
-    for (creel__entry *entry; has_room(crawl) && (entry = creel__scheduler_take(&crawl->scheduler));) {
+    for (creel__entry *entry;
+         has_room(crawl) && (entry = creel__scheduler_take(&crawl->scheduler));) {
         const creel__suspect *suspect = suspect_of(crawl, entry);
 
         if (suspect && suspect->crashes == 1)
@@ -110,14 +116,16 @@ static void start_pages(creel_crawl *crawl)
     }
     if (crawl->suspect && !crawl->suspect_started && !crawl->downloading && !crawl->processing) {
         crawl->suspect_started = true;
-        creel_deferred_unref(creel_then(creel__writer_commit(crawl->writer), start_suspect, crawl, NULL));
+        creel_deferred_unref(
+            creel_then(creel__writer_commit(crawl->writer), start_suspect, crawl, NULL));
     }
 }
 
 static void run_crawl(creel_crawl *crawl)
 {
     if (crawl->scheduler.delayed.count) {
-        int64_t now_ms = creel__wall_ms(), due_ms = creel__scheduler_advance(&crawl->scheduler, now_ms);
+        int64_t now_ms = creel__wall_ms(),
+                due_ms = creel__scheduler_advance(&crawl->scheduler, now_ms);
 
         if (due_ms)
             creel__timer_set(crawl->due, (double)(due_ms - now_ms) / 1000);

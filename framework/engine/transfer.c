@@ -1,6 +1,7 @@
 /* transfer.c: one request on the wire, from its start to what became of it.
  *
- * The timeouts are ours, not libcurl's, so that time spent waiting for the budget does not count. */
+ * The timeouts are ours, not libcurl's, so that time spent waiting for the budget does not count.
+ */
 #include "engine/transfer.h"
 
 #include "base/clock.h"
@@ -14,7 +15,9 @@
 static void set_timer(const creel__transfer *transfer, double now)
 {
     const struct creel__transfer_run *run = &transfer->run;
-    double due = run->options.stall_timeout > 0 ? fmin(run->deadline, run->last_byte + run->options.stall_timeout) : run->deadline;
+    double due = run->options.stall_timeout > 0
+                     ? fmin(run->deadline, run->last_byte + run->options.stall_timeout)
+                     : run->deadline;
 
     if (isfinite(due))
         creel__timer_set(transfer->timer, due - now);
@@ -29,9 +32,11 @@ static void on_timer(evutil_socket_t fd, short what, void *data)
     if (run->paused_at && !run->code)
         return;
     if (now >= run->deadline)
-        creel__transfer_refuse(transfer, CREEL_TIMEOUT, "timed out after %g s", run->options.timeout);
+        creel__transfer_refuse(transfer, CREEL_TIMEOUT, "timed out after %g s",
+                               run->options.timeout);
     else if (run->options.stall_timeout > 0 && now >= run->last_byte + run->options.stall_timeout)
-        creel__transfer_refuse(transfer, CREEL_TIMEOUT, "nothing came for %g s", run->options.stall_timeout);
+        creel__transfer_refuse(transfer, CREEL_TIMEOUT, "nothing came for %g s",
+                               run->options.stall_timeout);
     if (run->code || (run->refused_address && run->options.proxy))
         creel__transfer_finish(transfer, CURLE_ABORTED_BY_CALLBACK);
     else
@@ -62,19 +67,27 @@ void creel__transfer_free(creel__transfer *transfer)
     free(transfer);
 }
 
-creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req, const creel__transfer_events *events, void *data)
+creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
+                                       const creel__transfer_events *events, void *data)
 {
     creel__transfer *transfer = spare_transfer(downloader);
     struct creel__transfer_run *run = &transfer->run;
     double now = creel__now();
 
-    *run = (struct creel__transfer_run){.request = req, .events = events, .data = data, .options = req->overrides ? creel__transfer_options_of(req) : downloader->options, .started = now, .last_byte = now};
+    *run = (struct creel__transfer_run){.request = req,
+                                        .events = events,
+                                        .data = data,
+                                        .options = req->overrides ? creel__transfer_options_of(req)
+                                                                  : downloader->options,
+                                        .started = now,
+                                        .last_byte = now};
     run->deadline = run->options.timeout > 0 ? now + run->options.timeout : INFINITY;
     transfer->curl_error[0] = '\0';
     creel__list_add(&downloader->running, &transfer->link);
 
     /* Behind a proxy we never learn the address, so only the URL can tell. */
-    if (run->options.proxy && !creel__transfer_may_reach(transfer, creel__host_is_private(creel__url_host(&req->url)))) {
+    if (run->options.proxy &&
+        !creel__transfer_may_reach(transfer, creel__host_is_private(creel__url_host(&req->url)))) {
         creel__timer_set(transfer->timer, 0);
         return transfer;
     }
@@ -86,7 +99,8 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
 
 void creel__downloader_review_budget(creel__downloader *downloader)
 {
-    for (creel__link *link = downloader->running.first; link && downloader->paused; link = link->next) {
+    for (creel__link *link = downloader->running.first; link && downloader->paused;
+         link = link->next) {
         creel__transfer *transfer = CREEL__CONTAINER(link, creel__transfer, link);
         struct creel__transfer_run *run = &transfer->run;
 
@@ -102,7 +116,8 @@ void creel__downloader_review_budget(creel__downloader *downloader)
         downloader->paused--;
         set_timer(transfer, now);
         if (curl_easy_pause(transfer->easy, CURLPAUSE_CONT) != CURLE_OK) {
-            creel__transfer_refuse(transfer, CREEL_BROKEN_CONNECTION, "the transfer could not be resumed");
+            creel__transfer_refuse(transfer, CREEL_BROKEN_CONNECTION,
+                                   "the transfer could not be resumed");
             creel__timer_set(transfer->timer, 0);
         }
     }
@@ -116,7 +131,8 @@ static void detach(creel__transfer *transfer)
     curl_multi_remove_handle(downloader->multi, transfer->easy);
     event_del(transfer->timer);
     if (run->file && fclose(run->file) != 0)
-        creel__transfer_refuse(transfer, CREEL_FAILED, "cannot write %s: %s", run->request->save_to, strerror(errno));
+        creel__transfer_refuse(transfer, CREEL_FAILED, "cannot write %s: %s", run->request->save_to,
+                               strerror(errno));
     downloader->paused -= run->paused_at != 0;
     downloader->budget->downloading -= run->charged_bytes;
     creel__list_remove(&downloader->running, &transfer->link);
@@ -161,13 +177,18 @@ static void explain(creel__transfer *transfer, CURLcode result)
     const struct creel__transfer_run *run = &transfer->run;
 
     if (result != CURLE_OK && run->refused_address && !run->connected) {
-        creel__transfer_refuse(transfer, CREEL_FORBIDDEN, "a public page led to a private address; -s allow_private=true allows it");
+        creel__transfer_refuse(
+            transfer, CREEL_FORBIDDEN,
+            "a public page led to a private address; -s allow_private=true allows it");
     } else if (result == CURLE_OUT_OF_MEMORY) {
         creel__transfer_refuse(transfer, code_of(result), "a header line is too long");
     } else if (result != CURLE_OK) {
-        creel__transfer_refuse(transfer, code_of(result), "%s", transfer->curl_error[0] ? transfer->curl_error : curl_easy_strerror(result));
+        creel__transfer_refuse(transfer, code_of(result), "%s",
+                               transfer->curl_error[0] ? transfer->curl_error
+                                                       : curl_easy_strerror(result));
     } else if (!run->headers_done) {
-        creel__transfer_refuse(transfer, CREEL_TRUNCATED, "the connection ended inside the headers");
+        creel__transfer_refuse(transfer, CREEL_TRUNCATED,
+                               "the connection ended inside the headers");
     }
 }
 
@@ -182,7 +203,8 @@ void creel__transfer_finish(creel__transfer *transfer, CURLcode result)
         .response = run.code ? NULL : run.response,
         .code = run.code,
         .message = run.message,
-        .unreachable = run.code == CREEL_NO_SUCH_HOST || run.code == CREEL_NO_CONNECTION || (run.code == CREEL_TIMEOUT && !run.connected),
+        .unreachable = run.code == CREEL_NO_SUCH_HOST || run.code == CREEL_NO_CONNECTION ||
+                       (run.code == CREEL_TIMEOUT && !run.connected),
         .answered = run.response != NULL,
         .public_server = run.public_server && run.response,
     };

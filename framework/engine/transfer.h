@@ -67,7 +67,8 @@ void creel__transfer_free(creel__transfer *transfer);
 /* receive.c */
 void creel__transfer_listen(creel__transfer *transfer);
 /* Notes why we are ending the transfer, unless a reason is there already. */
-CREEL_PRINTF(3, 4) void creel__transfer_refuse(creel__transfer *transfer, creel_code code, const char *format, ...);
+CREEL_PRINTF(3, 4)
+void creel__transfer_refuse(creel__transfer *transfer, creel_code code, const char *format, ...);
 /* Whether the transfer may take more of the budget. */
 bool creel__transfer_has_budget(const creel__transfer *transfer);
 /* False if a private address is off limits to the transfer. */

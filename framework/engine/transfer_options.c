@@ -6,7 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { RECEIVE_BYTES = 128 * 1024 };
+enum {
+    RECEIVE_BYTES = 128 * 1024
+};
 
 creel__transfer_options creel__transfer_options_of(const creel_request *req)
 {
@@ -38,8 +40,12 @@ static char *read_fixed_addresses(creel__downloader *downloader)
         bool v6 = equals && inet_pton(AF_INET6, equals + 1, bytes) == 1;
 
         if (!equals || equals == entry || (!v6 && inet_pton(AF_INET, equals + 1, bytes) != 1))
-            return creel__asprintf("resolve: \"%s\" is not HOST=ADDRESS, as in example.com=127.0.0.1", entry);
-        downloader->fixed_addresses = curl_slist_append(downloader->fixed_addresses, creel_format(v6 ? "%.*s::[%s]:" : "%.*s::%s:", (int)(equals - entry), entry, equals + 1));
+            return creel__asprintf(
+                "resolve: \"%s\" is not HOST=ADDRESS, as in example.com=127.0.0.1", entry);
+        downloader->fixed_addresses =
+            curl_slist_append(downloader->fixed_addresses,
+                              creel_format(v6 ? "%.*s::[%s]:" : "%.*s::%s:", (int)(equals - entry),
+                                           entry, equals + 1));
     }
     return NULL;
 }
@@ -58,7 +64,8 @@ char *creel__downloader_configure(creel__downloader *downloader)
     if (!connections)
         connections = 2 * creel_value_int(setting(downloader, "concurrency"), 1);
     curl_multi_setopt(downloader->multi, CURLMOPT_MAXCONNECTS, (long)connections);
-    downloader->options = creel__transfer_options_of(&(creel_request){.settings = downloader->settings});
+    downloader->options =
+        creel__transfer_options_of(&(creel_request){.settings = downloader->settings});
     return read_fixed_addresses(downloader);
 }
 
@@ -66,7 +73,8 @@ static void apply_options(CURL *easy, const creel__transfer_options *options)
 {
     curl_easy_setopt(easy, CURLOPT_PROXY, options->proxy ? options->proxy : "");
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)(options->connect_timeout * 1000));
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)(options->http2 ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1));
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION,
+                     (long)(options->http2 ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1));
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, (long)options->verify_tls);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->verify_tls ? 2L : 0L);
 }
@@ -101,7 +109,8 @@ void creel__transfer_configure_handle(creel__transfer *transfer)
 #else
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, (long)creel_value_real(setting(downloader, "dns_cache_time"), 0));
+    curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT,
+                     (long)creel_value_real(setting(downloader, "dns_cache_time"), 0));
     /* A folder of certificates defeats libcurl's cache of them, at 30 ms a connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     set_text(transfer, CURLOPT_CAINFO, "ca_file");
@@ -122,7 +131,8 @@ static struct curl_slist *prepend(creel__arena *arena, struct curl_slist *rest, 
     return node;
 }
 
-static struct curl_slist *header_lines(const creel_request *req, creel__arena *arena, bool sends_body)
+static struct curl_slist *header_lines(const creel_request *req, creel__arena *arena,
+                                       bool sends_body)
 {
     struct curl_slist *lines = NULL;
 
@@ -178,6 +188,7 @@ void creel__transfer_configure_request(creel__transfer *transfer)
     }
     curl_easy_setopt(transfer->easy, CURLOPT_URL, req->url.text);
     /* Waiting to learn whether a connection multiplexes pays only where it can. */
-    curl_easy_setopt(transfer->easy, CURLOPT_PIPEWAIT, (long)(req->url.secure && transfer->run.options.http2));
+    curl_easy_setopt(transfer->easy, CURLOPT_PIPEWAIT,
+                     (long)(req->url.secure && transfer->run.options.http2));
     curl_easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, header_lines(req, req->arena, sends_body));
 }

@@ -1,4 +1,5 @@
-/* watchdog.c: names a callback that does not return. It has a thread, as the loop may be the one stuck. */
+/* watchdog.c: names a callback that does not return. It has a thread, as the loop may be the one
+ * stuck. */
 #include "engine/crawl.h"
 
 #include "base/clock.h"
@@ -22,8 +23,10 @@ static void look(const creel__watchdog *watchdog, double last_look, double now)
         double since = job->busy_since;
         const char *where = job->where;
 
-        if (job->kind == CREEL__PAGE && since && since + watchdog->limit > last_look && since + watchdog->limit <= now)
-            creel_log(CREEL_WARNING, "%s: %s has not returned after %g s", job->request->url.text, where ? where : "a hook", watchdog->limit);
+        if (job->kind == CREEL__PAGE && since && since + watchdog->limit > last_look &&
+            since + watchdog->limit <= now)
+            creel_log(CREEL_WARNING, "%s: %s has not returned after %g s", job->request->url.text,
+                      where ? where : "a hook", watchdog->limit);
     }
 }
 

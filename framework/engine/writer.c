@@ -13,7 +13,9 @@ static const double commit_seconds = 0.1;
 /* With a transaction open the writer looks for more this often, so nobody has to wake it. */
 static const double gather_seconds = 0.004;
 
-enum { BEHIND_BYTES = 8 << 20 };
+enum {
+    BEHIND_BYTES = 8 << 20
+};
 
 /* An outcome, which holds its own task, or a question. */
 typedef struct task {
@@ -80,10 +82,13 @@ static void write_outcome(creel__writer *writer, const task *job)
 {
     size_t bytes = job->bytes;
 
-    if (!writer->failed && check(writer, writer->store->results->write(writer->store, job->outcome)) && !writer->commit_due)
+    if (!writer->failed &&
+        check(writer, writer->store->results->write(writer->store, job->outcome)) &&
+        !writer->commit_due)
         writer->commit_due = creel__now() + commit_seconds;
     creel__outcome_free(job->outcome);
-    if ((writer->queued_bytes -= bytes) < BEHIND_BYTES / 2 && writer->loop_waits && atomic_exchange(&writer->loop_waits, false))
+    if ((writer->queued_bytes -= bytes) < BEHIND_BYTES / 2 && writer->loop_waits &&
+        atomic_exchange(&writer->loop_waits, false))
         notify(writer);
 }
 
@@ -126,7 +131,8 @@ static void *run(void *data)
                 write_outcome(writer, job);
                 commit_if_due(writer);
             } else {
-                job->answered = !writer->failed && check(writer, job->question(writer->store, job->data));
+                job->answered =
+                    !writer->failed && check(writer, job->question(writer->store, job->data));
                 creel__mailbox_post(writer->mailbox, work);
             }
         }
@@ -135,7 +141,8 @@ static void *run(void *data)
     return NULL;
 }
 
-creel__writer *creel__writer_new(struct event_base *base, creel__store *store, void (*changed)(void *data), void *data)
+creel__writer *creel__writer_new(struct event_base *base, creel__store *store,
+                                 void (*changed)(void *data), void *data)
 {
     creel__writer *writer = creel__calloc(sizeof *writer);
 
@@ -223,12 +230,18 @@ static void deliver_answer(creel__work *work)
     free(job);
 }
 
-creel_deferred *creel__writer_ask(creel__writer *writer, creel__question_fn *question, void *data, creel_free_fn *free_data)
+creel_deferred *creel__writer_ask(creel__writer *writer, creel__question_fn *question, void *data,
+                                  creel_free_fn *free_data)
 {
     task *job = creel__malloc(sizeof *job);
     creel_deferred *answer = creel_deferred_new(NULL, NULL, NULL);
 
-    *job = (task){.work.done = deliver_answer, .question = question, .writer = writer, .answer = creel_deferred_ref(answer), .data = data, .free_data = free_data};
+    *job = (task){.work.done = deliver_answer,
+                  .question = question,
+                  .writer = writer,
+                  .answer = creel_deferred_ref(answer),
+                  .data = data,
+                  .free_data = free_data};
     enqueue(writer, job, true);
     return answer;
 }

@@ -12,7 +12,8 @@
 typedef struct creel__writer creel__writer;
 
 /* `changed` runs on the loop when the writer has failed, or has caught up after being behind. */
-creel__writer *creel__writer_new(struct event_base *base, creel__store *store, void (*changed)(void *data), void *data);
+creel__writer *creel__writer_new(struct event_base *base, creel__store *store,
+                                 void (*changed)(void *data), void *data);
 /* Every question must have been answered, and the last must have been a commit. */
 void creel__writer_free(creel__writer *writer);
 
@@ -25,7 +26,9 @@ const char *creel__writer_error(creel__writer *writer);
 /* Runs on the writer thread; false if the store failed. */
 typedef bool creel__question_fn(creel__store *store, void *data);
 /* Succeeds with `data`, which the result then owns, or fails with the store's error. */
-CREEL_MUST_USE creel_deferred *creel__writer_ask(creel__writer *writer, creel__question_fn *question, CREEL_TAKES void *data, creel_free_fn *free_data);
+CREEL_MUST_USE creel_deferred *creel__writer_ask(creel__writer *writer,
+                                                 creel__question_fn *question,
+                                                 CREEL_TAKES void *data, creel_free_fn *free_data);
 /* Succeeds once all that was submitted is committed. */
 CREEL_MUST_USE creel_deferred *creel__writer_commit(creel__writer *writer);
 

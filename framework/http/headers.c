@@ -26,7 +26,8 @@ void creel__headers_reserve(creel__headers *headers, creel__arena *arena, uint32
     headers->capacity = capacity;
 }
 
-void creel__headers_add(creel__headers *headers, creel__arena *arena, creel__span name, creel__span value)
+void creel__headers_add(creel__headers *headers, creel__arena *arena, creel__span name,
+                        creel__span value)
 {
     char *text = creel__arena_copy(arena, value.data, value.len);
 
@@ -34,10 +35,12 @@ void creel__headers_add(creel__headers *headers, creel__arena *arena, creel__spa
         *at = ' '; /* a NUL too */
     if (headers->count == headers->capacity)
         creel__headers_reserve(headers, arena, headers->capacity ? headers->capacity * 4 : 2);
-    headers->list[headers->count++] = (creel__header){creel__arena_copy(arena, name.data, name.len), text};
+    headers->list[headers->count++] =
+        (creel__header){creel__arena_copy(arena, name.data, name.len), text};
 }
 
-void creel__headers_set(creel__headers *headers, creel__arena *arena, const char *name, const char *value)
+void creel__headers_set(creel__headers *headers, creel__arena *arena, const char *name,
+                        const char *value)
 {
     creel__headers_remove(headers, name);
     if (value)

@@ -34,7 +34,9 @@ const creel__page_text *creel__response_page_text(const creel_response *res)
         creel__span bytes;
 
         bytes.data = creel_response_body(res, &bytes.len);
-        derived_of(res)->text = creel__page_decode(creel__response_arena(res), bytes, creel_response_header(res, "Content-Type"), charset_setting(res, "force_encoding"), charset_setting(res, "encoding"));
+        derived_of(res)->text = creel__page_decode(
+            creel__response_arena(res), bytes, creel_response_header(res, "Content-Type"),
+            charset_setting(res, "force_encoding"), charset_setting(res, "encoding"));
     }
     return &res->derived.text;
 }
@@ -48,14 +50,16 @@ const char *creel_response_text(const creel_response *res)
 creel_node *creel_html(const creel_response *res)
 {
     if (res && first_use(res, CREEL__USES_HTML))
-        derived_of(res)->html = creel__html_parse(creel__response_arena(res), creel__response_page_text(res)->text);
+        derived_of(res)->html =
+            creel__html_parse(creel__response_arena(res), creel__response_page_text(res)->text);
     return res ? res->derived.html : NULL;
 }
 
 static creel_node *xml_of(const creel_response *res)
 {
     if (first_use(res, CREEL__USES_XML))
-        derived_of(res)->xml = creel__xml_parse(creel__response_arena(res), creel__response_page_text(res)->text);
+        derived_of(res)->xml =
+            creel__xml_parse(creel__response_arena(res), creel__response_page_text(res)->text);
     return res->derived.xml;
 }
 
@@ -71,7 +75,9 @@ static const creel_value *json_of(const creel_response *res)
     creel__derived *derived = derived_of(res);
 
     if (first_use(res, CREEL__USES_JSON))
-        derived->json = creel__json_parse(creel__response_arena(res), creel__response_page_text(res)->text, NULL, &derived->json_error);
+        derived->json =
+            creel__json_parse(creel__response_arena(res), creel__response_page_text(res)->text,
+                              NULL, &derived->json_error);
     return derived->json;
 }
 
@@ -88,7 +94,8 @@ static const creel__link_scan *scan_of(const creel_response *res, bool with_anch
 
     if (!derived->scanned || (with_anchor_text && !derived->scanned_anchor_text)) {
         if (creel_response_is_html(res))
-            creel__html_scan(creel__response_arena(res), creel__response_page_text(res)->text, with_anchor_text, &derived->scan);
+            creel__html_scan(creel__response_arena(res), creel__response_page_text(res)->text,
+                             with_anchor_text, &derived->scan);
         derived->scanned = true;
         derived->scanned_anchor_text = with_anchor_text;
         derived->made &= ~(unsigned)CREEL__USES_LINKS;
@@ -107,7 +114,8 @@ const char *creel_response_title(const creel_response *res)
 /* NULL stands for UTF-8, which is also what links use on a page that is not HTML. */
 static const char *query_charset(const creel_response *res)
 {
-    const char *charset = creel_response_is_html(res) ? creel__response_page_text(res)->charset : NULL;
+    const char *charset =
+        creel_response_is_html(res) ? creel__response_page_text(res)->charset : NULL;
 
     return charset && strncmp(charset, "UTF-", 4) != 0 ? charset : NULL;
 }
@@ -117,15 +125,18 @@ const creel__url *creel__response_base(const creel_response *res)
     creel__derived *derived = derived_of(res);
 
     if (!derived->base.text) {
-        const char *href = derived->html ? creel__document_of(derived->html)->base_href : scan_of(res, false)->base_href;
+        const char *href = derived->html ? creel__document_of(derived->html)->base_href
+                                         : scan_of(res, false)->base_href;
 
-        if (!href || !creel__url_resolve(creel__response_arena(res), &res->request->url, creel__span_of(href), query_charset(res), &derived->base))
+        if (!href || !creel__url_resolve(creel__response_arena(res), &res->request->url,
+                                         creel__span_of(href), query_charset(res), &derived->base))
             derived->base = res->request->url;
     }
     return &derived->base;
 }
 
-bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link, creel__url *url)
+bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
+                             creel__url *url)
 {
     return creel__url_resolve(arena, creel__response_base(res), link, query_charset(res), url);
 }
@@ -134,7 +145,11 @@ const char *creel_response_resolve(const creel_response *res, const char *link)
 {
     creel__url url;
 
-    return res && link && creel__response_resolve(res, creel__response_arena(res), creel__span_of(link), &url) ? url.text : NULL;
+    return res && link &&
+                   creel__response_resolve(res, creel__response_arena(res), creel__span_of(link),
+                                           &url)
+               ? url.text
+               : NULL;
 }
 
 /* A set of 64-bit hashes, with room for all that will be added. */
@@ -187,7 +202,9 @@ static creel__page_links resolve_links(const creel_response *res, const creel__l
         /* Most links on a page repeat another up to the "#", and need no resolving. */
         if (fragment)
             href.len = (size_t)(fragment - href.data) + 1;
-        if (!add_new(&hrefs, href.data, href.len) || !creel__url_resolve(arena, base, href, charset, &url) || !add_new(&urls, url.text, url.fragment_start))
+        if (!add_new(&hrefs, href.data, href.len) ||
+            !creel__url_resolve(arena, base, href, charset, &url) ||
+            !add_new(&urls, url.text, url.fragment_start))
             continue;
         if (url.fragment_start < url.len) {
             url.len = url.fragment_start;

@@ -28,7 +28,9 @@ creel_request *creel__request_new(creel__arena *arena, const creel__url *url)
 
 creel_request *creel__request_copy(creel__arena *arena, const creel_request *req)
 {
-    enum { ROOM_FOR_MIDDLEWARES = 6 };
+    enum {
+        ROOM_FOR_MIDDLEWARES = 6
+    };
     creel_request *copy = creel__arena_alloc(arena, sizeof *copy);
 
     *copy = *req;
@@ -52,7 +54,8 @@ creel_request *creel__request_copy(creel__arena *arena, const creel_request *req
     for (uint32_t i = 0; i < copy->headers.count; i++) {
         creel__header *header = &copy->headers.list[i];
 
-        *header = (creel__header){creel__arena_strdup(arena, header->name), creel__arena_strdup(arena, header->value)};
+        *header = (creel__header){creel__arena_strdup(arena, header->name),
+                                  creel__arena_strdup(arena, header->value)};
     }
     return copy;
 }
@@ -85,7 +88,9 @@ const char *creel_request_url(const creel_request *req)
 const char *creel_request_host(const creel_request *req)
 {
     if (req && !req->host) {
-        ((creel_request *)req)->host = creel__arena_copy(req->arena, req->url.text + req->url.host_start, req->url.host_end - req->url.host_start);
+        ((creel_request *)req)->host =
+            creel__arena_copy(req->arena, req->url.text + req->url.host_start,
+                              req->url.host_end - req->url.host_start);
     }
     return req ? req->host : NULL;
 }
@@ -100,12 +105,14 @@ bool creel__host_in_domain(creel__span host, creel__span domain)
         return false;
 
     const char *tail = host.data + host.len - domain.len;
-    return (tail == host.data || tail[-1] == '.') && strncasecmp(tail, domain.data, domain.len) == 0;
+    return (tail == host.data || tail[-1] == '.') &&
+           strncasecmp(tail, domain.data, domain.len) == 0;
 }
 
 bool creel_request_in_domain(const creel_request *req, const char *domain)
 {
-    return req && domain && creel__host_in_domain(creel__url_host(&req->url), creel__span_of(domain));
+    return req && domain &&
+           creel__host_in_domain(creel__url_host(&req->url), creel__span_of(domain));
 }
 
 const char *creel_request_method(const creel_request *req)
@@ -168,7 +175,8 @@ bool creel__request_aim(creel_request *req, const creel__url *base, const char *
 void creel_request_set_url(creel_request *req, const char *link)
 {
     if (req && link && !creel__request_aim(req, &req->url, link))
-        creel__scope_fail(CREEL_MISUSE, "creel_request_set_url: \"%s\" is not an http or https URL", link);
+        creel__scope_fail(CREEL_MISUSE, "creel_request_set_url: \"%s\" is not an http or https URL",
+                          link);
 }
 
 void creel_request_set_method(creel_request *req, const char *method)
@@ -197,11 +205,13 @@ void creel_request_set_header(creel_request *req, const char *name, const char *
         creel__scope_fail(CREEL_MISUSE, "\"%s\" is not a header name", name);
 }
 
-void creel_request_set_body(creel_request *req, const char *content_type, const void *bytes, size_t len)
+void creel_request_set_body(creel_request *req, const char *content_type, const void *bytes,
+                            size_t len)
 {
     if (!req)
         return;
-    req->body = bytes ? (creel__span){creel__arena_copy(req->arena, bytes, len), len} : (creel__span){0};
+    req->body =
+        bytes ? (creel__span){creel__arena_copy(req->arena, bytes, len), len} : (creel__span){0};
     if (bytes && strcmp(req->method, "GET") == 0)
         req->method = "POST";
     if (content_type || !bytes)
@@ -254,7 +264,8 @@ void creel_request_override(creel_request *req, const char *setting, const char 
         return;
     }
 
-    const creel_value *parsed = creel__settings_parse(req->settings, req->arena, setting, value, &error);
+    const creel_value *parsed =
+        creel__settings_parse(req->settings, req->arena, setting, value, &error);
     if (parsed)
         creel_value_set_value(map_in(req, &req->overrides), setting, parsed);
     else

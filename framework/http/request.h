@@ -28,7 +28,7 @@ struct creel_request {
     bool has_fingerprint; /* clear it after changing the URL, method or body */
     bool dont_filter;
     bool follow_rules; /* apply the spider's rules to its response */
-    bool from_public; /* a public server led to it, so it may not reach a private address */
+    bool from_public;  /* a public server led to it, so it may not reach a private address */
     bool inner;
     bool scheduled;
 };

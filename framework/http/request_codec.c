@@ -63,7 +63,8 @@ static bool read_headers(creel_request *req, creel__span *packed)
     return false;
 }
 
-static bool read_value(creel_request *req, creel__span *packed, creel_type type, creel_value **value)
+static bool read_value(creel_request *req, creel__span *packed, creel_type type,
+                       creel_value **value)
 {
     *value = creel__value_unpack(req->arena, packed);
     return *value && (*value)->type == type;

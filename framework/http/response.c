@@ -27,7 +27,8 @@ void creel__response_free(creel_response *res)
 void creel__response_take_body(creel_response *res, creel__buffer *body)
 {
     if (res->derived.made)
-        creel__arena_defer(&res->arena, free, res->body.data); /* text that was lent may point into it */
+        creel__arena_defer(&res->arena, free,
+                           res->body.data); /* text that was lent may point into it */
     else
         free(res->body.data);
     res->body = *body;
@@ -106,7 +107,8 @@ const char *creel_response_type(const creel_response *res)
 {
     if (res && !res->derived.type) {
         const char *header = creel__headers_get(&res->headers, "Content-Type");
-        char *type = creel__arena_copy(creel__response_arena(res), header ? header : "", header ? strcspn(header, ";, \t") : 0);
+        char *type = creel__arena_copy(creel__response_arena(res), header ? header : "",
+                                       header ? strcspn(header, ";, \t") : 0);
 
         for (char *at = type; *at; at++)
             *at = *at >= 'A' && *at <= 'Z' ? *at + 0x20 : *at;
@@ -119,7 +121,8 @@ bool creel_response_is_html(const creel_response *res)
 {
     const char *type = creel_response_type(res);
 
-    return type && (!*type || strcmp(type, "text/html") == 0 || strcmp(type, "application/xhtml+xml") == 0);
+    return type &&
+           (!*type || strcmp(type, "text/html") == 0 || strcmp(type, "application/xhtml+xml") == 0);
 }
 
 const void *creel_response_body(const creel_response *res, size_t *len)
@@ -134,7 +137,8 @@ const void *creel_response_body(const creel_response *res, size_t *len)
 const char *creel_response_hash(const creel_response *res)
 {
     if (res && !res->derived.hash) {
-        char *hex = creel__arena_alloc(creel__response_arena(res), 2 * sizeof(XXH128_canonical_t) + 1);
+        char *hex =
+            creel__arena_alloc(creel__response_arena(res), 2 * sizeof(XXH128_canonical_t) + 1);
         XXH128_canonical_t hash;
 
         XXH128_canonicalFromHash(&hash, XXH3_128bits(res->body.data, res->body.len));
