@@ -32,11 +32,11 @@ static const char *headline(const closing *self, double seconds)
 {
     const creel__summary *summary = self->summary;
     const creel__progress *outcome = &self->launch->outcome;
+    const char *ending = creel__ending_name(outcome->ending);
     creel__arena *arena = self->arena;
     creel__buffer line = {0};
 
-    creel__buffer_add_text(&line, creel__ending_name(outcome->ending));
-    line.data[0] = (char)toupper(line.data[0]);
+    creel__buffer_printf(&line, "%c%s", toupper(*ending), ending + 1);
     if (summary->pass > 1)
         creel__buffer_printf(&line, " pass %s", creel__grouped(arena, summary->pass));
     if (outcome->ending == CREEL__STOPPED && outcome->reason)

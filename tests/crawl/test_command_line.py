@@ -9,7 +9,8 @@ from support.server import Reply, page
 TWO_STEPS = """
 static void %(second)s(creel_response *res)
 {
-    creel_item_set_text(creel_emit(res, "thing"), "tag", creel_arg(creel_response_crawl(res), "tag"));
+    const char *tag = creel_arg(creel_response_crawl(res), "tag");
+    creel_item_set_text(creel_emit(res, "thing"), "tag", tag);
 }
 static void first(creel_response *res) { creel_follow_css(res, "a", %(second)s); }
 CREEL_SPIDER(.name = "steps", .callbacks = CREEL_CALLBACKS(first, %(second)s));
@@ -18,7 +19,12 @@ CREEL_SPIDER(.name = "steps", .callbacks = CREEL_CALLBACKS(first, %(second)s));
 STUCK = """
 #include <stdio.h>
 #include <unistd.h>
-static void page(creel_response *res) { fputs("stuck\\n", stderr); for (int i = 0; i < 200; i++) sleep(1); }
+static void page(creel_response *res)
+{
+    fputs("stuck\\n", stderr);
+    for (int i = 0; i < 200; i++)
+        sleep(1);
+}
 CREEL_SPIDER(.name = "stuck", .callbacks = CREEL_CALLBACKS(page));
 """
 

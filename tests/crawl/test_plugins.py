@@ -71,7 +71,8 @@ class Plugins(CrawlTest):
     def test_it_works_without_a_cache(self):
         temporary = self.folder / "tmp"
         temporary.mkdir()
-        env = {"XDG_CACHE_HOME": "", "HOME": str(self.write("a-file", "")), "TMPDIR": str(temporary)}
+        home = self.write("not-a-folder", "")
+        env = {"XDG_CACHE_HOME": "", "HOME": str(home), "TMPDIR": str(temporary)}
         self.assertEqual(self.number(SPIDER % 1, env=env), 1)
         self.assertEqual(os.listdir(temporary), [])
 

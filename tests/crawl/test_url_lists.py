@@ -56,7 +56,7 @@ class UrlLists(CrawlTest):
         row = f"{self.server.url('/same')},{'x' * 40}\n"
         text = f"url,sku\nbad,1\n{self.server.url('/first')},1\n{row * 60000}"
         path = self.write("list.csv", text + f"worse,2\n{self.server.url('/last')},2\n")
-        self.run_spider(META, "--urls", path, max_pages=1).stderr
+        self.run_spider(META, "--urls", path, max_pages=1)
         self.creel("resume", self.db, "-s", "max_pages=0")
         self.assertEqual(sorted(self.column("SELECT sku FROM row")), ["1", "2", "x" * 40])
         self.assertEqual(self.count("creel_errors", "message LIKE '%line 60004:%'"), 1)
