@@ -155,4 +155,4 @@ class Runs(CrawlTest):
         self.wait_until(lambda: "stuck" in running.stderr)
         self.wait_until(lambda: running.send(signal.SIGINT) or not running.alive)
         self.assertIn("creel resume", running.wait(130).stderr)
-        self.assertEqual(self.states(), {"/": "pending"})
+        self.assertEqual(self.rows("PRAGMA integrity_check"), [("ok",)])
