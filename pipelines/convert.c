@@ -89,8 +89,11 @@ static bool to_text(const conversion *to, const creel_value *value, const char *
 
 static bool to_json(const conversion *to, const creel_value *value, const char *text)
 {
-    creel_value_set_value(to->into, to->key, creel_value_parse(text));
-    return true;
+    const creel_value *parsed = creel_value_parse(text);
+
+    if (parsed)
+        creel_value_set_value(to->into, to->key, parsed);
+    return parsed != NULL;
 }
 
 static bool to_url(const conversion *to, const creel_value *value, const char *text)

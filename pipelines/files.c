@@ -122,37 +122,55 @@ static const creel_result *fetch(creel_stage *self, const char *url, const char 
     return creel_await(creel_fetch(req));
 }
 
+/* A full disk is not the file's fault: the page stays pending, for a resume. */
+static void stop_for_the_disk(creel_stage *self, const creel_result *failure)
+{
+    if (creel_result_code(failure) != CREEL_CANCELLED)
+        creel_abort(creel_stage_crawl(self), "%s", creel_result_message(failure));
+}
+
+static void keep_draft(creel_stage *self, const creel_response *res, const char *draft,
+                       download *got)
+{
+    const files *state = creel_stage_data(self);
+    size_t size = 0;
+    const void *body = creel_response_body(res, &size); /* empty if it was streamed */
+    const creel_result *kept =
+        creel_await(creel__file_folder_keep(&state->folder, draft, extension_of(res), body, size));
+
+    if (creel_result_ok(kept))
+        got->file = *(const creel__kept_file *)creel_result_data(kept);
+    else
+        stop_for_the_disk(self, kept);
+}
+
 static void fetch_file(creel_stage *self, const char *url, download *got)
 {
     files *state = creel_stage_data(self);
     const char *draft =
         creel_format("%s/%llu", state->folder.drafts, (unsigned long long)state->draft_count++);
     const creel_result *result = fetch(self, url, draft);
+    bool streamed = !is_encoded(creel_result_response(result));
 
     /* Object stores send what was uploaded compressed that way, whatever is asked for. */
-    if (is_encoded(creel_result_response(result))) {
+    if (!streamed) {
         unlink(draft);
         result = fetch(self, url, NULL);
     }
 
     creel_response *res = creel_result_response(result);
+    const char *failure = creel_result_message(result);
 
-    if (res && creel_response_status(res) / 100 == 2) {
-        size_t size = 0;
-        const void *body = creel_response_body(res, &size);
-
-        result = creel_await(
-            creel__file_folder_keep(&state->folder, draft, extension_of(res), body, size));
-        if (creel_result_ok(result))
-            got->file = *(const creel__kept_file *)creel_result_data(result);
-        else if (creel_result_code(result) != CREEL_CANCELLED)
-            /* A full disk is not the file's fault: the page stays pending, for a resume. */
-            creel_abort(creel_stage_crawl(self), "%s", creel_result_message(result));
-    } else if (res) {
+    if (creel_response_status(res) / 100 == 2)
+        keep_draft(self, res, draft, got);
+    else if (!failure)
         snprintf(got->error, sizeof got->error, "status %d", creel_response_status(res));
-    } else if (creel_result_code(result) != CREEL_CANCELLED) {
-        snprintf(got->error, sizeof got->error, "%s", creel_result_message(result));
-    }
+    else if (strstr(failure, draft))
+        stop_for_the_disk(self, result);
+    else if (streamed && creel_result_code(result) == CREEL_TOO_LARGE)
+        snprintf(got->error, sizeof got->error, "it is larger than files_max_size");
+    else if (creel_result_code(result) != CREEL_CANCELLED)
+        snprintf(got->error, sizeof got->error, "%s", failure);
     if (!got->file.name[0])
         unlink(draft);
     creel_response_release(res);

@@ -5,7 +5,7 @@ import json
 import random
 import shutil
 
-from support.harness import resolve
+from support.harness import CREEL, resolve
 from support.items import SPIDER, PipelineTest, listing, sha256
 from support.server import Reply, redirect
 
@@ -85,7 +85,8 @@ class Files(PipelineTest):
         self.emit({"a": links}, files="a", files_max_size="100KB")
         self.assertEqual(json.loads(self.value("SELECT a_path FROM t")), [None] * 5)
         self.assertEqual(self.on_disk(), {})
-        for words in ("/cut: ", "/gone: status 404", "/photo.php: ", '"data:,x": it is not', "7: "):
+        for words in ("/cut: ", "/gone: status 404", "/photo.php: it is larger than files_max_size",
+                      '"data:,x": it is not', "7: "):
             self.assertIn(words, self.problems())
         self.emit({"a": "/gone"}, {"a": "/photo.php"}, files="a", files_required=True)
         self.assertEqual(self.column("SELECT a FROM t"), ["/photo.php"])
@@ -122,3 +123,12 @@ class Files(PipelineTest):
         obstacle.unlink()
         self.creel("resume", self.db)
         self.assertEqual(self.column("SELECT a_sha256 FROM t"), [sha256(PHOTO)])
+
+    def test_running_out_of_room_in_a_download_stops_the_crawl_and_loses_nothing(self):
+        self.server.routes.update({"/": listing({"a": "/big"}), "/big": binary(PHOTO * 20)})
+        result = self.creel("run", self.spider(SPIDER), self.server.url(), *self.flags(files="a"),
+                            program=["prlimit", "--fsize=4000000", CREEL], status=1)
+        self.assertIn("File too large", result.stderr)
+        self.assertEqual((self.states(), self.on_disk()), ({"/": "pending"}, {}))
+        self.creel("resume", self.db)
+        self.assertEqual(self.column("SELECT a_sha256 FROM t"), [sha256(PHOTO * 20)])
