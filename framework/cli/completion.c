@@ -15,7 +15,7 @@ static value_kind kind_of(const creel__option *option)
 
     if (!option->value)
         return NO_VALUE;
-    if (strncmp(option->value, "SETTING=", strlen("SETTING=")) == 0)
+    if (option->letter == 's' && strchr(option->value, '='))
         return A_SETTING;
     for (size_t i = 0; i < CREEL__COUNT(paths); i++) {
         if (strstr(option->value, paths[i]))

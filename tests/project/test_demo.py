@@ -8,7 +8,8 @@ from support.harness import CREEL, ROOT, CrawlTest
 
 class Demo(CrawlTest):
     def test_is_killed_halfway_and_resumed(self):
-        result = self.creel(CREEL, self.folder, program=[sys.executable, ROOT / "tools/demo.py"])
+        result = self.creel(CREEL, self.folder, program=[sys.executable, ROOT / "tools/demo.py"],
+                            env={"PYTHONPATH": str(ROOT / "tests")})
         at_kill = int(re.search(r"Killed with (\d+) products", result.stdout)[1])
         self.assertTrue(500 <= at_kill < 1000, at_kill)
         self.db = self.folder / "shop.db"

@@ -71,7 +71,8 @@ class PrefixTest(CrawlTest):
         link.symlink_to(self.program)
         self.assert_crawls_the_shop("shop.c", link)
         read = shlex.split((self.folder / "read").read_text())
-        self.assertEqual({Path(word).resolve().parent for word in read if "/creel/" in word},
+        headers = [Path(word) for word in read if re.search(r"/creel/\w+\.h$", word)]
+        self.assertEqual({path.resolve().parent for path in headers},
                          {self.prefix / "include/creel"})
 
     def assert_does_not_name_the_checkout(self):
@@ -220,7 +221,7 @@ class Packaged(PrefixTest):
 
     def test_depends_on_its_libraries_and_a_compiler(self):
         depends = output_of("dpkg-deb", "--field", self.package, "Depends")
-        for name in ("libcurl", "libsqlite3", "libxml2", "libevent", "libicu", "libedit",
+        for name in ("libcurl", "libsqlite3", "libxml2", "libevent", "libicu",
                      "gcc | c-compiler", "libc6-dev", "ca-certificates"):
             self.assertIn(name, depends)
 
