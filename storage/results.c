@@ -148,6 +148,7 @@ bool creel__file_commit(creel__file *file)
     if (creel__db_commit(db) && !file->committed) {
         file->committed = true;
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+        creel__db_exec(db, "PRAGMA synchronous = NORMAL"); /* off while a file is being created */
     }
     return creel__file_sound(file);
 }
