@@ -64,3 +64,5 @@ add_subdirectory(fuzz)
 
 add_executable(parse_speed bench/parse_speed.c)
 target_link_libraries(parse_speed PRIVATE creel_internal)
+add_executable(store_speed bench/store_speed.c)
+target_link_libraries(store_speed PRIVATE creel_internal)

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -56,6 +57,15 @@ creel__span file_bytes(const char *path)
 
     size_t len = bytes.len;
     return (creel__span){creel__buffer_move(&bytes, &arena), len};
+}
+
+void save_file(const char *path, creel__span bytes)
+{
+    FILE *out = fopen(path, "wb");
+
+    assert_non_null(out);
+    assert_int_equal(fwrite(bytes.data, 1, bytes.len, out), bytes.len);
+    fclose(out);
 }
 
 bool file_contains(const char *path, const char *text)

@@ -19,6 +19,7 @@ creel__arena *test_arena(void);
 /* The names in the folder, sorted and separated by spaces. */
 const char *folder_listing(void);
 creel__span file_bytes(const char *path);
+void save_file(const char *path, creel__span bytes);
 bool file_contains(const char *path, const char *text);
 
 /* The options that make or reopen CRAWL_DB. */

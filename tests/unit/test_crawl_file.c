@@ -3,20 +3,10 @@
 #include "support/crawl_files.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void save(const char *path, creel__span bytes)
-{
-    FILE *out = fopen(path, "wb");
-
-    assert_non_null(out);
-    assert_int_equal(fwrite(bytes.data, 1, bytes.len, out), bytes.len);
-    fclose(out);
-}
 
 static void make_crawl(void)
 {
@@ -159,7 +149,7 @@ static void a_refusal_leaves_a_killed_crawls_log_alone(void **state)
 static void other_files_are_refused_even_with_fresh(void **state)
 {
     CREEL_EACH(text, CREEL_LIST("\n", "notes", creel__arena_printf(test_arena(), "%9000s", "x"))) {
-        save(CRAWL_DB, creel__span_of(text));
+        save_file(CRAWL_DB, creel__span_of(text));
         assert_refused(fresh_options(), "is not a crawl file");
     }
     unlink(CRAWL_DB);
@@ -182,9 +172,9 @@ static void a_damaged_file_is_refused(void **state)
     creel__span whole = file_bytes(CRAWL_DB);
     char *blotted = creel__arena_copy(test_arena(), whole.data, whole.len);
     memset(blotted + whole.len / 2, 0x55, whole.len / 4);
-    save(CRAWL_DB, (creel__span){blotted, whole.len});
+    save_file(CRAWL_DB, (creel__span){blotted, whole.len});
     assert_refused(crawl_options(), "is damaged");
-    save(CRAWL_DB, (creel__span){whole.data, whole.len / 2});
+    save_file(CRAWL_DB, (creel__span){whole.data, whole.len / 2});
     assert_refused(crawl_options(), "is damaged");
     assert_fresh_replaces_it();
 }

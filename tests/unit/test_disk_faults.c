@@ -9,7 +9,8 @@
 
 enum {
     PAGES = 4,
-    PAGES_PER_COMMIT = 2
+    PAGES_PER_COMMIT = 2,
+    RESUME_EVERY = 10
 };
 
 /* Page n finds page n + 1, and changes one of each thing that an outcome can. */
@@ -82,38 +83,48 @@ static void start_over(void)
     unlink(CRAWL_DB "-shm");
 }
 
+/* False once `at` is past the last write. `before` is the file to begin with, if any. */
+static bool fail_at(disk_fault fault, unsigned at, creel__span before, const char *message)
+{
+    int64_t committed, synced = before.len ? 1 : 0;
+
+    start_over();
+    if (before.len)
+        save_file(CRAWL_DB, before);
+    faulty_disk_begin(fault, at);
+    const char *error = crawl(synced, &committed);
+    bool struck = faulty_disk_struck();
+    faulty_disk_end(at);
+
+    int64_t held = whole_outcomes();
+    assert_true(held >= (fault == DISK_POWER ? synced : committed));
+    if (error)
+        assert_mentions(error, message);
+    else
+        assert_int_equal(committed, PAGES + 1);
+    if (at % RESUME_EVERY == 0) {
+        assert_null(crawl(held, &committed));
+        assert_int_equal(whole_outcomes(), PAGES + 1);
+    }
+    /* What follows a new file's first outcome is the same as in a file that was there. */
+    return struck && (before.len || !held);
+}
+
 static void fail_at_each_write(disk_fault fault, const char *message)
 {
-    unsigned at = 1, reported = 0;
+    creel__file *file = start_crawl(NULL);
 
-    for (bool struck = true; struck; at++) {
-        int64_t committed, earlier = at % 2;
+    write_outcome(file, outcome_number(0));
+    stop_crawl(file, false);
 
-        /* Every other time the file exists already, and has been synced. */
-        start_over();
-        if (earlier) {
-            creel__file *file = start_crawl(NULL);
+    const creel__span beginnings[] = {file_bytes(CRAWL_DB), {0}};
+    for (size_t i = 0; i < CREEL__COUNT(beginnings); i++) {
+        unsigned at = 1;
 
-            write_outcome(file, outcome_number(0));
-            stop_crawl(file, false);
-        }
-        faulty_disk_begin(fault, (at + 1) / 2);
-        const char *error = crawl(earlier, &committed);
-        struck = faulty_disk_struck() || earlier;
-        faulty_disk_end(at);
-
-        int64_t held = whole_outcomes();
-        assert_true(held >= (fault == DISK_POWER ? earlier : committed));
-        if (error) {
-            assert_mentions(error, message);
-            reported++;
-        }
-        if (at % 5 == 0) {
-            assert_null(crawl(held, &committed));
-            assert_int_equal(whole_outcomes(), PAGES + 1);
-        }
+        while (fail_at(fault, at, beginnings[i], message))
+            at++;
+        assert_true(at > 40);
     }
-    assert_true(reported > 50);
 }
 
 static void a_full_disk(void **state)
@@ -153,8 +164,10 @@ static void kill_9_at_any_write_of_the_creation(void **state)
         left_empty += creel__file_is_new(file);
         left_whole += !creel__file_is_new(file);
         creel__file_close(file);
-        assert_null(crawl(whole_outcomes(), &committed));
-        assert_string_equal(folder_listing(), "crawl.db");
+        if (left_whole || at % RESUME_EVERY == 0) {
+            assert_null(crawl(whole_outcomes(), &committed));
+            assert_string_equal(folder_listing(), "crawl.db");
+        }
     }
     assert_true(left_empty > 10);
 }

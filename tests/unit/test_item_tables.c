@@ -124,7 +124,7 @@ static void a_key_can_be_declared_for_rows_that_break_it(void **state)
     file = start_crawl(&keyed);
     emit(file, "t", "{\"shop\":1,\"sku\":1,\"price\":9}");
     stop_crawl(file, true);
-    assert_query("SELECT price FROM t", "9;null");
+    assert_query("SELECT count(*), sum(price) FROM t", "2|9");
 }
 
 static void the_user_may_change_a_table_between_runs(void **state)
