@@ -30,14 +30,13 @@ static creel_deferred *result_of(creel__launch *launch)
 
 static void read_finished(creel__launch *launch)
 {
-    const creel__summary *summary = creel__launch_summary(launch);
+    const creel__summary *summary = launch->summary;
 
-    if (summary)
-        launch->outcome = (creel__progress){.ending = CREEL__FINISHED,
-                                            .done = summary->done,
-                                            .failed = summary->failed,
-                                            .skipped = summary->skipped,
-                                            .items = summary->items};
+    launch->outcome = (creel__progress){.ending = CREEL__FINISHED,
+                                        .done = summary->done,
+                                        .failed = summary->failed,
+                                        .skipped = summary->skipped,
+                                        .items = summary->items};
 }
 
 static void interrupt(creel_deferred *deferred, void *data)

@@ -252,6 +252,20 @@ static bool has_work(const creel__launch *launch)
            (version && (!read || strcmp(read, version) != 0));
 }
 
+/* Read before the file is closed, while no other run can change it and its log is still set up. */
+static const creel__summary *read_summary(creel__launch *launch)
+{
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(launch->db, &error);
+    const creel__summary *summary = reader ? creel__reader_summary(reader, &launch->arena) : NULL;
+
+    if (!summary && !launch->error)
+        creel__launch_fail(launch, "%s", reader ? creel__reader_error(reader) : error);
+    creel__reader_close(reader);
+    free(error);
+    return summary;
+}
+
 static bool start_file(creel__launch *launch)
 {
     creel__run_options options = {
@@ -283,6 +297,8 @@ bool creel__launch_open(creel__launch *launch)
             creel__file_spider(launch->file), launch->spider_path, launch->spider_name);
     launch->was_finished = creel__file_finished(launch->file) && !launch->again;
     launch->url_input.may_be_empty = launch->was_finished;
+    if (launch->was_finished && !(launch->summary = read_summary(launch)))
+        return false;
     if (!has_work(launch)) {
         creel__file_close(launch->file);
         launch->file = NULL;
@@ -332,6 +348,7 @@ static creel_deferred *close_file(const creel_result *result, void *data)
                           creel__ending_name(outcome->ending), reason) &&
         !launch->error)
         creel__launch_fail(launch, "%s", creel__file_error(launch->file));
+    launch->summary = never_opened ? NULL : read_summary(launch);
     if (never_opened)
         creel__file_discard(launch->file);
     else
@@ -343,17 +360,4 @@ static creel_deferred *close_file(const creel_result *result, void *data)
 creel_deferred *creel__launch_run(creel__launch *launch, struct event_base *base)
 {
     return creel_both(creel__crawl_run(launch->crawl, base), close_file, launch, NULL);
-}
-
-const creel__summary *creel__launch_summary(creel__launch *launch)
-{
-    char *error = NULL;
-    creel__reader *reader = creel__reader_open(launch->db, &error);
-    const creel__summary *summary = reader ? creel__reader_summary(reader, &launch->arena) : NULL;
-
-    if (!summary && !launch->error)
-        creel__launch_fail(launch, "%s", reader ? creel__reader_error(reader) : error);
-    creel__reader_close(reader);
-    free(error);
-    return summary;
 }

@@ -50,6 +50,7 @@ typedef struct creel__launch {
     /* Set when the run has ended. */
     creel__progress outcome;
     const char **unmatched_queries;
+    const creel__summary *summary; /* may be NULL after an error; also set if `was_finished` */
 } creel__launch;
 
 /* Copies the plan. */
@@ -65,9 +66,6 @@ bool creel__launch_open(creel__launch *launch);
 /* Runs `crawl`. Succeeds, once the file is closed, with `outcome` set and `error` too if the crawl
  * failed. The launch must outlive it. */
 CREEL_MUST_USE creel_deferred *creel__launch_run(creel__launch *launch, struct event_base *base);
-/* What the closed file holds, in the launch's arena. NULL if it cannot be read, which sets `error`
- * unless that is set. */
-const creel__summary *creel__launch_summary(creel__launch *launch);
 /* One word for an ending, as creel_runs has it. */
 const char *creel__ending_name(creel__ending ending);
 

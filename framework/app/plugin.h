@@ -2,7 +2,7 @@
 #ifndef CREEL_APP_PLUGIN_H
 #define CREEL_APP_PLUGIN_H
 
-#include "base/value.h"
+#include "app/words.h"
 
 /* Loads the file, for good, and returns its module (see registry.h). `debug` compiles a .c file
  * with sanitizers, whose runtime must be loaded already. On NULL, `*error` says why. */
@@ -15,16 +15,6 @@ const char *creel__include_folder(creel__arena *arena);
 const char *creel__compiler_library(creel__arena *arena, const char *name);
 
 /* The rest is shared by the loader's own files. */
-
-/* A list of words that always ends with NULL. A zeroed one is empty, and has no list. */
-typedef struct creel__words {
-    const char **list;
-    size_t count;
-} creel__words;
-
-void creel__words_add(creel__arena *arena, creel__words *words, const char *word);
-/* Adds the words that white space separates; double quotes keep one together. */
-void creel__words_split(creel__arena *arena, creel__words *words, creel__span text);
 
 /* What a .c file is built from. */
 typedef struct creel__inputs {

@@ -5,7 +5,6 @@
 #include "app/plugin.h"
 #include "base/table.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -18,32 +17,6 @@ typedef struct search {
     creel__words folders;    /* from -I */
     creel__table seen_files; /* by device and inode */
 } search;
-
-void creel__words_add(creel__arena *arena, creel__words *words, const char *word)
-{
-    if (!words->list)
-        words->list = creel__arena_extend(arena, NULL, 0, sizeof *words->list);
-    words->list = creel__arena_extend(arena, words->list, words->count + 1, sizeof *words->list);
-    words->list[words->count++] = word;
-    words->list[words->count] = NULL;
-}
-
-void creel__words_split(creel__arena *arena, creel__words *words, creel__span text)
-{
-    for (size_t at = 0; at < text.len; at++) {
-        creel__buffer word = {0};
-
-        for (bool quoted = false;
-             at < text.len && (quoted || !isspace((unsigned char)text.data[at])); at++) {
-            if (text.data[at] == '"')
-                quoted = !quoted;
-            else
-                creel__buffer_add_char(&word, text.data[at]);
-        }
-        if (word.len)
-            creel__words_add(arena, words, creel__buffer_move(&word, arena));
-    }
-}
 
 /* `name` as the file at `from` means it. */
 static const char *beside(creel__arena *arena, const char *from, const char *name)

@@ -1,5 +1,6 @@
 /* surroundings.c: settings from a config file and from the environment. */
 #include "app/launch.h"
+#include "app/url_list.h"
 #include "base/nearest.h"
 
 #include <ctype.h>
@@ -12,17 +13,17 @@ static const char prefix[] = "CREEL_";
 
 static char *trim(char *text)
 {
-    size_t len = strlen(text += strspn(text, " \t"));
+    creel__span kept = creel__trim_typed(creel__span_of(text));
 
-    while (len && isblank((unsigned char)text[len - 1]))
-        text[--len] = '\0';
+    text += kept.data - text;
+    text[kept.len] = '\0';
     return text;
 }
 
 /* In quotes a value is taken as it is; otherwise a " # comment" may follow it. */
 static char *bare_value(char *text)
 {
-    text += strspn(text, " \t");
+    text = trim(text);
     for (char *end = text; (*text == '"' || *text == '\'') && (end = strchr(end + 1, *text));) {
         char after = end[1 + strspn(end + 1, " \t")];
 
@@ -59,8 +60,6 @@ static bool read_lines(creel__launch *launch, char *text, size_t len)
 {
     if (strlen(text) != len)
         return creel__launch_fail(launch, "%s is not UTF-8 text; save it as UTF-8", launch->config);
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
-        text += 3;
     for (int number = 1; *text; number++) {
         char *line = text, *end = line + strcspn(line, "\r\n");
 

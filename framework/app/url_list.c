@@ -57,7 +57,7 @@ static size_t space_at(creel__span text, bool at_end)
     return 0;
 }
 
-static creel__span trimmed(creel__span text)
+creel__span creel__trim_typed(creel__span text)
 {
     for (size_t width; (width = space_at(text, false));)
         text = after(text, width);
@@ -100,7 +100,7 @@ const char *creel__url_as_typed(creel__arena *arena, creel__span typed)
 {
     creel__url url;
 
-    typed = trimmed(typed);
+    typed = creel__trim_typed(typed);
     /* The resolver would drop these, and so join two cells into one wrong URL. */
     if (until(typed, "\t\r\n") < typed.len)
         return NULL;
@@ -200,7 +200,7 @@ static record_end split(creel__arena *arena, creel__span text, char delimiter, f
         } else {
             while (at < text.len && text.data[at] != delimiter && !ends_line(text.data[at]))
                 at++;
-            *field = trimmed((creel__span){text.data + start, at - start});
+            *field = creel__trim_typed((creel__span){text.data + start, at - start});
         }
         *len = at;
         if (at == text.len || ends_line(text.data[at]))
@@ -214,7 +214,7 @@ static bool take_header(creel__url_list *list, creel__url_batch *batch, creel__s
 {
     if (begins(line, "\ufeff"))
         line = after(line, 3);
-    if (begins(trimmed(line), "http:") || begins(trimmed(line), "https:"))
+    if (begins(creel__trim_typed(line), "http:") || begins(creel__trim_typed(line), "https:"))
         return false;
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
         fields row = {0};
@@ -223,7 +223,7 @@ static bool take_header(creel__url_list *list, creel__url_batch *batch, creel__s
         if (split(&batch->arena, line, *delimiter, &row, &len) != WHOLE)
             continue;
         for (size_t i = 0; i < row.count; i++) {
-            creel__span name = trimmed(row.list[i]);
+            creel__span name = creel__trim_typed(row.list[i]);
 
             if (name.len != 3 || !begins(name, "url"))
                 continue;
@@ -279,7 +279,7 @@ static creel__span bare_url(creel__arena *arena, creel__span line)
     size_t at = 0;
 
     if (*line.data == '"' && read_quoted(arena, line, &at, &quoted)) {
-        creel__span rest = trimmed(after(line, at));
+        creel__span rest = creel__trim_typed(after(line, at));
 
         if (!rest.len || *rest.data == '#')
             return quoted;
@@ -293,7 +293,7 @@ static creel__span bare_url(creel__arena *arena, creel__span line)
 
 static void take_line(creel__url_list *list, creel__url_batch *batch, creel__span whole)
 {
-    creel__span line = trimmed(whole);
+    creel__span line = creel__trim_typed(whole);
 
     if (!list->settled && (begins(line, "sep=") || take_header(list, batch, whole)))
         return;
@@ -336,7 +336,7 @@ static int64_t inner_line_ends(creel__span record)
 static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
                           creel__url_batch *batch)
 {
-    creel__span record = {text.data, line_length(text)}, line = trimmed(record);
+    creel__span record = {text.data, line_length(text)}, line = creel__trim_typed(record);
     /* In a table, "#12,http://..." is a row and not a comment. */
     bool is_row = list->delimiter && list->url_column && until(line, "/") < line.len &&
                   line.len > 1 && !isblank((unsigned char)line.data[1]) &&

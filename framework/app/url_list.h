@@ -42,6 +42,8 @@ size_t creel__url_list_read(creel__url_list *list, creel__span bytes, bool at_en
                             creel__url_batch *batch);
 /* Adds an entry for a URL as it was typed; one that is not valid becomes a problem. */
 creel__listed *creel__url_batch_add(creel__url_batch *batch, creel__span typed, int64_t line);
+/* Without white space at its ends, the no-break and zero-width kinds included. */
+creel__span creel__trim_typed(creel__span text);
 /* The URL that a person means by `typed`, which may lack its scheme; NULL if there is none. */
 const char *creel__url_as_typed(creel__arena *arena, creel__span typed);
 

@@ -1,4 +1,5 @@
 /* closing.c: the summary at the end of a run: what was stored, what went wrong, and what to try. */
+#include "app/words.h"
 #include "cli/watch.h"
 
 #include <ctype.h>
@@ -96,6 +97,19 @@ static const char *listed(const closing *self, const char **words, const char *q
     return creel__buffer_move(&out, self->arena);
 }
 
+/* The built-in spiders' column `data` is for JSON responses, and so is usually empty by design. */
+static const char **empty_fields(const closing *self, const creel__table_summary *table)
+{
+    bool is_builtin = !self->launch->spider_path && strcmp(table->name, "page") == 0;
+    creel__words fields = {0};
+
+    CREEL_EACH(field, table->empty_fields) {
+        if (!is_builtin || strcmp(field, "data") != 0)
+            creel__words_add(self->arena, &fields, field);
+    }
+    return fields.list;
+}
+
 /* Returns whether a field was always empty. */
 static bool print_tables(const closing *self)
 {
@@ -103,7 +117,7 @@ static bool print_tables(const closing *self)
 
     for (size_t i = 0; i < self->summary->table_count; i++) {
         const creel__table_summary *table = &self->summary->tables[i];
-        const char *empty = listed(self, table->empty_fields, "");
+        const char *empty = listed(self, empty_fields(self, table), "");
 
         creel_log(CREEL_INFO, "  Table %s: %s%s%s", table->name, counted(self, table->rows, "row"),
                   *empty ? "; always empty: " : "", empty);
@@ -206,8 +220,9 @@ static void print_next_step(const closing *self)
                                  creel__sample_query(self->arena, largest ? largest->name : NULL)));
 }
 
-void creel__print_closing(creel__launch *launch, const creel__summary *summary, double seconds)
+void creel__print_closing(creel__launch *launch, double seconds)
 {
+    const creel__summary *summary = launch->summary;
     const closing self = {launch, &launch->arena, summary,
                           creel__shell_quote(&launch->arena, launch->db)};
     const char *unmatched = listed(&self, launch->unmatched_queries, "\"");

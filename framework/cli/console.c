@@ -163,11 +163,12 @@ const char *creel__console_line(creel__arena *arena, creel_level level, const ch
 {
     creel__buffer out = {0}, printable = {0};
 
+    if (!creel__log_enabled(level))
+        return "";
     creel__add_printable(&printable, message, strlen(message));
     if (terminal)
         creel__buffer_add_text(&out, erase_line);
     add_line(&out, level, creel__buffer_text(&printable), false);
     creel__buffer_free(&printable);
-    return creel__log_enabled(level) ? creel__buffer_move(&out, arena)
-                                     : (creel__buffer_free(&out), "");
+    return creel__buffer_move(&out, arena);
 }

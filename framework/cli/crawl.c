@@ -1,5 +1,5 @@
 /* crawl.c: `creel crawl`, which turns its options into arguments of a built-in spider. */
-#include "app/plugin.h"
+#include "app/words.h"
 #include "cli/drive.h"
 #include "text/regex.h"
 

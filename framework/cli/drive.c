@@ -2,7 +2,6 @@
 #include "cli/drive.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "cli/watch.h"
 
 #include <event2/event.h>
@@ -93,10 +92,8 @@ static int run_loop(drive *self)
 static int say_finished(const drive *self)
 {
     creel__launch *launch = self->launch;
-    const creel__summary *summary = creel__launch_summary(launch);
+    const creel__summary *summary = launch->summary;
 
-    if (!summary)
-        return creel__launch_error(self->args, launch);
     creel_log(CREEL_INFO,
               "the crawl in %s is already finished (%s done, %s failed); --again crawls it once "
               "more in the same file%s",
@@ -109,10 +106,8 @@ static int say_finished(const drive *self)
                           creel__shell_quote(&launch->arena, launch->db));
 }
 
-static int64_t settled_count(creel__launch *launch)
+static int64_t settled_count(const creel__summary *summary)
 {
-    const creel__summary *summary = creel__launch_summary(launch);
-
     return summary ? summary->done + summary->failed + summary->skipped + summary->items : -1;
 }
 
@@ -120,7 +115,7 @@ static int run_crawl(drive *self)
 {
     creel__launch *launch = self->launch;
     const creel__progress *outcome = &launch->outcome;
-    int64_t settled_before = launch->was_finished ? settled_count(launch) : -1;
+    int64_t settled_before = settled_count(launch->summary);
     double started = creel__now();
 
     raise_file_limit();
@@ -135,14 +130,10 @@ static int run_crawl(drive *self)
         return creel__launch_error(self->args, launch);
     /* A list that was read again turned out to hold nothing new. */
     if (outcome->ending == CREEL__FINISHED && settled_before >= 0 &&
-        settled_before == settled_count(launch))
+        settled_before == settled_count(launch->summary))
         return say_finished(self);
-
-    const creel__summary *summary =
-        creel__log_enabled(CREEL_WARNING) ? creel__launch_summary(launch) : NULL;
-
-    if (summary)
-        creel__print_closing(launch, summary, seconds);
+    if (launch->summary)
+        creel__print_closing(launch, seconds);
     if (launch->error)
         creel__failure("%s", launch->error);
     if (outcome->ending == CREEL__STOPPED)

@@ -28,6 +28,6 @@ const char *creel__grouped(creel__arena *arena, int64_t number);
 const char *creel__duration(creel__arena *arena, double seconds);
 
 /* closing.c: what the launch's file holds, after a run of `seconds`. */
-void creel__print_closing(creel__launch *launch, const creel__summary *summary, double seconds);
+void creel__print_closing(creel__launch *launch, double seconds);
 
 #endif

@@ -40,7 +40,8 @@ class Settings(CrawlTest):
         self.assertEqual({name: listed[name] for name in expected}, expected)
 
     def test_a_config_file_is_read_as_people_save_it(self):
-        text = '\ufeff# mine\r\n\r\n\tdelay=2 # slow\r\nuser_agent = "a # b" \rproxy = http://h/#x'
+        text = '\ufeff# mine\r\n\r\n\tdelay=\xa02 # slow\r\n'
+        text += 'user_agent = "a # b" \rproxy = http://h/#x'
         self.assertEqual(
             self.listed("--config", self.write("my.conf", text), "--changed"),
             {

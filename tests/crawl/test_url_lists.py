@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import re
+import signal
 import sqlite3
 
 from support.harness import CrawlTest
@@ -12,8 +14,17 @@ static void page(creel_response *res)
     creel_item_set_value(creel_emit(res, "row"), "sku",
                          creel_value_get(creel_meta(creel_response_request(res)), "sku"));
 }
+static void stop_midway(const creel_event *event, void *data)
+{
+    if (creel_regex_test(creel_request_url(event->request), "/stop$"))
+        creel_stop(event->crawl, "midway");
+}
+static void open(creel_crawl *crawl)
+{
+    creel_on(crawl, CREEL_REQUEST_SCHEDULED, stop_midway, NULL, NULL);
+}
 CREEL_SPIDER(.name = "meta", .start_urls = CREEL_LIST("http://127.0.0.1:1/replaced"),
-             .callbacks = CREEL_CALLBACKS(page));
+             .callbacks = CREEL_CALLBACKS(page), .open = open);
 """
 
 
@@ -53,13 +64,33 @@ class UrlLists(CrawlTest):
         self.assertEqual(self.server.targets(), ["/a", "/new"])
 
     def test_a_resume_goes_on_from_its_place_in_the_file(self):
-        row = f"{self.server.url('/same')},{'x' * 40}\n"
-        text = f"url,sku\nbad,1\n{self.server.url('/first')},1\n{row * 60000}"
-        path = self.write("list.csv", text + f"worse,2\n{self.server.url('/last')},2\n")
-        self.run_spider(META, "--urls", path, max_pages=1)
-        self.creel("resume", self.db, "-s", "max_pages=0")
-        self.assertEqual(sorted(self.column("SELECT sku FROM row")), ["1", "2", "x" * 40])
-        self.assertEqual(self.count("creel_errors", "message LIKE '%line 60004:%'"), 1)
+        filler = f"{self.server.url('/same')},{'x' * 400}\n" * 2000
+        text = f"url,sku\nbad,1\n{filler}{self.server.url('/stop')},2\n{filler}"
+        path = self.write("list.csv", text + f"worse,3\n{self.server.url('/last')},4\n")
+        self.run_spider(META, "--urls", path)
+        self.assertNotIn("/last", self.states())
+        self.creel("resume", self.db)
+        self.assertEqual(sorted(self.column("SELECT sku FROM row")), ["2", "4", "x" * 400])
+        warnings = self.column("SELECT message FROM creel_errors")
+        self.assertEqual(re.findall(r"line (\d+)", "".join(warnings)), ["2", "4004"])
+
+    def test_a_new_pass_reads_the_file_from_the_top(self):
+        path = self.write("list.txt", self.lines("/a"))
+        self.crawl("--urls", path)
+        self.creel("resume", self.db, "--again")
+        self.assertEqual(self.server.targets(), ["/a", "/a"])
+
+    def test_a_producer_that_dies_of_the_same_signal_has_not_finished(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        running = self.start("crawl", "--urls", "-", *self.flags(), stdin=reading)
+        os.write(writing, self.lines("/a").encode() + self.server.url("/half").encode())
+        self.wait_until(lambda: self.count("page"))
+        running.send(signal.SIGINT)
+        os.close(writing)
+        running.wait(130)
+        self.creel("resume", self.db, status=1)
+        self.assertEqual(self.states(), {"/a": "done"})
 
     def test_a_stream_is_fetched_as_it_comes_and_never_finished_early(self):
         reading, writing = os.pipe()

@@ -79,7 +79,7 @@ class Watch(CrawlTest):
         self.server.routes["/slow"] = Reply(b"<p>caf\xe9")
         log = self.crawl(self.url, "--field", "price=.price").stderr
         self.assertIn(f"2 done, 1 failed; 2 items in {self.db}", log)
-        self.assertRegex(log, "Table page: 2 rows; always empty: .*price")
+        self.assertIn("Table page: 2 rows; always empty: price\n", log)
         self.assertIn(f"(http 404): 1 request, such as {self.server.url('/gone')}", log)
         self.assertIn("Bad bytes: 1 page", log)
         query = re.search("Try: creel sql .* '(.*)'", log)[1]
