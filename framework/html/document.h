@@ -7,6 +7,12 @@
 
 #include "base/buffer.h"
 
+/* A control that belongs to a form without being inside it, as in <table><form><tr><td><input>. */
+typedef struct creel__stray_control {
+    const struct creel__stray_control *next;
+    const creel_node *control, *form;
+} creel__stray_control;
+
 typedef struct creel__document {
     creel__arena *arena; /* holds the tree, and what queries on it return */
     bool is_html;
@@ -14,6 +20,7 @@ typedef struct creel__document {
     bool ordered;          /* xmlXPathOrderDocElems has run */
     const char *base_href; /* of the first <base href>, or NULL */
     struct creel__query_notes *notes; /* made by the first query that needs them */
+    const creel__stray_control *strays;
 } creel__document;
 
 /* In an HTML tree `ns` is always NULL, and an element's namespace is its xmlNode's `extra`. Names,

@@ -190,6 +190,65 @@ static const char *scalar_text(creel__arena *arena, xmlXPathObject *result)
     return creel__buffer_move(&text, arena);
 }
 
+static size_t depth_of(const xmlNode *node)
+{
+    size_t depth = 0;
+
+    while ((node = node->parent))
+        depth++;
+    return depth;
+}
+
+static const xmlNode *common_ancestor(const xmlNode *a, const xmlNode *b)
+{
+    for (size_t a_depth = depth_of(a), b_depth = depth_of(b); a != b;) {
+        if (a_depth >= b_depth) {
+            a = a->parent;
+            a_depth--;
+        } else {
+            b = b->parent;
+            b_depth--;
+        }
+    }
+    return a;
+}
+
+static bool mixes_text_with_others(const xmlNodeSet *set)
+{
+    int texts = 0;
+
+    for (int i = 0; i < set->nodeNr; i++) {
+        const xmlNode *node = set->nodeTab[i];
+
+        if (node->type == XML_NAMESPACE_DECL || (node->type == XML_TEXT_NODE && !node->parent))
+            return false;
+        texts += node->type == XML_TEXT_NODE || node->type == XML_COMMENT_NODE;
+    }
+    return texts > 0 && texts < set->nodeNr;
+}
+
+/* libxml2 sorts the text after an element before the elements inside it. */
+static void restore_document_order(xmlNodeSet *set)
+{
+    const xmlNode *root = set->nodeTab[0];
+    creel__table members = {0};
+    int count = 0;
+
+    for (int i = 0; i < set->nodeNr; i++) {
+        creel__table_put(&members, &set->nodeTab[i], sizeof root)->value = set;
+        root = common_ancestor(root, set->nodeTab[i]);
+    }
+    for (const xmlNode *node = root; node; node = creel__node_next(node, root)) {
+        if (creel__table_get(&members, &node, sizeof node))
+            set->nodeTab[count++] = (xmlNode *)node;
+        for (xmlAttr *attr = creel__is_element(node) ? node->properties : NULL; attr;
+             attr = attr->next)
+            if (creel__table_get(&members, &attr, sizeof attr))
+                set->nodeTab[count++] = (xmlNode *)attr;
+    }
+    creel__table_clear(&members, NULL);
+}
+
 static creel_node **nodes_of(creel__arena *arena, xmlDoc *doc, xmlXPathObject *result, size_t most)
 {
     bool is_set = result->type == XPATH_NODESET;
@@ -205,6 +264,8 @@ static creel_node **nodes_of(creel__arena *arena, xmlDoc *doc, xmlXPathObject *r
                           .content = (xmlChar *)scalar_text(arena, result)};
         nodes[count++] = (creel_node *)text;
     }
+    if (is_set && len > 1 && mixes_text_with_others(result->nodesetval))
+        restore_document_order(result->nodesetval);
     /* Namespace nodes die with the result. */
     for (size_t i = 0; is_set && i < len && count < most; i++)
         if (result->nodesetval->nodeTab[i]->type != XML_NAMESPACE_DECL)

@@ -1,5 +1,5 @@
 /* record.c: the rows that `creel crawl` stores. Without fields it builds no tree. */
-#include "plan.h"
+#include "recipe.h"
 
 #include <string.h>
 
@@ -119,10 +119,10 @@ static const creel_value *value_for(const creel__field *field, source from)
     return field->query.text ? creel_value_at(from.value, field->query.text) : from.value;
 }
 
-static void fill(creel_item *row, const creel__plan *plan, source from)
+static void fill(creel_item *row, const creel__recipe *recipe, source from)
 {
-    for (size_t i = 0; i < plan->field_count; i++) {
-        const creel__field *field = &plan->fields[i];
+    for (size_t i = 0; i < recipe->field_count; i++) {
+        const creel__field *field = &recipe->fields[i];
 
         if (field->list)
             set_list(row, field, from);
@@ -133,10 +133,10 @@ static void fill(creel_item *row, const creel__plan *plan, source from)
     }
 }
 
-static bool has_any_field(const creel__plan *plan, source from)
+static bool has_any_field(const creel__recipe *recipe, source from)
 {
-    for (size_t i = 0; i < plan->field_count; i++) {
-        const creel__field *field = &plan->fields[i];
+    for (size_t i = 0; i < recipe->field_count; i++) {
+        const creel__field *field = &recipe->fields[i];
 
         if (field->query.language == CREEL__BY_POINTER
                 ? value_for(field, from) != NULL
@@ -146,21 +146,21 @@ static bool has_any_field(const creel__plan *plan, source from)
     return false;
 }
 
-static void emit_rows(const creel__plan *plan, creel_response *res, source page)
+static void emit_rows(const creel__recipe *recipe, creel_response *res, source page)
 {
-    if (!plan->each.text) {
-        if (has_any_field(plan, page))
-            fill(creel_emit(res, plan->table), plan, page);
-    } else if (plan->each.language == CREEL__BY_POINTER) {
-        CREEL_EACH(value, all_values(creel_value_at(page.value, plan->each.text)))
-            fill(creel_emit(res, plan->table), plan, (source){res, NULL, value});
+    if (!recipe->each.text) {
+        if (has_any_field(recipe, page))
+            fill(creel_emit(res, recipe->table), recipe, page);
+    } else if (recipe->each.language == CREEL__BY_POINTER) {
+        CREEL_EACH(value, all_values(creel_value_at(page.value, recipe->each.text)))
+            fill(creel_emit(res, recipe->table), recipe, (source){res, NULL, value});
     } else {
-        CREEL_EACH(node, all_nodes(page.node, plan->each))
-            fill(creel_emit(res, plan->table), plan, (source){res, node, NULL});
+        CREEL_EACH(node, all_nodes(page.node, recipe->each))
+            fill(creel_emit(res, recipe->table), recipe, (source){res, node, NULL});
     }
 }
 
-void creel__plan_record(const creel__plan *plan, creel_response *res)
+void creel__recipe_record(const creel__recipe *recipe, creel_response *res)
 {
     bool is_html = creel_response_is_html(res);
     source page = {.res = res};
@@ -175,10 +175,10 @@ void creel__plan_record(const creel__plan *plan, creel_response *res)
         page.value = creel_json(res);
     creel_item_set_value(row, "data", page.value);
 
-    if (plan->reads_markup && (is_html || has_syntax(res, "xml")))
+    if (recipe->reads_markup && (is_html || has_syntax(res, "xml")))
         page.node = is_html ? creel_html(res) : creel_xml(res);
-    if (plan->table)
-        emit_rows(plan, res, page);
+    if (recipe->table)
+        emit_rows(recipe, res, page);
     else
-        fill(row, plan, page);
+        fill(row, recipe, page);
 }

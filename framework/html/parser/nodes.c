@@ -153,9 +153,24 @@ open_element(creel__builder *builder, const creel__token *token, creel__tag tag)
     return element;
 }
 
+static void note_stray_control(const creel__builder *builder, const xmlNode *control)
+{
+    creel__stray_control *stray = creel__arena_alloc(builder->arena, sizeof *stray);
+
+    *stray = (creel__stray_control){builder->document->strays, (const creel_node *)control,
+                                    (const creel_node *)builder->form};
+    builder->document->strays = stray;
+}
+
 xmlNode *creel__build_element(creel__builder *builder, const creel__token *token)
 {
-    return open_element(builder, token, token->tag);
+    creel__tag tag = token->tag;
+    xmlNode *element = open_element(builder, token, tag);
+
+    if (builder->form && !is_open(builder->form) &&
+        (tag == TAG_INPUT || tag == TAG_SELECT || tag == TAG_TEXTAREA || tag == TAG_BUTTON))
+        note_stray_control(builder, element);
+    return element;
 }
 
 xmlNode *creel__build_implied(creel__builder *builder, creel__tag tag)

@@ -7,6 +7,8 @@
 #include <creel/crawl.h>
 #include <creel/deferred.h>
 #include <creel/embed.h>
+#include <creel/feed.h>
+#include <creel/form.h>
 #include <creel/item.h>
 #include <creel/links.h>
 #include <creel/plugin.h>

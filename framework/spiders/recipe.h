@@ -1,8 +1,9 @@
-/* plan.h: what `creel crawl` was asked to follow and to store. Its two spiders share it.
+/* recipe.h: what `creel crawl` was asked to follow and to store. Its two spiders share it.
  *
- * The plan is made once, in the open hook, and only read afterwards, so any thread may read it. */
-#ifndef CREEL_SPIDERS_PLAN_H
-#define CREEL_SPIDERS_PLAN_H
+ * The recipe is made once, in the open hook, and only read afterwards, so any thread may read it.
+ */
+#ifndef CREEL_SPIDERS_RECIPE_H
+#define CREEL_SPIDERS_RECIPE_H
 
 #include <creel/creel.h>
 
@@ -33,7 +34,7 @@ typedef struct creel__field {
     bool list;
 } creel__field;
 
-typedef struct creel__plan {
+typedef struct creel__recipe {
     bool follow;
     creel_link_options links;
     creel__query each;
@@ -41,18 +42,18 @@ typedef struct creel__plan {
     creel__field *fields;
     size_t field_count;
     bool reads_markup, reads_json;
-    struct creel__plan_block *blocks;
-} creel__plan;
+    struct creel__recipe_block *blocks;
+} creel__recipe;
 
 /* The open hook of a spider whose data is one pointer. Bad arguments fail it. */
-void creel__plan_open(creel_crawl *crawl);
+void creel__recipe_open(creel_crawl *crawl);
 
-static inline const creel__plan *creel__plan_of(const creel_response *res)
+static inline const creel__recipe *creel__recipe_of(const creel_response *res)
 {
-    return *(const creel__plan **)creel_crawl_data(creel_response_crawl(res));
+    return *(const creel__recipe **)creel_crawl_data(creel_response_crawl(res));
 }
 
-/* Emits the response's row of `page`, and the rows that the plan's fields make. */
-void creel__plan_record(const creel__plan *plan, creel_response *res);
+/* Emits the response's row of `page`, and the rows that the recipe's fields make. */
+void creel__recipe_record(const creel__recipe *recipe, creel_response *res);
 
 #endif

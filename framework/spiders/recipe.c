@@ -1,38 +1,38 @@
-/* plan.c: from the flags of `creel crawl` to a plan. Every mistake is found before a fetch. */
-#include "plan.h"
+/* recipe.c: from the flags of `creel crawl` to a recipe. Every mistake is found before a fetch. */
+#include "recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct creel__plan_block {
-    struct creel__plan_block *next;
+struct creel__recipe_block {
+    struct creel__recipe_block *next;
     max_align_t bytes[];
 };
 
-/* Zeroed memory that lives as long as the plan. */
-static void *allocate(creel__plan *plan, size_t size)
+/* Zeroed memory that lives as long as the recipe. */
+static void *allocate(creel__recipe *recipe, size_t size)
 {
-    struct creel__plan_block *block = calloc(1, sizeof *block + size);
+    struct creel__recipe_block *block = calloc(1, sizeof *block + size);
 
     if (!block)
         abort();
-    block->next = plan->blocks;
-    plan->blocks = block;
+    block->next = recipe->blocks;
+    recipe->blocks = block;
     return block->bytes;
 }
 
 static void free_blocks(void *data)
 {
-    for (struct creel__plan_block *block = data, *next; block; block = next) {
+    for (struct creel__recipe_block *block = data, *next; block; block = next) {
         next = block->next;
         free(block);
     }
 }
 
-static char *keep(creel__plan *plan, const char *text)
+static char *keep(creel__recipe *recipe, const char *text)
 {
-    return text ? memcpy(allocate(plan, strlen(text) + 1), text, strlen(text) + 1) : NULL;
+    return text ? memcpy(allocate(recipe, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 
 /* The values of a flag that may be repeated. */
@@ -51,7 +51,7 @@ static size_t count_of(const char *const *list)
 }
 
 /* One pattern that matches where any of them does. "(?|" keeps each one's group numbers. */
-static const char *any_pattern(creel__plan *plan, const char **patterns)
+static const char *any_pattern(creel__recipe *recipe, const char **patterns)
 {
     const char *choices = NULL;
 
@@ -62,13 +62,13 @@ static const char *any_pattern(creel__plan *plan, const char **patterns)
     }
     if (!choices)
         return NULL;
-    return keep(plan, patterns[1] ? creel_format("(?|%s)", choices) : patterns[0]);
+    return keep(recipe, patterns[1] ? creel_format("(?|%s)", choices) : patterns[0]);
 }
 
 /* The hosts that a list of URLs or of domains names, once each; NULL if there are none. */
-static const char *const *hosts_of(creel__plan *plan, const char **entries)
+static const char *const *hosts_of(creel__recipe *recipe, const char **entries)
 {
-    const char **hosts = allocate(plan, (count_of(entries) + 1) * sizeof *hosts);
+    const char **hosts = allocate(recipe, (count_of(entries) + 1) * sizeof *hosts);
     creel_value *seen = creel_map_new();
     size_t count = 0;
 
@@ -79,13 +79,13 @@ static const char *const *hosts_of(creel__plan *plan, const char **entries)
 
         if (host && !creel_value_get(seen, host)) {
             creel_value_set_bool(seen, host, true);
-            hosts[count++] = keep(plan, host);
+            hosts[count++] = keep(recipe, host);
         }
     }
     return count ? hosts : NULL;
 }
 
-static void plan_links(creel__plan *plan, const creel_crawl *crawl)
+static void choose_links(creel__recipe *recipe, const creel_crawl *crawl)
 {
     const creel_value *setting = creel_setting(crawl, "allowed_domains");
     const char **domains = creel_alloc((creel_value_count(setting) + 1) * sizeof *domains);
@@ -94,15 +94,15 @@ static void plan_links(creel__plan *plan, const creel_crawl *crawl)
 
     CREEL_EACH(domain, creel_value_members(setting))
         domains[count++] = creel_value_text(domain);
-    plan->follow = !follow || strcmp(follow, "false") != 0;
-    plan->links = (creel_link_options){.size = sizeof plan->links, .same_host = true};
-    plan->links.allow = any_pattern(plan, values_of(crawl, "allow"));
-    plan->links.deny = any_pattern(plan, values_of(crawl, "deny"));
-    plan->links.allow_hosts = hosts_of(plan, creel_start_urls(crawl));
-    plan->links.allow_domains = hosts_of(plan, domains);
+    recipe->follow = !follow || strcmp(follow, "false") != 0;
+    recipe->links = (creel_link_options){.size = sizeof recipe->links, .same_host = true};
+    recipe->links.allow = any_pattern(recipe, values_of(crawl, "allow"));
+    recipe->links.deny = any_pattern(recipe, values_of(crawl, "deny"));
+    recipe->links.allow_hosts = hosts_of(recipe, creel_start_urls(crawl));
+    recipe->links.allow_domains = hosts_of(recipe, domains);
 }
 
-static creel__query parse_query(creel__plan *plan, const char *text)
+static creel__query parse_query(creel__recipe *recipe, const char *text)
 {
     creel__query query = {text + strspn(text, " "), CREEL__BY_CSS};
 
@@ -122,8 +122,8 @@ static creel__query parse_query(creel__plan *plan, const char *text)
         creel_css(NULL, query.text);
     else if (query.language == CREEL__BY_XPATH)
         creel_xpath(NULL, query.text);
-    *(query.language == CREEL__BY_POINTER ? &plan->reads_json : &plan->reads_markup) = true;
-    query.text = keep(plan, query.text);
+    *(query.language == CREEL__BY_POINTER ? &recipe->reads_json : &recipe->reads_markup) = true;
+    query.text = keep(recipe, query.text);
     return query;
 }
 
@@ -150,21 +150,21 @@ static void apply_type(creel__field *field, const char *type, const char *flag)
                 type);
 }
 
-static void check_name(const creel__plan *plan, const char *name, const char *flag)
+static void check_name(const creel__recipe *recipe, const char *name, const char *flag)
 {
     if (name[0] == '_')
         creel_error("--field %s: names that begin with \"_\" are Creel's own", flag);
-    if (!plan->table && creel_regex_test(name, "(?i)^(url|status|content_hash|depth|data)$"))
+    if (!recipe->table && creel_regex_test(name, "(?i)^(url|status|content_hash|depth|data)$"))
         creel_error("--field %s: table page has a column %s already; rename the field, or give "
                     "the fields a table with --item",
                     flag, name);
-    for (size_t i = 0; i < plan->field_count; i++)
-        if (strcasecmp(plan->fields[i].name, name) == 0)
+    for (size_t i = 0; i < recipe->field_count; i++)
+        if (strcasecmp(recipe->fields[i].name, name) == 0)
             creel_error("--field %s: another field is named %s", flag, name);
 }
 
 /* NAME[:TYPE...]=QUERY */
-static void add_field(creel__plan *plan, const char *flag)
+static void add_field(creel__recipe *recipe, const char *flag)
 {
     const char *name = creel_regex(flag, "^ *([^:=[]*[^:=[ ]) *(?::[^=]*)?=");
     const char *equals = strchr(flag, '=');
@@ -174,33 +174,33 @@ static void add_field(creel__plan *plan, const char *flag)
         return;
     }
 
-    creel__field field = {.name = keep(plan, name), .query = parse_query(plan, equals + 1)};
+    creel__field field = {.name = keep(recipe, name), .query = parse_query(recipe, equals + 1)};
     CREEL_EACH(type, creel_regex_all(creel_regex(flag, "^[^=]*"), ":([^: ]*)"))
         apply_type(&field, type, flag);
-    check_name(plan, name, flag);
-    if (plan->each.text &&
-        (field.query.language == CREEL__BY_POINTER) != (plan->each.language == CREEL__BY_POINTER))
+    check_name(recipe, name, flag);
+    if (recipe->each.text &&
+        (field.query.language == CREEL__BY_POINTER) != (recipe->each.language == CREEL__BY_POINTER))
         creel_error("--field %s: --each and its fields must all be json: or none of them", flag);
-    plan->fields[plan->field_count++] = field;
+    recipe->fields[recipe->field_count++] = field;
 }
 
-static void plan_fields(creel__plan *plan, const creel_crawl *crawl)
+static void choose_fields(creel__recipe *recipe, const creel_crawl *crawl)
 {
     const char *each = creel_arg(crawl, "each"), *table = creel_arg(crawl, "item");
     const char **flags = values_of(crawl, "field");
 
     if (each)
-        plan->each = parse_query(plan, each);
-    plan->table = table ? keep(plan, table) : each ? "item" : NULL;
+        recipe->each = parse_query(recipe, each);
+    recipe->table = table ? keep(recipe, table) : each ? "item" : NULL;
     if (table && creel_regex_test(table, "(?i)^(page$|creel_|sqlite_|$)"))
         creel_error("--item %s: that name is taken; choose another", table);
 
-    plan->fields = allocate(plan, (count_of(flags) + 1) * sizeof *plan->fields);
+    recipe->fields = allocate(recipe, (count_of(flags) + 1) * sizeof *recipe->fields);
     CREEL_EACH(flag, flags)
-        add_field(plan, flag);
+        add_field(recipe, flag);
     if (count_of(flags) == 0 && each)
-        plan->fields[plan->field_count++] = (creel__field){
-            .name = plan->reads_json ? "value" : "text", .query.language = plan->each.language};
+        recipe->fields[recipe->field_count++] = (creel__field){
+            .name = recipe->reads_json ? "value" : "text", .query.language = recipe->each.language};
     else if (count_of(flags) == 0 && table)
         creel_error("--item %s: say what goes into it with --field or --each", table);
 }
@@ -209,15 +209,15 @@ static void do_nothing(const creel_event *event, void *data)
 {
 }
 
-void creel__plan_open(creel_crawl *crawl)
+void creel__recipe_open(creel_crawl *crawl)
 {
-    creel__plan plan = {0};
-    creel__plan *kept = allocate(&plan, sizeof *kept);
+    creel__recipe recipe = {0};
+    creel__recipe *kept = allocate(&recipe, sizeof *kept);
 
-    plan_links(&plan, crawl);
-    plan_fields(&plan, crawl);
-    *kept = plan;
-    *(creel__plan **)creel_crawl_data(crawl) = kept;
+    choose_links(&recipe, crawl);
+    choose_fields(&recipe, crawl);
+    *kept = recipe;
+    *(creel__recipe **)creel_crawl_data(crawl) = kept;
     /* A handler's data is freed with the crawl, even if this hook fails. */
-    creel_on(crawl, CREEL_CRAWL_CLOSED, do_nothing, plan.blocks, free_blocks);
+    creel_on(crawl, CREEL_CRAWL_CLOSED, do_nothing, recipe.blocks, free_blocks);
 }

@@ -1,0 +1,188 @@
+/* csv.c: CSV as spreadsheets save it, with any line end, and with semicolons where the comma is
+ * the decimal mark. No cell is lost: one with no name of its own is "column_N". */
+#include "base/scope.h"
+#include "http/records.h"
+
+enum {
+    MAX_COLUMNS = 16384 /* as in spreadsheets */
+};
+
+struct creel_csv {
+    const creel_response *res;
+    const char *start, *at, *end;
+    char delimiter, quote;
+    creel_value *names; /* a map whose keys are the columns' names, in order */
+    size_t declared;    /* of those; the rest came from rows that were too long */
+    creel__arena *row_arena;
+};
+
+static bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static void fail_at(creel_csv *csv, const char *place, const char *problem)
+{
+    size_t line = 1;
+
+    for (const char *at = csv->start; at < place; at++)
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    creel__scope_fail(CREEL_BAD_CONTENT, "line %zu of %s %s", line, creel_response_url(csv->res),
+                      problem);
+    csv->at = csv->end;
+}
+
+static bool read_quoted(creel_csv *csv, creel__buffer *cell)
+{
+    for (const char *opening = csv->at++;; csv->at++) {
+        const char *close = memchr(csv->at, csv->quote, (size_t)(csv->end - csv->at));
+
+        if (!close) {
+            fail_at(csv, opening, "opens a quote that is never closed");
+            return false;
+        }
+        for (; csv->at < close; csv->at++)
+            if (*csv->at != '\r' || csv->at[1] != '\n')
+                creel__buffer_add_char(cell, *csv->at);
+        if (++csv->at == csv->end || *csv->at != csv->quote)
+            return true;
+        creel__buffer_add_char(cell, csv->quote);
+    }
+}
+
+static bool read_cell(creel_csv *csv, creel__buffer *cell)
+{
+    const char *first = csv->at;
+
+    /* People type `a, "b, c"`. */
+    while (first < csv->end && *first == ' ' && csv->delimiter != ' ')
+        first++;
+    cell->len = 0;
+    if (first < csv->end && *first == csv->quote) {
+        csv->at = first;
+        if (!read_quoted(csv, cell))
+            return false;
+    }
+    for (first = csv->at;
+         csv->at < csv->end && *csv->at != csv->delimiter && !is_line_end(*csv->at);)
+        csv->at++;
+    creel__buffer_add(cell, first, (size_t)(csv->at - first));
+    return true;
+}
+
+/* The next row that is not blank, as a list in the row's arena, or NULL. */
+static creel_value *read_row(creel_csv *csv)
+{
+    creel__buffer cell = {0};
+    creel_value *cells = NULL;
+    bool blank = true, sound = true;
+
+    while (blank && csv->at < csv->end) {
+        creel__arena_clear(csv->row_arena);
+        cells = creel__container_new(csv->row_arena, CREEL_LIST);
+        while ((sound = read_cell(csv, &cell))) {
+            creel_value text = {.type = CREEL_TEXT, .bytes = {creel__buffer_text(&cell), cell.len}};
+
+            creel__container_add(cells, creel__span_of(NULL),
+                                 creel__value_new(csv->row_arena, text));
+            blank = blank && !creel__ascii_trim(text.bytes).len;
+            if (csv->at == csv->end || *csv->at++ != csv->delimiter)
+                break;
+            if (!(sound = cells->count < MAX_COLUMNS)) {
+                fail_at(csv, csv->at - 1, "has more than 16384 columns");
+                break;
+            }
+        }
+    }
+    creel__buffer_free(&cell);
+    return sound && !blank ? cells : NULL;
+}
+
+static void add_name(creel_csv *csv, creel__span given)
+{
+    creel__arena *arena = creel__response_arena(csv->res);
+    size_t number = csv->names->count + 1;
+    const char *name;
+
+    given = creel__ascii_trim(given);
+    name = given.len && *given.data ? creel__arena_copy(arena, given.data, given.len)
+                                    : creel__arena_printf(arena, "column_%zu", number);
+    while (creel_value_get(csv->names, name))
+        name = creel__arena_printf(arena, "%s_%zu", name, number);
+    creel_value_set_bool(csv->names, name, true);
+}
+
+/* Excel may name it in a first line, "sep=;". */
+static char find_delimiter(creel_csv *csv)
+{
+    creel__span text = {csv->at, (size_t)(csv->end - csv->at)};
+    size_t commas = 0, semicolons = 0, tabs = 0;
+    bool quoted = false;
+
+    if (text.len > 5 && creel__ascii_begins(text, "sep=") && is_line_end(text.data[5])) {
+        csv->at += 5;
+        return text.data[4];
+    }
+    text = creel__ascii_trim(text);
+    for (size_t i = 0; i < text.len && (quoted || !is_line_end(text.data[i])); i++) {
+        quoted ^= text.data[i] == csv->quote;
+        commas += !quoted && text.data[i] == ',';
+        semicolons += !quoted && text.data[i] == ';';
+        tabs += !quoted && text.data[i] == '\t';
+    }
+    if (tabs && tabs >= commas && tabs >= semicolons)
+        return '\t';
+    return semicolons && semicolons >= commas ? ';' : ',';
+}
+
+creel_csv *creel_csv_open(const creel_response *res, const creel_csv_options *options)
+{
+    creel_csv_options full = {0};
+
+    if (!res)
+        return NULL;
+    if (options)
+        memcpy(&full, options, options->size < sizeof full ? options->size : sizeof full);
+
+    creel__arena *arena = creel__response_arena(res);
+    creel__span text = creel__records_text(res);
+    creel_csv *csv = creel__arena_alloc(arena, sizeof *csv);
+
+    *csv = (creel_csv){.res = res,
+                       .start = text.data,
+                       .at = text.data,
+                       .end = text.data + text.len,
+                       .quote = full.quote ? full.quote : '"',
+                       .names = creel__container_new(arena, CREEL_MAP),
+                       .row_arena = creel__record_arena(res)};
+    csv->delimiter = find_delimiter(csv);
+    if (full.delimiter)
+        csv->delimiter = full.delimiter;
+    CREEL_EACH(name, full.columns)
+        add_name(csv, creel__span_of(name));
+    CREEL_EACH(name, creel_value_members(full.columns ? NULL : read_row(csv)))
+        add_name(csv, name->bytes);
+    csv->declared = csv->names->count;
+    return csv;
+}
+
+const creel_value *creel_csv_next(creel_csv *csv)
+{
+    const creel_value *cells = csv ? read_row(csv) : NULL;
+
+    if (!cells)
+        return NULL;
+
+    creel_value *row = creel__container_new(csv->row_arena, CREEL_MAP);
+    while (csv->names->count < cells->count)
+        add_name(csv, creel__span_of(NULL));
+    for (size_t i = 0; i < cells->count || i < csv->declared; i++) {
+        const char *name = csv->names->members[i]->key;
+
+        if (i >= cells->count)
+            creel_value_set_text(row, name, NULL);
+        else if (i < csv->declared || cells->members[i]->bytes.len)
+            creel__container_add(row, creel__span_of(name), cells->members[i]);
+    }
+    return row;
+}
