@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct job {
-    creel__wait wait;
+    creel__loop_wait wait;
     creel__work work;
     creel__loop *loop;
     creel__scope *scope; /* kept, since `data` may point into it */
@@ -46,7 +46,7 @@ static void end_job(creel__work *work)
     const creel_result *success = creel__success_new(NULL, self->data, self->free_data);
 
     /* The loop is left alone from here on: a step may detach it. */
-    creel__list_remove(&self->wait.place);
+    creel__list_remove(self->wait.list, &self->wait.place);
     if (--self->loop->thread_jobs == 0)
         creel__mailbox_listen(creel__pool_mailbox(self->loop->threads), false);
 
@@ -65,10 +65,10 @@ static void cancel_job(creel_deferred *deferred, void *data)
     job *self = data;
 
     self->cancelled = true;
-    creel__list_remove(&self->wait.place);
+    creel__list_remove(self->wait.list, &self->wait.place);
 }
 
-static creel_deferred *withdraw_job(creel__wait *wait)
+static creel_deferred *withdraw_job(creel__loop_wait *wait)
 {
     cancel_job(wait->deferred, CREEL__CONTAINER(wait, job, wait));
     return creel_deferred_ref(wait->deferred);
@@ -99,7 +99,8 @@ creel_deferred *creel_in_thread(creel_blocking_fn *work, void *data, creel_free_
                   .run = work,
                   .data = data,
                   .free_data = free_data};
-    creel__list_append(&loop->waits, &self->wait.place);
+    self->wait.list = &loop->waits;
+    creel__list_add(&loop->waits, &self->wait.place);
     if (loop->thread_jobs++ == 0)
         creel__mailbox_listen(creel__pool_mailbox(loop->threads), true);
     creel__pool_submit(loop->threads, &self->work);

@@ -7,7 +7,7 @@
 
 /* Owned by its Deferred, to which the line holds a reference. */
 typedef struct waiter {
-    creel__list place;
+    creel__link place;
     creel__line *line; /* NULL once it is about to be answered */
     creel_deferred *deferred;
     const creel_result *load;
@@ -15,13 +15,12 @@ typedef struct waiter {
 
 void creel__line_init(creel__line *line)
 {
-    creel__list_init(&line->waiters);
-    line->deserted = NULL;
+    *line = (creel__line){0};
 }
 
 bool creel__line_empty(const creel__line *line)
 {
-    return !creel__list_first(&line->waiters);
+    return !line->waiters.first;
 }
 
 static void leave(creel_deferred *deferred, void *data)
@@ -31,7 +30,7 @@ static void leave(creel_deferred *deferred, void *data)
 
     if (!line)
         return;
-    creel__list_remove(&self->place);
+    creel__list_remove(&line->waiters, &self->place);
     if (line->deserted && creel__line_empty(line))
         line->deserted(line);
     creel__result_unref(self->load);
@@ -43,15 +42,15 @@ creel_deferred *creel__line_join(creel__line *line, const creel_result *load)
     waiter *self = creel__malloc(sizeof *self);
 
     *self = (waiter){.line = line, .deferred = creel_deferred_new(leave, self, free), .load = load};
-    creel__list_append(&line->waiters, &self->place);
+    creel__list_add(&line->waiters, &self->place);
     return creel_deferred_ref(self->deferred);
 }
 
 creel_deferred *creel__line_next(creel__line *line, const creel_result **load)
 {
-    waiter *self = creel__list_first(&line->waiters);
+    waiter *self = (void *)line->waiters.first;
 
-    creel__list_remove(&self->place);
+    creel__list_remove(&line->waiters, &self->place);
     self->line = NULL;
     if (load)
         *load = self->load;
@@ -66,17 +65,16 @@ void creel__line_answer(creel_deferred *deferred, const creel_result *result)
 
 void creel__line_answer_all(creel__line *line, const creel_result *result)
 {
-    creel__list leaving;
+    creel__list leaving = {0};
     waiter *self;
 
-    creel__list_init(&leaving);
-    while ((self = creel__list_first(&line->waiters))) {
-        creel__list_remove(&self->place);
-        creel__list_append(&leaving, &self->place);
+    while ((self = (void *)line->waiters.first)) {
+        creel__list_remove(&line->waiters, &self->place);
+        creel__list_add(&leaving, &self->place);
         self->line = NULL;
     }
-    while ((self = creel__list_first(&leaving))) {
-        creel__list_remove(&self->place);
+    while ((self = (void *)leaving.first)) {
+        creel__list_remove(&leaving, &self->place);
         creel__result_unref(self->load);
         creel__line_answer(self->deferred, result);
     }

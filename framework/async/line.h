@@ -2,8 +2,8 @@
 #ifndef CREEL_ASYNC_LINE_H
 #define CREEL_ASYNC_LINE_H
 
-#include "async/list.h"
 #include "async/result.h"
+#include "base/list.h"
 
 typedef struct creel__line {
     creel__list waiters;

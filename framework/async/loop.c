@@ -33,7 +33,6 @@ bool creel__loop_attach(struct event_base *base)
     if (!attached) {
         attached = creel__calloc(sizeof *attached);
         attached->base = base;
-        creel__list_init(&attached->waits);
     }
     attached->attachments++;
     return true;
@@ -46,7 +45,7 @@ void creel__loop_detach(void)
     if (!loop || --loop->attachments)
         return;
     attached = NULL; /* first, so that cancelled chains cannot start new waits on it */
-    for (creel__wait *wait; (wait = creel__list_first(&loop->waits));) {
+    for (creel__loop_wait *wait; (wait = (void *)loop->waits.first);) {
         creel_deferred *deferred = wait->withdraw(wait);
 
         creel_cancel(deferred);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct entry {
-    creel__list place;
+    creel__link place;
     const creel_result *item;
 } entry;
 
@@ -27,7 +27,6 @@ creel_queue *creel_queue_new(size_t capacity)
     creel_queue *queue = creel__calloc(sizeof *queue);
 
     queue->capacity = capacity;
-    creel__list_init(&queue->entries);
     creel__line_init(&queue->getters);
     creel__line_init(&queue->putters);
     return queue;
@@ -37,17 +36,17 @@ static void push(creel_queue *queue, CREEL_TAKES const creel_result *item)
 {
     entry *newest = creel__malloc(sizeof *newest);
 
-    newest->item = item;
-    creel__list_append(&queue->entries, &newest->place);
+    *newest = (entry){.item = item};
+    creel__list_add(&queue->entries, &newest->place);
     queue->count++;
 }
 
 static const creel_result *pop(creel_queue *queue)
 {
-    entry *oldest = creel__list_first(&queue->entries);
+    entry *oldest = (void *)queue->entries.first;
     const creel_result *item = oldest->item;
 
-    creel__list_remove(&oldest->place);
+    creel__list_remove(&queue->entries, &oldest->place);
     free(oldest);
     queue->count--;
     return item;

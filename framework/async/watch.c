@@ -12,14 +12,14 @@ static const double LONGEST_SECONDS = 1e9; /* 31 years, which fits any time_t */
 
 /* While its event is set, a watch holds a reference to its Deferred. */
 typedef struct watch {
-    creel__wait wait;
+    creel__loop_wait wait;
     struct event *event;
     double seconds;
     bool expired;
 } watch;
 
 /* Returns the reference that the watch held, if it still held one. */
-static creel_deferred *disarm(creel__wait *wait)
+static creel_deferred *disarm(creel__loop_wait *wait)
 {
     watch *self = CREEL__CONTAINER(wait, watch, wait);
 
@@ -27,7 +27,7 @@ static creel_deferred *disarm(creel__wait *wait)
         return NULL;
     event_free(self->event);
     self->event = NULL;
-    creel__list_remove(&self->wait.place);
+    creel__list_remove(self->wait.list, &self->wait.place);
     return self->wait.deferred;
 }
 
@@ -40,7 +40,8 @@ static bool arm(watch *self, creel__loop *loop, int fd, short what, event_callba
 
     creel_deferred_ref(self->wait.deferred);
     self->wait.withdraw = disarm;
-    creel__list_append(&loop->waits, &self->wait.place);
+    self->wait.list = &loop->waits;
+    creel__list_add(&loop->waits, &self->wait.place);
     self->event = event_new(loop->base, fd, what, callback, self);
     if (!self->event)
         abort(); /* out of memory */
