@@ -17,7 +17,7 @@ static void page(creel_response *res)
 static void stop_midway(const creel_event *event, void *data)
 {
     if (creel_regex_test(creel_request_url(event->request), "/stop$"))
-        creel_stop(event->crawl, "midway");
+        creel_abort(event->crawl, "midway");
 }
 static void open(creel_crawl *crawl)
 {
@@ -67,7 +67,7 @@ class UrlLists(CrawlTest):
         filler = f"{self.server.url('/same')},{'x' * 400}\n" * 2000
         text = f"url,sku\nbad,1\n{filler}{self.server.url('/stop')},2\n{filler}"
         path = self.write("list.csv", text + f"worse,3\n{self.server.url('/last')},4\n")
-        self.run_spider(META, "--urls", path)
+        self.run_spider(META, "--urls", path, status=1)
         self.assertNotIn("/last", self.states())
         self.creel("resume", self.db)
         self.assertEqual(sorted(self.column("SELECT sku FROM row")), ["2", "4", "x" * 400])
