@@ -63,6 +63,9 @@ static void start(creel_response *res)
 
         creel_request_override(req, "allow_status", "4xx");
         creel_request_set_errback(req, robots);
+        /* Sitemaps list this page too, and it will not be fetched again. */
+        if (is_wanted(creel__recipe_of(res), creel_response_url(res)))
+            page(res);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "support/queries.h"
 
-#include "base/buffer.h"
+#include "http/response.h"
 
 static const char *warnings, *queries;
 
@@ -72,4 +72,20 @@ const char *joined(const char *const *texts)
     for (size_t i = 0; texts && texts[i]; i++)
         creel__buffer_printf(&all, "%s%s", i ? "|" : "", texts[i]);
     return creel__buffer_move(&all, creel__scope_arena());
+}
+
+static void free_response(void *res)
+{
+    creel__response_free(res);
+}
+
+creel_response *response_of(const char *content_type, const char *body)
+{
+    creel_response *res =
+        creel__response_new(creel_request_new(NULL, "http://site.test/dir/page?old=1"), 200);
+
+    creel__arena_defer(creel__scope_arena(), free_response, res);
+    creel_response_add_header(res, "Content-Type", content_type);
+    creel_response_set_body(res, body, strlen(body));
+    return res;
 }

@@ -7,6 +7,8 @@
 
 #include <creel/creel.h>
 
+#include <string.h>
+
 int enter_test_scope(void **state);
 /* Fails the test if the scope failed and the test did not expect it. */
 int leave_test_scope(void **state);
@@ -17,6 +19,9 @@ const char *take_failure(void);
 const char *take_warnings(void);
 /* Each query that ran, as "QUERY:1" or "QUERY:0" by whether it matched. */
 const char *take_queries(void);
+
+/* A 200 response from http://site.test/dir/page?old=1, which lives as long as the scope. */
+creel_response *response_of(const char *content_type, const char *body);
 
 /* The texts, separated by "|". */
 const char *joined(const char *const *texts);
