@@ -157,6 +157,7 @@ static bool create_tables(creel__file *file, const creel__file_options *options)
     if (creel__side_size(db->path, "") == 0) {
         /* The log is switched on by writing one page, which needs no journal of its own. */
         creel__db_exec(db, "PRAGMA page_size = %d; PRAGMA journal_mode = MEMORY", PAGE_BYTES);
+        configure(db); /* again, for the cache's size is kept in pages */
     }
     if (chmod(db->path, 0600) != 0 && errno != EPERM)
         return creel__db_fail(db, "cannot be made private: %s", strerror(errno));

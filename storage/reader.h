@@ -44,6 +44,9 @@ bool creel__rows_close(creel__rows *rows);
 /* A first query to suggest to a user: on that table, or on the requests when it is NULL. */
 const char *creel__sample_query(creel__arena *arena, const char *table);
 
+/* The map that the crawl was last started with, in the arena; NULL if there is none. */
+const creel_value *creel__reader_recipe(creel__reader *reader, creel__arena *arena);
+
 typedef struct creel__relation {
     const char *name;
     const char **columns; /* ends with NULL */

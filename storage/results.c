@@ -57,7 +57,7 @@ static void write_hops_and_links(creel__file *file, const creel__outcome *outcom
         const creel__stored_link *link = &outcome->links.list[i];
 
         CREEL__RUN(&file->db, "INSERT INTO creel_anchors VALUES (?, ?, ?, ?, ?)", sql_int(request),
-                   sql_int((int64_t)i + 1), shown(file, link->url), sql_text(link->text),
+                   sql_int((int64_t)i + 1), shown(file, link->url), shown(file, link->text),
                    sql_int(link->nofollow));
     }
 }

@@ -4,12 +4,19 @@
 
 #include "storage/connection.h"
 #include "storage/logins.h"
+#include "storage/schema.h"
+#include "text/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/hmac.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+    SALT_BYTES = 32
+};
 
 static void without_logins(sqlite3_context *context, int count, sqlite3_value **values)
 {
@@ -22,6 +29,47 @@ static void without_logins(sqlite3_context *context, int count, sqlite3_value **
     else
         sqlite3_result_text(context, clean, -1, SQLITE_TRANSIENT);
     creel__arena_clear(&arena);
+}
+
+/* mask(fingerprint, url, ...). One that hashes more than a URL on show, such as a login or a form,
+ * would let a password be guessed. Salted, it still equals its twin in another pass. */
+static void mask(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    const void *stored = sqlite3_value_blob(values[0]);
+    size_t len = (size_t)sqlite3_value_bytes(values[0]);
+    creel__fingerprint_bytes plain;
+    creel__url url;
+
+    for (int i = 1; i < count && len == sizeof plain; i++) {
+        const char *text = (const char *)sqlite3_value_text(values[i]);
+
+        if (!text || !creel__url_split(text, &url))
+            continue;
+        sql_fingerprint(creel__url_fingerprint(&url, "GET", creel__span_of(NULL)), &plain);
+        if (memcmp(stored, &plain, len) == 0) {
+            sqlite3_result_value(context, values[0]);
+            return;
+        }
+    }
+
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    if (HMAC(EVP_sha256(), sqlite3_user_data(context), SALT_BYTES, stored, len, digest, NULL))
+        sqlite3_result_blob(context, digest, sizeof plain, SQLITE_TRANSIENT);
+    else
+        sqlite3_result_error_nomem(context);
+}
+
+static void mask_fingerprints(creel__db *db)
+{
+    unsigned char salt[SALT_BYTES];
+
+    sqlite3_randomness(sizeof salt, salt);
+    sqlite3_create_function(db->handle, "mask", -1, SQLITE_UTF8, salt, mask, NULL, NULL);
+    creel__db_exec(db, "UPDATE creel_found SET fingerprint = mask(fingerprint, url);"
+                       "UPDATE creel_settled SET claim = NULL;"
+                       "UPDATE creel_bodies SET ended = mask(ended, url), asked = mask(asked, url,"
+                       " (SELECT url FROM creel_found WHERE id = request))");
+    sqlite3_create_function(db->handle, "mask", -1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
 }
 
 /* Items are stored as the spider made them, and it may have put a page's URL in one. */
@@ -56,6 +104,7 @@ static char *clean(const char *draft)
                             "UPDATE creel_shelf SET url_with_login = NULL, packed = NULL;"
                             "UPDATE creel_bodies SET private_headers = NULL"
                             " WHERE private_headers NOT NULL");
+        mask_fingerprints(&db);
         clean_items(&db);
         creel__db_exec(&db, "COMMIT; VACUUM");
     }

@@ -57,6 +57,20 @@ const creel__relation *creel__reader_relations(creel__reader *reader, creel__are
     return creel__reader_end(reader) ? relations.list : NULL;
 }
 
+const creel_value *creel__reader_recipe(creel__reader *reader, creel__arena *arena)
+{
+    creel__db *db = creel__reader_begin(reader);
+    sqlite3_stmt *row = CREEL__PLAIN_SQL(db, "SELECT recipe FROM creel_crawl");
+    const creel_value *recipe = NULL;
+
+    while (creel__db_row(db, row)) {
+        creel__span packed = creel__column_bytes(row, 0);
+
+        recipe = creel__value_unpack(arena, &packed);
+    }
+    return creel__reader_end(reader) ? recipe : NULL;
+}
+
 static void read_totals(creel__db *db, creel__arena *arena, creel__summary *summary)
 {
     int64_t *const counts[] = {&summary->pass,       &summary->pending,  &summary->done,

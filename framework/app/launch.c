@@ -172,13 +172,16 @@ static bool open_to_resume(creel__launch *launch)
 /* A replay starts as the crawl that it replays did. */
 static bool learn_from_replayed(creel__launch *launch)
 {
-    creel__file *file = open_file(launch, &(creel__file_options){.path = launch->replay});
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(launch->replay, &error);
 
-    if (!file)
-        return false;
-    creel__recipe_apply(launch, creel__value_copy(&launch->arena, creel__file_recipe(file)));
-    creel__file_close(file);
-    return true;
+    if (reader)
+        creel__recipe_apply(launch, creel__reader_recipe(reader, &launch->arena));
+    else
+        creel__launch_fail(launch, "%s", error);
+    creel__reader_close(reader);
+    free(error);
+    return !launch->error;
 }
 
 static bool same_file(const char *one, const char *other)

@@ -103,7 +103,11 @@ static creel_deferred *make_response(const creel_result *result, void *data)
 
     if (!found->status || req->attempt->request != req || creel__job_of(req->attempt)->downloaded)
         return creel_pass();
-    if (strcmp(found->url, req->attempt->hop->url.text) != 0) {
+
+    /* Not by the URL, which is stored without its login. */
+    creel__fingerprint here = creel__request_fingerprint(req->attempt->hop);
+    if (memcmp(&found->ended, &here, sizeof here) != 0 &&
+        strcmp(found->url, req->attempt->hop->url.text) != 0) {
         creel_request *ended = creel_request_redirect(req, found->url);
 
         if (!ended)
