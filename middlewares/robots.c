@@ -129,7 +129,7 @@ static void note_failure(const visit *first, creel_code code, const char *cause)
         return;
     }
     free(site->failure);
-    site->failure = allocated(strdup(creel_format("%s (fetching %s)", cause, site->robots_url)));
+    site->failure = allocated(strdup(cause));
     site->failure_code = code;
     if (site->failures++ == 0)
         site->failing_since = now;
@@ -157,7 +157,8 @@ static creel_deferred *note_result(const creel_result *result, void *data)
 
         note_rules(first, creel__robots_parse(body, len, agent_name(first->self, res)));
     } else if (status >= 500 || status == 429 || status == 408) {
-        note_failure(first, CREEL_BAD_STATUS, creel_format("HTTP %d", status));
+        note_failure(first, CREEL_BAD_STATUS,
+                     creel_format("%s: HTTP %d", first->site->robots_url, status));
     } else if (res || code == CREEL_BAD_REDIRECT || code == CREEL_DROPPED) {
         note_rules(first, NULL);
     } else {

@@ -208,8 +208,14 @@ void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, cre
 
 void creel__attempt_repeat(creel__attempt *attempt)
 {
+    attempt->repeated = true;
     begin_hop(attempt, attempt->hop);
     creel__job_act(creel__job_of(attempt), advance);
+}
+
+bool creel_request_is_repeat(const creel_request *req)
+{
+    return req && (req->retries > 0 || (req->attempt && req->attempt->repeated));
 }
 
 void creel__attempt_give_up(creel__attempt *attempt, creel_code code, const char *message)

@@ -66,8 +66,10 @@ static creel_request *schedule(creel__job *job, creel_request *req, creel_callba
 {
     if (!(req->callback = creel__callback_name(job->crawl, callback)))
         return NULL;
-    if (!req->scheduled)
+    if (!req->scheduled) {
+        req->position = (uint32_t)job->requests.count;
         *CREEL__APPEND(job->arena, job->requests) = req;
+    }
     req->scheduled = true;
     return req;
 }

@@ -33,6 +33,7 @@ typedef struct creel__attempt {
     creel_request *request;   /* the copy of it that middlewares edit */
     creel__hook hook;
     size_t index;
+    bool repeated; /* it has started over because of an outage */
 
     /* How it ended: to be retried, with a failure, or else with a response. */
     const char *retry_reason;

@@ -152,6 +152,16 @@ int creel_request_redirects(const creel_request *req)
     return req ? (int)req->redirects : 0;
 }
 
+size_t creel_request_position(const creel_request *req)
+{
+    return req ? req->position : 0;
+}
+
+const char *creel_request_saves_to(const creel_request *req)
+{
+    return req ? req->save_to : NULL;
+}
+
 const creel_request *creel_request_original(const creel_request *req)
 {
     return req && req->original ? req->original : req;

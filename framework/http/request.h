@@ -25,6 +25,7 @@ struct creel_request {
     creel__fingerprint fingerprint;
     int32_t priority;
     uint32_t depth, retries, redirects;
+    uint32_t position;    /* among the requests that its page scheduled */
     bool has_fingerprint; /* clear it after changing the URL, method or body */
     bool dont_filter;
     bool follow_rules; /* apply the spider's rules to its response */

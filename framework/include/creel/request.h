@@ -25,10 +25,17 @@ CREEL_API int creel_request_depth(const creel_request *req);
 /* How often it has been retried, and how many redirects this attempt has followed. */
 CREEL_API int creel_request_retries(const creel_request *req);
 CREEL_API int creel_request_redirects(const creel_request *req);
+/* For downloader middlewares: whether they have seen it before, and it is back after a retry or
+ * after waiting for a host that had stopped answering. */
+CREEL_API bool creel_request_is_repeat(const creel_request *req);
+/* For spider middlewares: how many requests its page scheduled before it. */
+CREEL_API size_t creel_request_position(const creel_request *req);
 /* The request as it was before any redirect or downloader middleware. */
 CREEL_API const creel_request *creel_request_original(const creel_request *req);
 /* Whether it was given to creel_fetch, and so is not one of the crawl's pages. */
 CREEL_API bool creel_request_is_inner(const creel_request *req);
+/* The path given to creel_request_save_to, or NULL. */
+CREEL_API const char *creel_request_saves_to(const creel_request *req);
 /* 32 hex digits that equal requests share: of the method, the canonical URL and the body. */
 CREEL_API const char *creel_request_fingerprint(const creel_request *req);
 

@@ -1,0 +1,106 @@
+"""The cache, revalidation and replay."""
+
+import gzip
+
+from support.harness import CrawlTest
+from support.server import Reply, page, redirect
+
+TITLES = r"""
+static void note(creel_response *res)
+{
+    creel_item *row = creel_emit(res, "seen");
+
+    creel_item_set_text(row, "url", creel_response_url(res));
+    creel_item_set_text(row, "title", creel_response_title(res));
+    creel_follow_css(res, creel_arg(creel_response_crawl(res), "links"), note);
+}
+
+CREEL_SPIDER(.name = "titles", .callbacks = CREEL_CALLBACKS(note));
+"""
+
+
+def zipped(html, **headers):
+    return Reply(gzip.compress(html.encode()), headers={"Content-Encoding": "gzip", **headers})
+
+
+class Stored(CrawlTest):
+    def titles(self, number):
+        return sorted(self.column("SELECT title FROM page WHERE _pass = ?", number))
+
+
+class Cache(Stored):
+    def test_a_second_pass_asks_only_for_what_could_not_be_kept(self):
+        gate = Reply(status=302, headers={"Location": "/gate", "Set-Cookie": "in=1"})
+        self.server.routes.update(
+            {
+                "/": page(title="Home", links=["/zip", "/gate", "/missing", "/broken"]),
+                "/zip": zipped("<title>Zip</title>"),
+                "/gate": lambda request: page(title="Gate") if request.header("Cookie") else gate,
+                "/broken": Reply(status=500),
+            }
+        )
+        self.crawl(self.server.url(), cache=True, robots=True)
+        self.server.forget()
+        self.crawl(self.server.url(), "--again", cache=True, robots=True)
+        self.assertEqual(self.server.targets(), ["/broken"])
+        self.assertEqual(self.titles(2), ["Gate", "Home", "Zip"])
+
+    def test_an_old_entry_is_fetched_again(self):
+        self.server.routes["/"] = [page(title="Old"), page(title="New")]
+        self.crawl(self.server.url(), cache=True)
+        self.crawl(self.server.url(), "--again", cache=True, cache_expiry="1h")
+        self.crawl(self.server.url(), "--again", cache=True, cache_expiry="1ms")
+        self.assertEqual([self.titles(n) for n in (1, 2, 3)], [["Old"], ["Old"], ["New"]])
+
+    def test_a_retry_goes_past_it_and_repairs_it(self):
+        whole = zipped("<title>Whole</title>")
+        self.server.routes["/"] = [Reply(whole.body[:-12], headers=whole.headers), whole]
+        for words in ([], ["--again"]):
+            self.crawl(self.server.url(), *words, cache=True, retries=1, retry_wait="1ms")
+        self.assertEqual((self.titles(2), self.server.hits("/")), (["Whole"], 2))
+
+
+class Revalidate(Stored):
+    def test_an_unchanged_page_is_handed_on_from_the_file(self):
+        date = "Mon, 01 Jan 2001 00:00:00 GMT"
+
+        def unless(header, value, reply):
+            return lambda request: Reply(status=304) if request.header(header) == value else reply
+
+        home = zipped('<title>Home</title><a href="/moved"><a href="/changes">', ETag='"1"')
+        dated = Reply("<title>Dated</title>", headers={"Last-Modified": date})
+        self.server.routes.update(
+            {
+                "/": unless("If-None-Match", '"1"', home),
+                "/moved": redirect("/dated"),
+                "/dated": unless("If-Modified-Since", date, dated),
+                "/changes": [zipped(f"<title>V{n}</title>", ETag=f'"{n}"') for n in (1, 2, 3)],
+            }
+        )
+        for number in (1, 2, 3):
+            self.crawl(self.server.url(), "--again", store_bodies=True)
+            self.assertEqual(self.titles(number), ["Dated", "Home", f"V{number}"])
+        asked = [request.header("If-None-Match") for request in self.server.received("/changes")]
+        self.assertEqual(asked, [None, '"1"', '"2"'])
+        self.assertEqual(self.stats()["revalidate/unchanged"], 2)
+
+
+class Replay(Stored):
+    def test_it_answers_from_the_file_and_skips_what_is_missing(self):
+        self.server.routes.update(
+            {
+                "/": '<title>Home</title><a id="old" href="/moved"></a><a href="/new"></a>',
+                "/moved": redirect("/sub/zip"),
+                "/sub/zip": zipped('<title>Zip</title><a id="old" href="near">'),
+                "/sub/near": page(title="Near"),
+            }
+        )
+        self.run_spider(TITLES, self.server.url(), "-a", "links=#old", store_bodies=True)
+        self.server.forget()
+        words = [self.server.url(), "-a", "links=a", "--again"]
+        self.run_spider(TITLES, *words, replay=True, robots=True, cache=True, delay="1h")
+        self.assertEqual(self.server.requests, [])
+        rows = self.rows("SELECT url, title FROM seen WHERE _pass = 2 ORDER BY title")
+        expected = {"/": "Home", "/sub/near": "Near", "/sub/zip": "Zip"}
+        self.assertEqual(rows, [(self.server.url(path), title) for path, title in expected.items()])
+        self.assertEqual(self.states()["/new"], "skipped")
