@@ -12,6 +12,7 @@ typedef struct search {
     creel__css_matcher matcher;
     const creel__css_selector *selectors;
     bool wants_text, wants_attributes;
+    uint32_t initials; /* a bit for each letter that a selected element's name can begin with */
     size_t siblings_passed; /* since the queried node */
     bool first_only;
     creel_node *first, **all;
@@ -34,8 +35,8 @@ static bool take(search *s, const void *node)
     return s->first_only;
 }
 
-static inline bool is_selected(search *s, const xmlNode *element, creel__css_yield yields,
-                               const xmlAttr *attr)
+static bool is_selected(search *s, const xmlNode *element, creel__css_yield yields,
+                        const xmlAttr *attr)
 {
     for (const creel__css_selector *one = s->selectors; one; one = one->next) {
         if (one->yields != yields || !creel__css_may_match(&one->first->tag, element->name) ||
@@ -52,21 +53,36 @@ static inline bool is_selected(search *s, const xmlNode *element, creel__css_yie
     return false;
 }
 
+static inline bool has_initial(uint32_t initials, const xmlNode *element)
+{
+    return initials >> (element->name[0] % 32) & 1;
+}
+
+static bool visit_element(search *s, const xmlNode *element)
+{
+    if (is_selected(s, element, CREEL__CSS_YIELDS_ELEMENT, NULL) && take(s, element))
+        return true;
+    for (const xmlAttr *attr = s->wants_attributes ? element->properties : NULL; attr;
+         attr = attr->next)
+        if (is_selected(s, element, CREEL__CSS_YIELDS_ATTRIBUTE, attr) && take(s, attr))
+            return true;
+    return false;
+}
+
 static bool walk(search *s, const xmlNode *root)
 {
+    const uint32_t initials = s->initials;
+    const bool wants_text = s->wants_text;
+
     for (const xmlNode *node = root; node; node = creel__node_next(node, root)) {
-        if (!creel__is_element(node)) {
-            if (s->wants_text && node->type == XML_TEXT_NODE &&
-                is_selected(s, node->parent, CREEL__CSS_YIELDS_TEXT, NULL) && take(s, node))
+        if (creel__is_element(node)) {
+            if (has_initial(initials, node) && visit_element(s, node))
                 return true;
-            continue;
-        }
-        if (is_selected(s, node, CREEL__CSS_YIELDS_ELEMENT, NULL) && take(s, node))
+        } else if (wants_text && node->type == XML_TEXT_NODE &&
+                   has_initial(initials, node->parent) &&
+                   is_selected(s, node->parent, CREEL__CSS_YIELDS_TEXT, NULL) && take(s, node)) {
             return true;
-        if (s->wants_attributes)
-            for (const xmlAttr *attr = node->properties; attr; attr = attr->next)
-                if (is_selected(s, node, CREEL__CSS_YIELDS_ATTRIBUTE, attr) && take(s, attr))
-                    return true;
+        }
     }
     return false;
 }
@@ -82,6 +98,7 @@ static void run(search *s, const creel_node *node, const char *selector)
     for (const creel__css_selector *one = s->selectors; one; one = one->next) {
         s->wants_text |= one->yields == CREEL__CSS_YIELDS_TEXT;
         s->wants_attributes |= one->yields == CREEL__CSS_YIELDS_ATTRIBUTE;
+        s->initials |= one->first->tag.initial ? 1u << one->first->tag.initial % 32 : UINT32_MAX;
         reach = one->sibling_reach > reach ? one->sibling_reach : reach;
     }
     s->matcher.document = creel__document_of(node);

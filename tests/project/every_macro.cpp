@@ -50,8 +50,10 @@ CREEL_SPIDER(.name = "cpp", .start_urls = nullptr, .allowed_domains = CREEL_LIST
              .settings = CREEL_LIST("retries=0", "timeout=60"),
              .declares = CREEL_SETTINGS({"greeting", CREEL_SETTING_TEXT, "hello", "A word"}),
              .tables = CREEL_TABLES({"product", CREEL_LIST("sku"), CREEL_LIST("greeting")}),
-             .rules = CREEL_RULES({"/p/", nullptr, product, false},
-                                  {"/list/", nullptr, nullptr, true}),
+             .rules = CREEL_RULES({"/p/", nullptr, product, false, nullptr, nullptr, nullptr},
+                                  {"/list/", nullptr, nullptr, true,
+                                   CREEL_LINKS(.allow_hosts = CREEL_LIST("127.0.0.1")), nullptr,
+                                   nullptr}),
              .callbacks = CREEL_CALLBACKS(list, product), .parallel = false, .data_size = 8,
              .open = spider_hook, .start = nullptr, .idle = nullptr, .close = spider_hook);
 CREEL_MIDDLEWARE(.name = "sign", .order = 450, .coroutine = false, .declares = nullptr,

@@ -223,7 +223,7 @@ static void long_lists_and_deep_trees_are_matched(void **state)
 
 static const char *pick(uint64_t *seed, const char *const *choices)
 {
-    size_t n = 0;
+    size_t n = 1;
 
     while (choices[n])
         n++;
