@@ -87,8 +87,8 @@ static void write_outcome(creel__writer *writer, const task *job)
         !writer->commit_due)
         writer->commit_due = creel__now() + commit_seconds;
     creel__outcome_free(job->outcome);
-    if ((writer->queued_bytes -= bytes) < BEHIND_BYTES / 2 && writer->loop_waits &&
-        atomic_exchange(&writer->loop_waits, false))
+    if (atomic_fetch_sub(&writer->queued_bytes, bytes) - bytes < BEHIND_BYTES / 2 &&
+        writer->loop_waits && atomic_exchange(&writer->loop_waits, false))
         notify(writer);
 }
 
@@ -197,7 +197,8 @@ void creel__writer_submit(creel__writer *writer, creel__outcome *outcome)
         job->bytes += outcome->responses.list[i].body.len;
     for (size_t i = 0; i < outcome->puts.count; i++)
         job->bytes += outcome->puts.list[i].value.len;
-    enqueue(writer, job, (writer->queued_bytes += job->bytes) > BEHIND_BYTES / 2);
+    enqueue(writer, job,
+            atomic_fetch_add(&writer->queued_bytes, job->bytes) + job->bytes > BEHIND_BYTES / 2);
 }
 
 bool creel__writer_behind(creel__writer *writer)
