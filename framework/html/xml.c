@@ -282,7 +282,8 @@ static void open_element(builder *tree, const token *tag)
 static void close_named(builder *tree, creel__span name)
 {
     for (const xmlNode *node = tree->open; creel__is_element(node); node = node->parent) {
-        if (strncmp(creel__name_of(node), name.data, name.len) == 0 && !node->name[name.len]) {
+        if (creel__name_of(node)[0] == name.data[0] &&
+            strncmp(creel__name_of(node), name.data, name.len) == 0 && !node->name[name.len]) {
             while (tree->open != node->parent)
                 close_element(tree);
             return;

@@ -176,13 +176,9 @@ const creel_value *creel_csv_next(creel_csv *csv)
     creel_value *row = creel__container_new(csv->row_arena, CREEL_MAP);
     while (csv->names->count < cells->count)
         add_name(csv, creel__span_of(NULL));
-    for (size_t i = 0; i < cells->count || i < csv->declared; i++) {
-        const char *name = csv->names->members[i]->key;
-
-        if (i >= cells->count)
-            creel_value_set_text(row, name, NULL);
-        else if (i < csv->declared || cells->members[i]->bytes.len)
-            creel__container_add(row, creel__span_of(name), cells->members[i]);
-    }
+    for (size_t i = 0; i < cells->count; i++)
+        if (i < csv->declared || cells->members[i]->bytes.len)
+            creel__container_add(row, creel__span_of(csv->names->members[i]->key),
+                                 cells->members[i]);
     return row;
 }

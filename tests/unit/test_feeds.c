@@ -132,7 +132,7 @@ static void no_csv_cell_is_lost(void **state)
 {
     assert_string_equal(rows_in("a,a,\n1,2,3,4\n5\" nail", NULL),
                         "{\"a\":\"1\",\"a_2\":\"2\",\"column_3\":\"3\",\"column_4\":\"4\"}"
-                        "{\"a\":\"5\\\" nail\",\"a_2\":null,\"column_3\":null}");
+                        "{\"a\":\"5\\\" nail\"}");
     assert_string_equal(rows_in("'1|2'|3,4", CREEL_CSV(.delimiter = '|', .quote = '\'',
                                                        .columns = CREEL_LIST("x", "y"))),
                         "{\"x\":\"1|2\",\"y\":\"3,4\"}");

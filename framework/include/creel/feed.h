@@ -43,8 +43,8 @@ typedef struct creel_csv_options {
 #define CREEL_CSV(...) \
     CREEL_ARRAY_(creel_csv_options, {.size = sizeof(creel_csv_options), __VA_ARGS__})
 
-/* `options` may be NULL. A row is a map from each column's name to its text, or to null where the
- * row is short. Empty rows are skipped. A quote that is never closed fails the running callback. */
+/* `options` may be NULL. A row is a map from each column's name to its text; a short row lacks the
+ * last ones. Empty rows are skipped. A quote that is never closed fails the running callback. */
 CREEL_API creel_csv *creel_csv_open(const creel_response *res, const creel_csv_options *options);
 CREEL_API const creel_value *creel_csv_next(creel_csv *csv);
 
