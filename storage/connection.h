@@ -14,5 +14,7 @@ struct creel__reader {
 /* Our own queries go between these two, and see the file at one moment. */
 creel__db *creel__reader_begin(creel__reader *reader);
 bool creel__reader_end(creel__reader *reader);
+/* Forgets the last failure. */
+void creel__reader_clear_error(creel__reader *reader);
 
 #endif

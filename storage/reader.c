@@ -107,6 +107,11 @@ static void set_error(creel__reader *reader, char *message)
     reader->db.error = message;
 }
 
+void creel__reader_clear_error(creel__reader *reader)
+{
+    set_error(reader, NULL);
+}
+
 creel__db *creel__reader_begin(creel__reader *reader)
 {
     set_error(reader, NULL);

@@ -1,0 +1,81 @@
+/* export.c: `creel export`. */
+#include "storage/export.h"
+#include "cli/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const creel__option options[] = {
+    {"output", 'o', "FILE",
+     .help = "A .csv, .json, .jsonl or .xml file, perhaps with .gz; or FOLDER/ for a file per row"},
+    {"query", .value = "SQL", .help = "Export this query's rows in place of a table"},
+    {"pass", .value = "N", .help = "Only that pass of an item table; \"last\" is the latest"},
+    {"format", .value = "csv|json|jsonl|xml", .help = "Whatever the file is called [jsonl]"},
+    {"gzip", .help = "Compress, whatever the file is called"},
+    {"raw", .help = "CSV with no byte order mark, and no ' before text that looks like a formula"},
+    {"quiet", 'q', .help = "Print only errors"},
+    {0},
+};
+
+static const char *export_chosen(creel__args *args, creel__export *export, int64_t pass)
+{
+    const char *table = args->operands[1], *query = creel__option_value(args, "query");
+
+    if (!table && !query)
+        return creel__export_items(&args->arena, export, args->operands[0]);
+
+    char *refusal = NULL;
+    creel__reader *reader = creel__reader_open(args->operands[0], &refusal);
+    const char *error = !reader ? creel__arena_strdup(&args->arena, refusal)
+                        : query ? creel__export_query(&args->arena, export, reader, query, NULL)
+                                : creel__export_table(&args->arena, export, reader, table, pass);
+
+    creel__reader_close(reader);
+    free(refusal);
+    return error;
+}
+
+static int run_export(creel__args *args)
+{
+    const char *output = creel__option_value(args, "output");
+    const char *pass_word = creel__option_value(args, "pass");
+    creel__export export = {.target = output ? output : "-",
+                            .format = creel__option_value(args, "format"),
+                            .gzip = creel__flag(args, "gzip"),
+                            .raw = creel__flag(args, "raw")};
+    int64_t pass = pass_word && strcmp(pass_word, "last") == 0 ? -1 : 0;
+
+    if (args->operands[1] && creel__option_value(args, "query"))
+        return creel__usage_error(args, "give either a table or --query");
+    if (pass_word && !args->operands[1])
+        return creel__usage_error(args, "--pass needs a table");
+    if (!pass && !creel__option_int(args, "pass", 1, INT32_MAX, &pass))
+        return CREEL__EXIT_USAGE;
+
+    const char *error = creel__export_check(&args->arena, &export, args->operands[0]);
+
+    if (error)
+        return creel__usage_error(args, "%s", error);
+    if ((error = export_chosen(args, &export, pass)))
+        return creel__failure("%s", error);
+    if (strcmp(export.target, "-") != 0 && !creel__flag(args, "quiet"))
+        creel_log(CREEL_INFO, "wrote %" PRId64 " row%s to %s", export.rows,
+                  export.rows == 1 ? "" : "s", export.target);
+    return CREEL__EXIT_OK;
+}
+
+const creel__command creel__export_command = {
+    .name = "export",
+    .operands = "DB [TABLE]",
+    .summary = "Write a table or a query as CSV, JSON, JSON Lines or XML",
+    .description = "With neither, it writes the items of the latest pass, as -o does after a "
+                   "crawl. Without -o, the rows go to standard output.\n"
+                   "The file is replaced only once the export is complete.",
+    .examples = "creel export shop.db product -o products.csv\n"
+                "creel export shop.db -o '{table}.jsonl.gz'\n"
+                "creel export shop.db --query 'SELECT * FROM product WHERE price < 5' -o cheap.xml",
+    .min_operands = 1,
+    .max_operands = 2,
+    .options = {options},
+    .run = run_export,
+};

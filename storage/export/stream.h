@@ -1,0 +1,12 @@
+/* stream.h: from the rows of queries, through a format, to a target. */
+#ifndef CREEL_STORAGE_EXPORT_STREAM_H
+#define CREEL_STORAGE_EXPORT_STREAM_H
+
+#include "storage/export.h"
+
+/* Writes the rows of each query in turn, under the columns of them all, and closes them. A NULL
+ * query stands for the reader's last error. */
+const char *creel__export_rows(creel__arena *arena, creel__export *export, creel__reader *reader,
+                               creel__rows *const *queries, size_t count);
+
+#endif
