@@ -106,7 +106,7 @@ static const creel_value *extra_fields(creel__arena *arena, const creel__item_ta
                                     NULL, &error)
                 : NULL;
 
-    if (creel_value_type(extra) != CREEL_MAP)
+    if (!extra || extra->type != CREEL_MAP)
         extra = creel__container_new(arena, CREEL_MAP);
     for (size_t i = 0; i < fields->count; i++)
         if (!column_of(table, fields->members[i]->key, i))
