@@ -32,3 +32,19 @@ if(sources)
     target_link_options(creel PRIVATE LINKER:-soname,libcreel.so.${PROJECT_VERSION_MAJOR})
     set_target_properties(creel PROPERTIES ENABLE_EXPORTS ON)
 endif()
+
+# The SQLite extension calls the SQLite that loads it, and links none. It is never unloaded, since
+# threads that used it run its destructors when they end.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/storage/sql/*.c)
+add_library(creel_sql MODULE ${sources} storage/body.c
+    $<TARGET_OBJECTS:creel_base> $<TARGET_OBJECTS:creel_text> $<TARGET_OBJECTS:creel_html>)
+target_compile_definitions(creel_sql PRIVATE CREEL_SQL_EXTENSION)
+target_include_directories(creel_sql PRIVATE
+    $<TARGET_PROPERTY:creel_dependencies,INTERFACE_INCLUDE_DIRECTORIES> ${CRAWLING_INCLUDE_DIRS})
+target_link_libraries(creel_sql PRIVATE PkgConfig::PARSING Threads::Threads m)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/creel_sql.map)
+target_link_options(creel_sql PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+if(NOT CREEL_SANITIZE AND NOT CREEL_FUZZ)
+    target_link_options(creel_sql PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(creel_sql PROPERTIES PREFIX "" LINK_DEPENDS ${exports})

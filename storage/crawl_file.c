@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "storage/logins.h"
+#include "storage/search.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -89,6 +90,7 @@ static void remove_database(const char *path)
     static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
     char *real = creel__side_path(path, "");
 
+    creel__search_forget(path);
     /* The database goes first: without its log it would pass for an older state of the crawl. */
     for (size_t i = 0; i < CREEL__COUNT(suffixes); i++) {
         char *side = creel__asprintf("%s%s", real, suffixes[i]);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "storage/schema.h"
+#include "storage/sql/functions.h"
 
 #include <stdlib.h>
 
@@ -56,6 +57,8 @@ static creel__reader *open_reader(const char *path, bool any, char **error)
 
     if (creel__db_open(db, path, false) && !any && !creel__schema_format(db))
         creel__db_fail(db, "holds no crawl yet");
+    if (!db->error && creel__sql_functions_add(db->handle) != SQLITE_OK)
+        creel__db_fail_sqlite(db);
     if (db->error) {
         *error = creel__strdup(db->error);
         creel__reader_close(reader);

@@ -1,6 +1,8 @@
 /* upkeep.c: changes to a crawl file between runs: retrying failures, and pruning old passes. */
 #include "storage/file.h"
 
+#include "storage/search.h"
+
 #include <stdlib.h>
 
 #define CHOSEN " WHERE request IN temp.creel_chosen;"
@@ -93,5 +95,8 @@ bool creel__file_prune(creel__file *file, int64_t keep, int64_t *pruned)
     if (!*pruned || !creel__db_begin(db))
         return !db->error;
     delete_passes_before(db, oldest_kept);
-    return creel__file_commit(file) && creel__db_exec(db, "VACUUM");
+    if (!creel__file_commit(file))
+        return false;
+    creel__search_forget(db->path);
+    return creel__db_exec(db, "VACUUM");
 }
