@@ -184,7 +184,7 @@ static bool learn_from_replayed(creel__launch *launch)
     return !launch->error;
 }
 
-static bool same_file(const char *one, const char *other)
+bool creel__same_file(const char *one, const char *other)
 {
     struct stat a, b;
 
@@ -199,9 +199,9 @@ static bool open_to_run(creel__launch *launch)
     if (!launch->db)
         launch->db = creel__arena_printf(&launch->arena, "%s%s.db", launch->spider_name,
                                          launch->replay ? "-replay" : "");
-    if (same_file(launch->db, launch->replay))
+    if (creel__same_file(launch->db, launch->replay))
         return creel__launch_misuse(launch, "a replay needs a file other than %s", launch->replay);
-    if (launch->fresh && same_file(launch->db, launch->url_input.path))
+    if (launch->fresh && creel__same_file(launch->db, launch->url_input.path))
         return creel__launch_misuse(launch, "--fresh would erase %s, which the URLs come from",
                                     launch->db);
     launch->file = open_file(launch, &(creel__file_options){.path = launch->db,

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/watch.h"
+#include "storage/export.h"
 
 #include <event2/event.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct drive {
     creel__args *args;
     creel__launch *launch;
     struct event_base *base;
+    creel__export export;
     double log_every;
     const char *resume_command;
     bool ended;
@@ -147,6 +149,45 @@ static int run_crawl(drive *self)
     return launch->error ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;
 }
 
+/* Before the crawl, so that a slip in the name costs nothing. */
+static int check_output(drive *self, const creel_plan *plan)
+{
+    const char *target = self->export.target = creel__option_value(self->args, "output");
+
+    if (!target)
+        return CREEL__EXIT_OK;
+
+    const char *error =
+        creel__export_check(&self->args->arena, &self->export, plan->db ? plan->db : "");
+
+    if (error)
+        return creel__usage_error(self->args, "%s", error);
+    if (creel__same_file(target, plan->url_list))
+        return creel__usage_error(self->args, "-o would replace the list of URLs, %s", target);
+    return CREEL__EXIT_OK;
+}
+
+/* An unfinished or failed run must not replace a good export. */
+static int export_items(drive *self, int status)
+{
+    creel__export *export = &self->export;
+    creel__arena *arena = &self->args->arena;
+
+    if (status != CREEL__EXIT_OK) {
+        creel_log(CREEL_INFO, "%s was not written", export->target);
+        return status;
+    }
+
+    const char *error = creel__export_items(arena, export, self->launch->db);
+
+    if (error)
+        return creel__failure("%s", error);
+    creel_log(CREEL_INFO, "Exported %s row%s to %s", creel__grouped(arena, export->rows),
+              export->rows == 1 ? "" : "s",
+              strcmp(export->target, "-") == 0 ? "standard output" : export->target);
+    return CREEL__EXIT_OK;
+}
+
 static int read_options(drive *self, creel__whole_plan *plan)
 {
     const char *every = creel__option_value(self->args, "log-every");
@@ -156,7 +197,10 @@ static int read_options(drive *self, creel__whole_plan *plan)
     if ((end && *end) || !(self->log_every >= 0.01 && self->log_every <= 1e6))
         return creel__usage_error(self->args,
                                   "--log-every must be 0.01 seconds or more, not \"%s\"", every);
-    return creel__read_plan(self->args, plan);
+
+    int status = creel__read_plan(self->args, plan);
+
+    return status == CREEL__EXIT_OK ? check_output(self, &plan->common) : status;
 }
 
 int creel__drive(creel__args *args, creel__whole_plan *plan)
@@ -174,6 +218,8 @@ int creel__drive(creel__args *args, creel__whole_plan *plan)
         status = creel__launch_error(args, self.launch);
     else
         status = self.launch->crawl ? run_crawl(&self) : say_finished(&self);
+    if (self.export.target && self.launch->summary)
+        status = export_items(&self, status);
     creel__launch_free(self.launch);
     if (self.base)
         event_base_free(self.base);

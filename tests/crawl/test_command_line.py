@@ -1,5 +1,6 @@
 """Usage, refusals, exit statuses, resuming, passes and signals."""
 
+import json
 import signal
 import threading
 
@@ -59,6 +60,8 @@ class Usage(CrawlTest):
             (["crawl", url, "-s", "encoding=klingon"], "encoding must be a charset"),
             (["crawl", url, "-s", "stage.retry=later"], "stage.retry must be on, off"),
             (["crawl", "ftp://127.0.0.1/"], "not an http or https URL"),
+            (["crawl", url, "-o", "out.doc"], "out.doc"),
+            (["crawl", url, "-o", "no/folder.csv"], "no/folder.csv"),
             (["resume", "a.db", "b.db"], 'did not expect "b.db"'),
         ]:
             with self.subTest(words):
@@ -121,6 +124,21 @@ class Runs(CrawlTest):
         result = self.run_spider(TWO_STEPS % {"second": "renamed"}, self.url, status=1)
         self.assertIn('callback "second"', result.stderr)
         self.assertEqual(self.db.read_bytes(), before)
+
+    def test_output_holds_each_row_once_and_survives_a_failed_run(self):
+        self.crawl(self.url, "-o", "out.jsonl", max_pages=1)
+        out = self.folder / "out.jsonl"
+        self.assertEqual(len(out.read_text().splitlines()), 1)
+        self.creel("resume", self.db, "-s", "max_pages=0", "-o", out)
+        urls = [json.loads(line)["url"] for line in out.read_text().splitlines()]
+        self.assertEqual(sorted(urls), [self.url, self.url + "a", self.url + "b"])
+        self.crawl(self.url, "--again", "--no-follow", "-o", out, min_items=2, status=1)
+        self.assertEqual(len(out.read_text().splitlines()), 3)
+        self.assertEqual(json.loads(self.crawl(self.url, "-o", "-").stdout)["url"], self.url)
+
+    def test_output_does_not_replace_the_list_of_urls(self):
+        self.write("list.csv", self.url)
+        self.crawl("--urls", "list.csv", "-o", "./list.csv", status=2)
 
     def test_replay_uses_no_network(self):
         self.crawl(self.url, "-a", "tag=old", store_bodies=True)
