@@ -142,8 +142,8 @@ static int run_crawl(drive *self)
         creel_log(CREEL_INFO, "  To carry on, with any limit raised by -s: %s",
                   self->resume_command);
     else if (outcome->ending != CREEL__FINISHED)
-        creel_log(CREEL_WARNING, "the crawl is not finished; to carry on: %s",
-                  self->resume_command);
+        creel_log(CREEL_WARNING, "the crawl is not finished; to carry on%s: %s",
+                  launch->error ? " once that is put right" : "", self->resume_command);
     if (signal && outcome->ending != CREEL__ABORTED)
         return 128 + signal;
     return launch->error ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;

@@ -4,7 +4,9 @@
 #include "cli/manual.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 const creel__command *const creel__commands[] = {
 #define CREEL__COMMAND(name) &creel__##name##_command,
@@ -89,10 +91,20 @@ static int dispatch(creel__args *args)
     return status;
 }
 
+/* If one were left closed, a socket or a file would take its number and be sent the log. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return;
+    }
+}
+
 int main(int argc, char **argv)
 {
     creel__args args = {.argv = argv};
 
+    fill_standard_descriptors();
     /* A closed socket, and a file at its size limit, are errors to report and not reasons to die.
      */
     signal(SIGPIPE, SIG_IGN);
