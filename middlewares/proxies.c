@@ -61,7 +61,7 @@ static const char *next_in_list(proxies *state)
 
     for (size_t tried = 0; tried < state->count && state->resting_until[at] > now; tried++)
         at = (at + 1) % state->count;
-    state->next = (at + 1) % state->count;
+    state->next = at + 1 < state->count ? at + 1 : 0;
     return creel_value_text(state->list[at]);
 }
 

@@ -62,13 +62,13 @@ static creel_deferred *add_referer(creel_stage *self, const creel_response *from
                                    creel_request *req)
 {
     referer *state = creel_stage_data(self);
-    const creel_value *setting = creel_request_setting(req, "referer_policy");
 
-    if (creel_request_header(req, "Referer"))
+    if (creel_request_is_duplicate(req) || creel_request_header(req, "Referer"))
         return creel_pass();
     if (from != state->page || strcmp(creel_response_url(from), state->page_url) != 0)
         learn_page(state, from);
 
+    const creel_value *setting = creel_request_setting(req, "referer_policy");
     const creel__referer_policy *policy =
         setting == state->setting ? state->page_policy
                                   : creel__referer_policy_named(creel_value_text(setting));

@@ -5,6 +5,19 @@ import threading
 from support.harness import CrawlTest, resolve
 from support.server import Reply, page
 
+PRIORITIES = r"""
+static void note(creel_response *res)
+{
+    creel_item *row = creel_emit(res, "link");
+
+    creel_item_set_int(row, "depth", creel_request_depth(creel_response_request(res)));
+    creel_item_set_int(row, "priority", creel_request_priority(creel_response_request(res)));
+    creel_follow_css(res, "a", note);
+}
+
+CREEL_SPIDER(.name = "priorities", .callbacks = CREEL_CALLBACKS(note));
+"""
+
 
 def tree(request):
     return page(links=[request.path + branch for branch in "ab"])
@@ -29,11 +42,11 @@ class Limits(CrawlTest):
         self.crawl(self.server.url(), depth_limit=2)
         self.assertEqual((len(self.server.requests), self.count("creel_requests")), (7, 7))
 
-    def test_a_negative_depth_priority_goes_deep_first(self):
-        self.server.fallback = lambda request: tree(request) if len(request.path) < 5 else ""
-        self.crawl(self.server.url(), depth_priority=-1, concurrency=1)
-        order = self.server.targets()
-        self.assertLess(order.index("/aaaa"), order.index("/bb"))
+    def test_each_level_costs_priority(self):
+        self.server.fallback = tree
+        self.run_spider(PRIORITIES, self.server.url(), depth_priority=3, depth_limit=2)
+        rows = self.rows("SELECT DISTINCT depth, priority FROM link ORDER BY depth")
+        self.assertEqual(rows, [(0, 0), (1, -3), (2, -6)])
 
     def test_a_page_gives_only_so_many_links_and_the_cut_is_recorded(self):
         self.server.routes["/"] = page(links=[f"/{n}" for n in range(10)])

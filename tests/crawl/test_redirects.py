@@ -139,6 +139,12 @@ class Offsite(CrawlTest):
         self.assertCountEqual(self.column("SELECT url FROM page"), stored)
         self.assertEqual(len(self.seen()), 5)
 
+    def test_one_switch_turns_off_both_halves(self):
+        self.server.routes["shop.test/"] = page(links=[self.server.url("/", "far.test")])
+        start = self.server.url("/", "shop.test")
+        self.run_spider(FOLLOWS_ALL, start, "-s", "stage.offsite=off", resolve=self.HOSTS)
+        self.assertEqual(self.seen(), ["shop.test/", "far.test/"])
+
     def test_allowed_domains_hold_for_links_and_for_each_hop(self):
         url = self.server.url
         links = [url("/sub", "a.shop.test"), url("/", "myshop.test"), "/out"]

@@ -66,6 +66,13 @@ class Robots(CrawlTest):
         self.obey(*(self.server.url(f"/{n}") for n in range(40)), retries=3)
         self.assertEqual(self.count("page"), 40)
 
+    def test_a_stop_while_the_file_is_awaited_leaves_its_requests_pending(self):
+        self.server.routes["/robots.txt"] = Reply(raw=b"", stall=True)
+        running = self.start_crawl(self.server.url("/a"), self.server.url("/b"), robots=None)
+        self.wait_until(lambda: self.server.requests)
+        running.stop()
+        self.assertEqual(self.states(), {"/a": "pending", "/b": "pending"})
+
     def test_an_unreachable_host_fails_with_that_cause(self):
         self.server.stop()
         self.obey(retries=1, status=1)
