@@ -67,6 +67,7 @@ char *creel__buffer_move(creel__buffer *buffer, creel__arena *arena)
         text = creel__arena_copy(arena, buffer->data, buffer->len);
         creel__buffer_free(buffer);
     } else {
+        arena->bytes += buffer->capacity;
         text = creel__buffer_take(buffer);
         creel__arena_defer(arena, free, text);
     }
