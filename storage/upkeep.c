@@ -94,6 +94,8 @@ bool creel__file_prune(creel__file *file, int64_t keep, int64_t *pruned)
                                            sql_int(oldest_kept)));
     if (!*pruned || !creel__db_begin(db))
         return !db->error;
+    /* Before, in case we are killed; and after, in case a search has made it anew. */
+    creel__search_forget(db->path);
     delete_passes_before(db, oldest_kept);
     if (!creel__file_commit(file))
         return false;

@@ -26,7 +26,8 @@ enum {
 
 /* The version makes an index from another Creel, which may split words differently, start over. */
 static const char identity_query[] =
-    "SELECT '" CREEL_VERSION " ' || id || ' ' || started_ms FROM creel_run_log ORDER BY id LIMIT 1";
+    "SELECT '" CREEL_VERSION " ' || id || ' ' || started_ms,"
+    " (SELECT max(id) FROM creel_bodies) FROM creel_run_log ORDER BY id LIMIT 1";
 
 static const char tables[] =
     "DROP TABLE IF EXISTS progress; DROP TABLE IF EXISTS pages; DROP TABLE IF EXISTS words;"
@@ -82,8 +83,11 @@ static int64_t read_progress(creel__db *index, creel__db *crawl)
 
     creel_value identity = sql_text(creel__column_text(row, 0));
 
+    /* An index that is ahead of its crawl has seen the file put back from a backup. */
     if (application != APPLICATION_ID ||
-        !creel__db_int(index, CREEL__SQL(index, "SELECT identity = ? FROM progress", identity))) {
+        !creel__db_int(index,
+                       CREEL__SQL(index, "SELECT identity = ? AND last_body <= ? FROM progress",
+                                  identity, sql_int(sqlite3_column_int64(row, 1))))) {
         creel__db_exec(index, "PRAGMA application_id = %d; %s", APPLICATION_ID, tables);
         CREEL__RUN(index, "INSERT INTO progress VALUES (?, 0)", identity);
     }
