@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         creel_node_readable_text(record);
     creel_xpath_texts(root,
                       "//a:b/@* | id('a') | //*[lang('a') or namespace-uri() = local-name()]");
-    if (root) {
+    /* A NUL is dropped, which can put a "-->" inside a comment. */
+    if (root && !memchr(data, 0, size)) {
         const creel_node *again = creel_xml_parse(creel_node_html(root));
 
         if (!again || strcmp(creel_node_text(creel_css_first(root, "*")),
