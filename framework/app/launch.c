@@ -75,12 +75,14 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
     launch->secrets = map_of(launch, common->secrets, NULL);
     launch->given_settings = map_of(launch, common->settings, "a setting");
     launch->stored_settings = creel__container_new(arena, CREEL_MAP);
+    launch->hidden = creel__container_new(arena, CREEL_MAP);
     launch->withheld = creel__container_new(arena, CREEL_MAP);
     launch->url_input.path =
         creel__arena_strdup(arena, plan->sql ? plan->sql_db : common->url_list);
     launch->url_input.query = creel__arena_strdup(arena, plan->sql);
     launch->again = common->again;
-    launch->fresh = common->fresh;
+    launch->fresh = common->fresh && !plan->restarted;
+    launch->restarted = plan->restarted;
     launch->debug = plan->debug;
     launch->reads_surroundings = plan->reads_surroundings;
     launch->settings = creel__settings_new();
@@ -126,6 +128,7 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
     setup->spider = launch->spider;
     setup->settings = launch->settings;
     setup->args = args;
+    setup->secrets = launch->hidden;
     setup->start_urls = start_urls(launch);
     setup->app = launch;
     if (launch->url_input.version) {
@@ -298,6 +301,11 @@ bool creel__launch_open(creel__launch *launch)
         return creel__launch_fail(
             launch, "%s holds a crawl by the spider %s, but %s is now named %s", launch->db,
             creel__file_spider(launch->file), launch->spider_path, launch->spider_name);
+    if (launch->restarted && launch->url_input.is_stream) {
+        launch->url_input.version =
+            creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
+        launch->url_input.remembered = true;
+    }
     launch->was_finished = creel__file_finished(launch->file) && !launch->again;
     launch->url_input.may_be_empty = launch->was_finished;
     if (launch->was_finished && !(launch->summary = read_summary(launch)))

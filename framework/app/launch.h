@@ -19,6 +19,7 @@ typedef struct creel__whole_plan {
     const char *config;       /* NULL for creel.conf, if there is one */
     bool reads_surroundings;  /* the config file and the environment */
     bool debug;
+    bool restarted; /* the same command crashed, so its file is kept and its stream is spent */
 } creel__whole_plan;
 
 typedef struct creel__launch {
@@ -31,13 +32,14 @@ typedef struct creel__launch {
     creel_value *start_urls, *plugins;                              /* lists of text */
     creel_value *args, *secrets, *given_settings, *stored_settings; /* maps of text */
     creel__url_input url_input;
-    bool again, fresh, debug, reads_surroundings, resumes;
+    bool again, fresh, debug, reads_surroundings, resumes, restarted;
 
     /* Set by creel__launch_configure. */
     const creel_spider *spider;
     creel__declared *stages; /* those that are switched off too */
     size_t stage_count;
     creel__settings *settings;
+    creel_value *hidden;   /* the text of each secret, by a name for it */
     creel_value *withheld; /* what the recipe must not hold, by what a user types to give it */
 
     /* Set by creel__launch_open. */

@@ -77,13 +77,23 @@ bool creel__setting_is_secret(const creel__setting *setting)
     return secret_in(setting->row, setting->value).len > 0;
 }
 
-static void hide(creel__launch *launch, creel__span secret)
+/* The name stands for the secret in the crawl file, so it must be the same in every run. */
+static void hide(creel__launch *launch, const char *name, creel__span secret)
 {
+    creel__arena *arena = &launch->arena;
+
     if (!secret.len)
         return;
-    creel__log_hide(creel__arena_copy(&launch->arena, secret.data, secret.len));
-    if (memchr(secret.data, '%', secret.len))
-        creel__log_hide(unescaped(&launch->arena, secret));
+
+    const char *spellings[] = {creel__arena_copy(arena, secret.data, secret.len),
+                               unescaped(arena, secret)};
+    for (size_t i = 0; i < (strcmp(spellings[0], spellings[1]) != 0 ? 2 : 1); i++) {
+        creel__log_hide(spellings[i]);
+        if (name)
+            creel_value_set_text(launch->hidden,
+                                 i ? creel__arena_printf(arena, "%s:unescaped", name) : name,
+                                 spellings[i]);
+    }
 }
 
 static void withhold(creel__launch *launch, const char *kind, const char *name, const char *how)
@@ -100,13 +110,13 @@ static void hide_arguments(creel__launch *launch)
     CREEL_EACH(arg, creel_value_members(launch->args)) {
         creel__span password = password_in(arg->bytes.data, false);
 
-        hide(launch, password);
+        hide(launch, creel__arena_printf(arena, "%s:password", arg->key), password);
         if (!creel_value_get(launch->secrets, arg->key))
             creel_value_set_value(password.len ? launch->secrets : plain, arg->key, arg);
     }
     launch->args = plain;
     CREEL_EACH(secret, creel_value_members(launch->secrets)) {
-        hide(launch, secret->bytes);
+        hide(launch, secret->key, secret->bytes);
         withhold(launch, "arg", secret->key,
                  creel__arena_printf(arena, "--secret %s=ENV_VAR", secret->key));
     }
@@ -122,9 +132,11 @@ void creel__launch_hide_secrets(creel__launch *launch)
 
         if (!creel__setting_is_secret(setting))
             continue;
-        hide(launch, secret_in(setting->row, setting->value));
-        CREEL_EACH(member, creel_value_members(setting->value))
-            hide(launch, secret_in(setting->row, member));
+        hide(launch, creel__arena_printf(&launch->arena, "setting:%s", name),
+             secret_in(setting->row, setting->value));
+        for (size_t n = 0; n < creel_value_count(setting->value); n++)
+            hide(launch, creel__arena_printf(&launch->arena, "setting:%s:%zu", name, n),
+                 secret_in(setting->row, setting->value->members[n]));
         if (setting->origin >= CREEL__FROM_CONFIG)
             withhold(launch, "setting", name,
                      creel__arena_printf(&launch->arena, "-s %s=...", name));
@@ -175,7 +187,7 @@ bool creel__launch_settle_start_urls(creel__launch *launch)
         const char *text = typed->bytes.data;
         const char *url = creel__url_as_typed(&launch->arena, typed->bytes);
 
-        hide(launch, password_in(text, !url));
+        hide(launch, NULL, password_in(text, !url));
         if (!strstr(text, "://") && stat(text, &status) == 0 && S_ISREG(status.st_mode))
             return creel__launch_misuse(
                 launch, "%s is a file, not a URL; give a list of URLs with --urls", text);

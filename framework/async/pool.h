@@ -42,4 +42,8 @@ creel__mailbox *creel__pool_mailbox(const creel__pool *pool);
  * from inside a `done`. */
 void creel__pool_free(creel__pool *pool);
 
+/* Gives the calling thread a stack for signal handlers. NULL if a sanitizer has done so already. */
+void *creel__handler_stack_new(void);
+void creel__handler_stack_free(void *stack);
+
 #endif

@@ -17,22 +17,35 @@ typedef struct launch {
     char name[16]; /* all that Linux keeps */
 } launch;
 
-static void *thread_main(void *data)
+void *creel__handler_stack_new(void)
 {
-    const launch thread = *(launch *)data;
     stack_t stack;
 
-    free(data);
-    pthread_setname_np(pthread_self(), thread.name);
     if (sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
-        return thread.run(thread.data); /* a sanitizer has set one up, and will free it */
-
+        return NULL;
     stack = (stack_t){.ss_size = HANDLER_STACK_BYTES + SIGSTKSZ};
     stack.ss_sp = creel__malloc(stack.ss_size);
     sigaltstack(&stack, NULL);
+    return stack.ss_sp;
+}
+
+void creel__handler_stack_free(void *stack)
+{
+    if (stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    free(stack);
+}
+
+static void *thread_main(void *data)
+{
+    const launch thread = *(launch *)data;
+    void *handler_stack = creel__handler_stack_new();
+
+    free(data);
+    pthread_setname_np(pthread_self(), thread.name);
+
     void *result = thread.run(thread.data);
-    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    free(stack.ss_sp);
+    creel__handler_stack_free(handler_stack);
     return result;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/drive.h"
 
 #include "base/clock.h"
+#include "cli/crash.h"
 #include "cli/watch.h"
 #include "storage/export.h"
 
@@ -81,12 +82,16 @@ static int run_loop(drive *self)
     creel__console_begin();
     creel__signals_catch(self->base, crawl, creel__console_line(arena, CREEL_WARNING, last_words));
 
+    if (!self->launch->debug) /* the sanitizers say more */
+        creel__crashes_catch(arena, self->args->argv, crawl);
+
     creel__watch *watch = creel__watch_start(self->base, crawl, self->log_every);
 
     creel_deferred_unref(
         creel_both(creel__launch_run(self->launch, self->base), leave_loop, self, NULL));
     while (!self->ended)
         event_base_dispatch(self->base);
+    creel__crashes_release();
     creel__watch_stop(watch);
     return creel__signals_release();
 }
@@ -213,9 +218,21 @@ int creel__drive(creel__args *args, creel__whole_plan *plan)
 
     if (status != CREEL__EXIT_OK)
         return status;
+
+    creel__crashes crashes = creel__crashes_inherit(&args->arena);
+
+    plan->restarted = crashes.count > 0;
     self.launch = creel__launch_new(plan);
-    if (!creel__launch_open(self.launch))
+
+    bool opened = creel__launch_open(self.launch);
+    bool hopeful = creel__crashes_review(&args->arena, crashes, self.launch->crawl);
+
+    if (!opened)
         status = creel__launch_error(args, self.launch);
+    else if (!hopeful)
+        status = creel__failure(
+            "giving up after the crash; mend it (--debug helps), and carry on with: %s",
+            resume_command(args, self.launch));
     else
         status = self.launch->crawl ? run_crawl(&self) : say_finished(&self);
     if (self.export.target && self.launch->summary)

@@ -39,6 +39,7 @@ static void keep_response(const creel__job *job)
     creel__span body;
 
     body.data = creel_response_body(res, &body.len);
+    body = creel__mask(&job->crawl->secrets, CREEL__HIDE, creel__response_arena(res), body);
     *stored = (creel__stored_response){
         .asked = creel__request_fingerprint(job->request),
         .ended = creel__request_fingerprint(job->attempt.hop),

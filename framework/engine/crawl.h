@@ -4,6 +4,7 @@
 
 #include "engine/frontier.h"
 #include "engine/hosts.h"
+#include "engine/secrets.h"
 #include "engine/writer.h"
 
 #include <pthread.h>
@@ -45,6 +46,7 @@ struct creel_crawl {
     creel__chain stages, chains[CREEL__HOOK_COUNT];
     CREEL__ARRAY(creel__handler) handlers;
     creel__limits limits;
+    creel__secrets secrets;
     char decimal_mark;
     bool store_bodies, store_links;
 
@@ -96,8 +98,7 @@ void creel__tick_stop(creel_crawl *crawl);
 CREEL_MUST_USE creel_deferred *creel__crawl_quiet(creel_crawl *crawl);
 
 /* limits.c */
-/* Returns NULL, or what is wrong with the settings. */
-const char *creel__limits_configure(creel_crawl *crawl);
+void creel__limits_configure(creel_crawl *crawl);
 /* End the crawl if it has reached one: of the counts, or of time and memory. */
 void creel__limits_check_counts(creel_crawl *crawl);
 void creel__limits_check_resources(creel_crawl *crawl);

@@ -31,12 +31,14 @@ typedef struct creel__suspect {
     const char *cause; /* for its error, such as "SIGSEGV in product" */
 } creel__suspect;
 
-/* Filled by whoever starts the crawl; what it points to outlives the crawl. */
+/* Filled by whoever starts the crawl, with settings that it has checked. What it points to outlives
+ * the crawl. */
 typedef struct creel__setup {
     const creel_spider *spider; /* as the plugin declared it, whatever its size */
     const creel__settings *settings;
-    const creel_value *args; /* a map of text */
-    const char **start_urls; /* ends with NULL */
+    const creel_value *args;    /* a map of text */
+    const creel_value *secrets; /* the same; none of these reaches the store */
+    const char **start_urls;    /* ends with NULL */
     /* They run one after another, after the spider's start hook or its start URLs. */
     const creel__source *sources;
     size_t source_count;

@@ -97,6 +97,8 @@ creel_deferred *creel_fetch(const creel_request *req)
 
     creel__job *job = creel__job_new(req->crawl, CREEL__FETCH);
     job->request = creel__request_copy(job->arena, req);
+    job->site.url = creel__arena_strdup(job->arena, caller->site.url);
+    job->site.fingerprint = caller->site.fingerprint;
     job->request->inner = true;
     job->request->retries = job->request->redirects = 0;
     job->from_public = req->from_public;

@@ -205,10 +205,8 @@ creel__crash_site creel__current_site(void)
 {
     const creel__job *job = job_in(creel__scope_current());
 
-    if (!job || !job->outcome)
-        return (creel__crash_site){0};
-    return (creel__crash_site){job->outcome->request.url, job->where,
-                               job->outcome->request.fingerprint};
+    return job ? (creel__crash_site){job->site.url, job->where, job->site.fingerprint}
+               : (creel__crash_site){0};
 }
 
 bool creel__on_loop(const char *function)

@@ -87,6 +87,7 @@ struct creel__job {
     creel__outcome *outcome; /* NULL once it is closed */
     creel_deferred *done;    /* of a fetch or a task */
 
+    creel__crash_site site; /* the page that it is, or fetches for */
     creel__entry *entry;
     creel_request *request;
     creel__attempt attempt;

@@ -11,12 +11,14 @@ void creel__keys_put(creel_crawl *crawl, const char *space, const char *key,
     creel__outcome *outcome = creel__outcome_new();
 
     creel__outcome_put(outcome, space, key, value);
+    creel__mask_outcome(&crawl->secrets, outcome);
     outcome->at_ms = creel__wall_ms();
     crawl->frontier->ops->submit(crawl->frontier, outcome, NULL);
 }
 
 typedef struct reading {
     creel__arena arena;
+    const creel__secrets *secrets;
     const char *space, *key;
     creel_value *found;
 } reading;
@@ -26,10 +28,13 @@ static void keep_entry(const creel__put *entry, void *data)
     const reading *self = data;
     creel__span packed = entry->value;
     creel__arena scratch = {0};
-    const creel_value *value = creel__value_unpack(&scratch, &packed);
+    creel_value *value = creel__value_unpack(&scratch, &packed);
 
+    creel__mask_value(self->secrets, CREEL__RESTORE, &scratch, value);
     if (value)
-        creel_value_set_value(self->found, entry->key, value);
+        creel_value_set_value(self->found,
+                              creel__mask_text(self->secrets, CREEL__RESTORE, &scratch, entry->key),
+                              value);
     else
         creel_log(CREEL_WARNING, "the stored value of \"%s\" in %s is damaged, and is left out",
                   entry->key, self->space);
@@ -40,7 +45,9 @@ static bool read_keys(creel__store *store, void *data)
 {
     reading *self = data;
 
-    return store->keys->each(store, self->space, self->key, keep_entry, self);
+    return store->keys->each(store, self->space,
+                             creel__mask_text(self->secrets, CREEL__MARK, &self->arena, self->key),
+                             keep_entry, self);
 }
 
 static void free_reading(void *data)
@@ -61,6 +68,7 @@ creel_deferred *creel__keys_read(creel_crawl *crawl, const char *space, const ch
 {
     reading *self = creel__calloc(sizeof *self);
 
+    self->secrets = &crawl->secrets;
     self->space = creel__arena_strdup(&self->arena, space);
     self->key = creel__arena_strdup(&self->arena, key);
     self->found = creel__container_new(&self->arena, CREEL_MAP);

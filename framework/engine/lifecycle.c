@@ -238,13 +238,14 @@ static size_t thread_count(const creel_crawl *crawl)
 static const char *configure(creel_crawl *crawl, struct event_base *base)
 {
     static const char *(*const steps[])(creel_crawl *) = {
-        creel__limits_configure, creel__hosts_configure, creel__spider_configure,
-        creel__chains_build};
+        creel__hosts_configure, creel__spider_configure, creel__chains_build};
     char *error = NULL;
 
     if (!creel__loop_attach(base))
         return "this thread already runs crawls on another event loop";
     crawl->base = base;
+    creel__limits_configure(crawl);
+    creel__secrets_learn(&crawl->secrets, &crawl->arena, crawl->setup.secrets);
     for (size_t i = 0; i < CREEL__COUNT(steps); i++) {
         const char *problem = steps[i](crawl);
 

@@ -2,7 +2,6 @@
 #include "engine/crawl.h"
 
 #include "base/clock.h"
-#include "text/charset.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -17,21 +16,10 @@ static int64_t number(const creel_crawl *crawl, const char *name)
     return creel_value_int(creel_setting(crawl, name), 0);
 }
 
-static const char *check_charset(creel_crawl *crawl, const char *name)
-{
-    const char *label = creel_value_text(creel_setting(crawl, name));
-
-    if (!label || creel__charset_for_label(creel__span_of(label)))
-        return NULL;
-    return creel__arena_printf(
-        &crawl->arena, "%s: \"%s\" is not a charset; try UTF-8, windows-1252 or GBK", name, label);
-}
-
-const char *creel__limits_configure(creel_crawl *crawl)
+void creel__limits_configure(creel_crawl *crawl)
 {
     int64_t depth = creel_value_int(creel_setting(crawl, "depth_limit"), UINT32_MAX);
     double seconds = creel_value_real(creel_setting(crawl, "max_time"), 0);
-    const char *mark = creel_value_text(creel_setting(crawl, "decimal_mark"));
 
     crawl->limits = (creel__limits){
         .concurrency = (size_t)number(crawl, "concurrency"),
@@ -51,17 +39,7 @@ const char *creel__limits_configure(creel_crawl *crawl)
         crawl->budget.limit = (size_t)crawl->limits.memory / 4;
     crawl->store_bodies = creel_value_bool(creel_setting(crawl, "store_bodies"), false);
     crawl->store_links = creel_value_bool(creel_setting(crawl, "store_links"), false);
-
-    if (!crawl->limits.concurrency || !crawl->limits.per_host)
-        return "concurrency and concurrency_per_host must be at least 1";
-    if (!(crawl->limits.delay_spread >= 0 && crawl->limits.delay_spread <= 1))
-        return "delay_spread must be from 0 to 1";
-    if (!mark || (strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0))
-        return "decimal_mark must be . or ,";
-    crawl->decimal_mark = *mark;
-
-    const char *error = check_charset(crawl, "encoding");
-    return error ? error : check_charset(crawl, "force_encoding");
+    crawl->decimal_mark = *creel_value_text(creel_setting(crawl, "decimal_mark"));
 }
 
 static bool reached(creel_crawl *crawl, const char *name, int64_t count, int64_t limit)

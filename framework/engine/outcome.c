@@ -18,6 +18,16 @@ void creel__outcome_free(creel__outcome *outcome)
     free(outcome);
 }
 
+creel__span creel__packed(creel__arena *arena, const creel_value *value)
+{
+    creel__buffer packed = {0};
+
+    creel__value_pack(&packed, value);
+
+    size_t len = packed.len;
+    return (creel__span){creel__buffer_move(&packed, arena), len};
+}
+
 void creel__outcome_put(creel__outcome *outcome, const char *space, const char *key,
                         const creel_value *value)
 {
@@ -26,11 +36,6 @@ void creel__outcome_put(creel__outcome *outcome, const char *space, const char *
 
     *put = (creel__put){.space = creel__arena_strdup(arena, space),
                         .key = creel__arena_strdup(arena, key)};
-    if (value) {
-        creel__buffer packed = {0};
-
-        creel__value_pack(&packed, value);
-        put->value.len = packed.len;
-        put->value.data = creel__buffer_move(&packed, arena);
-    }
+    if (value)
+        put->value = creel__packed(arena, value);
 }

@@ -112,6 +112,7 @@ typedef struct creel__outcome {
 
 creel__outcome *creel__outcome_new(void);
 void creel__outcome_free(creel__outcome *outcome);
+creel__span creel__packed(creel__arena *arena, const creel_value *value);
 /* Adds a put, with copies of all three. A NULL value deletes the key. */
 void creel__outcome_put(creel__outcome *outcome, const char *space, const char *key,
                         const creel_value *value);

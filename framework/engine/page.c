@@ -26,9 +26,11 @@ static const char *restore_request(creel__job *job)
 {
     const creel__queued *queued = &job->entry->request;
     const creel__callback *errback = creel__callback_named(job->crawl, queued->errback);
+    const creel__secrets *secrets = &job->crawl->secrets;
     creel__url url;
 
-    if (!creel__url_split(creel__arena_strdup(job->arena, queued->url), &url))
+    if (!creel__url_split(creel__mask_text(secrets, CREEL__RESTORE, job->arena, job->site.url),
+                          &url))
         return "the queued URL is damaged";
 
     creel_request *req = job->request = creel__request_new(job->arena, &url);
@@ -44,6 +46,7 @@ static const char *restore_request(creel__job *job)
     req->errback = errback ? errback->name : NULL;
     if (!creel__request_unpack(req, queued->packed))
         return "the queued request is damaged";
+    creel__mask_request(secrets, CREEL__RESTORE, req);
     req->fingerprint = queued->fingerprint;
     req->has_fingerprint = !req->dont_filter;
     job->from_public = req->from_public;
@@ -129,6 +132,8 @@ void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__sus
 
     crawl->downloading++;
     job->entry = entry;
+    job->site.url = creel__arena_strdup(job->arena, entry->request.url);
+    job->site.fingerprint = entry->request.fingerprint;
     job->callback = creel__callback_named(crawl, entry->request.callback);
     describe(job->outcome, &entry->request, job->callback);
 

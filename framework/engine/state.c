@@ -21,21 +21,12 @@ static void store(creel_crawl *crawl, const char *key, creel__span packed)
     pthread_mutex_unlock(&crawl->lock);
 }
 
-static creel__span pack(creel__arena *arena, const creel_value *value)
-{
-    creel__buffer packed = {0};
-
-    creel__value_pack(&packed, value);
-    size_t len = packed.len;
-    return (creel__span){creel__buffer_move(&packed, arena), len};
-}
-
 void creel__state_load(creel_crawl *crawl, const creel_value *values)
 {
     creel__arena scratch = {0};
 
     CREEL_EACH(value, creel_value_members(values))
-        store(crawl, creel_value_key(value), pack(&scratch, value));
+        store(crawl, creel_value_key(value), creel__packed(&scratch, value));
     creel__arena_clear(&scratch);
 }
 
@@ -89,10 +80,10 @@ void creel__state_apply(creel__job *job)
         creel__span packed = change->packed;
 
         if (!packed.data)
-            packed =
-                pack(&outcome->arena,
-                     changed(&outcome->arena,
-                             submitted_value(job->crawl, &outcome->arena, change->key), change));
+            packed = creel__packed(
+                &outcome->arena,
+                changed(&outcome->arena, submitted_value(job->crawl, &outcome->arena, change->key),
+                        change));
         store(job->crawl, change->key, packed);
         *CREEL__APPEND(&outcome->arena, outcome->puts) =
             (creel__put){CREEL__STATE_SPACE, change->key, packed};
@@ -125,7 +116,7 @@ static void add_change(creel_crawl *crawl, const char *key, const creel_value *v
         *change = (creel__change){.key = creel__arena_strdup(arena, key)};
     }
     if (value)
-        change->packed = pack(arena, value);
+        change->packed = creel__packed(arena, value);
     change->amount = (int64_t)((uint64_t)change->amount + (uint64_t)amount);
     creel__job_flush_soon(job);
 }

@@ -33,13 +33,17 @@ static void add_child(creel__job *job, const creel_request *req, creel__fingerpr
     creel__outcome *outcome = job->outcome;
     creel__arena *arena = &outcome->arena;
     const creel__url *url = &req->url;
+    const creel__secrets *secrets = &job->crawl->secrets;
+    creel_request *masked = secrets->count ? creel__request_copy(arena, req) : NULL;
 
+    creel__mask_request(secrets, CREEL__MARK, masked);
     scratch->len = 0;
-    creel__request_pack(scratch, req);
+    creel__request_pack(scratch, masked ? masked : req);
     *CREEL__APPEND(arena, outcome->children) = (creel__queued){
         .parent = outcome->request.id,
         .fingerprint = fingerprint,
-        .url = creel__arena_copy(arena, url->text, url->len),
+        .url = creel__mask_text(secrets, CREEL__MARK, arena,
+                                creel__arena_copy(arena, url->text, url->len)),
         .host = creel__arena_copy(arena, url->text + url->host_start,
                                   url->path_start - url->host_start),
         .method = strcmp(req->method, "GET") == 0 ? "GET" : creel__arena_strdup(arena, req->method),
@@ -207,6 +211,7 @@ static void hand_over(creel__job *job)
 
     add_children(job, job->starts.list, job->starts.count);
     creel__state_apply(job);
+    creel__mask_outcome(&crawl->secrets, outcome);
     creel__counts_apply(crawl, outcome);
     outcome->at_ms = creel__wall_ms();
     job->outcome = NULL;

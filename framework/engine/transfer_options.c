@@ -2,9 +2,6 @@
 #include "engine/transfer.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
-#include <strings.h>
-#include <unistd.h>
 
 enum {
     RECEIVE_BYTES = 128 * 1024
@@ -52,15 +49,8 @@ static char *read_fixed_addresses(creel__downloader *downloader)
 
 char *creel__downloader_configure(creel__downloader *downloader)
 {
-    static const char *const files[] = {"ca_file", "client_cert", "client_key"};
     int64_t connections = creel_value_int(setting(downloader, "max_connections"), 0);
 
-    for (size_t i = 0; i < CREEL__COUNT(files); i++) {
-        const char *path = creel_value_text(setting(downloader, files[i]));
-
-        if (path && access(path, R_OK) != 0)
-            return creel__asprintf("%s: cannot read %s: %s", files[i], path, strerror(errno));
-    }
     if (!connections)
         connections = 2 * creel_value_int(setting(downloader, "concurrency"), 1);
     curl_multi_setopt(downloader->multi, CURLMOPT_MAXCONNECTS, (long)connections);

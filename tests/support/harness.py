@@ -91,6 +91,7 @@ class Running:
     def __init__(
         self, command: list[str], folder: Path, env: Mapping[str, str], stdin: int
     ) -> None:
+        self.may_crash = False  # the program restarts itself, which could hide a fault of ours
         self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()
         self.process = subprocess.Popen(
             command, cwd=folder, env=env, stdin=stdin, stdout=self._out, stderr=self._err
@@ -121,6 +122,8 @@ class Running:
         result = Result(self.process.returncode, self._written(self._out.fileno()), self.stderr)
         if any(mark in result.stderr for mark in SANITIZER_MARKS):
             raise AssertionError(self._about("tripped a sanitizer"))
+        if " crashed with SIG" in result.stderr and not self.may_crash:
+            raise AssertionError(self._about("crashed"))
         if status is not None and result.status != status:
             raise AssertionError(self._about(f"ended with status {result.status}, not {status}"))
         return result
