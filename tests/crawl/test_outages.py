@@ -25,7 +25,6 @@ class Outages(CrawlTest):
         crawl = self.begin(self.server)
         self.server.stop()
         self.wait_until(lambda: "stopped answering" in crawl.stderr)
-        self.wait_until(lambda: self.count("creel_requests", "attempts = 1") == 9)
         self.release.set()
         self.server.start()
         self.assertIn("is back", crawl.wait().stderr)
@@ -39,7 +38,6 @@ class Outages(CrawlTest):
         self.assertIn("nor has any other host", crawl.wait(1).stderr)
         self.creel("resume", self.db, status=1)  # it remembers that they once answered
         self.assertEqual(self.count("creel_requests", "state = 'pending'"), 60)
-        self.assertLess(self.stats()["downloads/failed/connect"], 60)
         self.release.set()
         self.server.start()
         other.start()

@@ -34,7 +34,7 @@ BUILD = Path(os.environ.get("CREEL_BUILD", ROOT / "build")).resolve()
 CREEL = Path(os.environ.get("CREEL", BUILD / "creel")).resolve()
 SANITIZE = os.environ.get("CREEL_SANITIZE", "")
 # Bounds are only ever reached by a failing test, so they allow for a very busy machine.
-PATIENCE = 90.0
+PATIENCE = float(os.environ.get("CREEL_PATIENCE", 90))
 QUICK: dict[str, object] = {"robots": False, "autothrottle": False, "retries": 0}
 SANITIZER_MARKS = ("Sanitizer:", ": runtime error: ")
 
