@@ -126,7 +126,7 @@ CREEL_MUST_USE creel_deferred *creel__keys_read(creel_crawl *crawl, const char *
 
 /* stats.c, state.c: fill the tables from the store. */
 CREEL_MUST_USE creel_deferred *creel__counts_load(creel_crawl *crawl);
-void creel__state_load(creel_crawl *crawl, const creel_value *stored);
+void creel__state_load(creel_crawl *crawl, const creel_value *values);
 void creel__queries_apply(creel__job *job);
 
 /* signals.c */

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from support.harness import ROOT, CrawlTest
-from support.server import Reply, json_reply, page
+from support.server import Reply, json_reply, page, redirect
 from support.shop import START, Shop
 
 EXAMPLES = ROOT / "docs/examples"
@@ -14,6 +14,44 @@ SHARED = Path(os.environ.get("CREEL_VECTORS", "/nonexistent/vectors")).parent
 
 
 class Examples(CrawlTest):
+    def test_a_killed_crawl_resumes_logged_in(self):
+        release = threading.Event()
+
+        def log_in(request):
+            if request.method == "GET":
+                return Reply("<form id=login method=post><input type=hidden name=csrf value=t0k>"
+                             "<input name=user><input name=password type=password></form>",
+                             headers={"Set-Cookie": "csrf=t0k"})
+            expected = {"csrf": "t0k", "user": "ann", "password": "open sesame"}
+            if (request.form, request.header("Cookie")) != (expected, "csrf=t0k"):
+                return page("Wrong")
+            return Reply(status=303, headers={"Location": "/account", "Set-Cookie": "session=s1"})
+
+        def order(request):
+            if "session=s1" not in (request.header("Cookie") or ""):
+                return redirect("/login")
+            return Reply(f"<h1>{request.path[1:]}</h1><p class=total>$1,200.50",
+                         hold=release if int(request.path[1:]) >= 5 else None)
+
+        self.server.routes["/login"] = log_in
+        self.server.routes["/account"] = "<a class=logout></a>" + "".join(
+            f"<a class=order href=/{n}></a>" for n in range(12))
+        self.server.fallback = order
+        words = [EXAMPLES / "login.c", self.server.url("/login"), "-a", "user=ann"]
+        secret = ["--secret", "password=PASSWORD"]
+        result = self.run_spider(*words, *secret, env={"PASSWORD": "mistyped"}, status=1)
+        self.assertIn("the login was refused", result.stderr)
+
+        self.server.forget()
+        crawl = self.start_spider(*words, *secret, env={"PASSWORD": "open sesame"})
+        self.wait_until(lambda: self.count("purchase") == 5)
+        crawl.kill()
+        release.set()
+        self.creel("resume", self.db, *secret, env={"PASSWORD": "open sesame"})
+        self.assertEqual(sorted(self.rows("SELECT number + 0, total FROM purchase")),
+                         [(n, 1200.5) for n in range(12)])
+        self.assertEqual(self.server.hits("/login"), 2)
+
     def test_an_expired_token_is_refreshed_once_for_all(self):
         lock, api = threading.Lock(), {"token": 0, "uses": 0}
 
