@@ -48,3 +48,12 @@ if(NOT CREEL_SANITIZE AND NOT CREEL_FUZZ)
     target_link_options(creel_sql PRIVATE LINKER:--no-undefined)
 endif()
 set_target_properties(creel_sql PROPERTIES PREFIX "" LINK_DEPENDS ${exports})
+
+# The dashboard's files are built into the program.
+set(page_folder ${PROJECT_SOURCE_DIR}/framework/cli/dashboard/page)
+file(GLOB page_files CONFIGURE_DEPENDS ${page_folder}/*)
+add_custom_command(OUTPUT page_files.c
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${page_folder} -DOUTPUT=page_files.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM)
+target_sources(creel PRIVATE ${PROJECT_BINARY_DIR}/page_files.c)

@@ -1,7 +1,8 @@
 /* status.c: `creel status`. */
+#include "cli/status.h"
+
 #include "base/log.h"
 #include "cli/command.h"
-#include "storage/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static void add_counts(creel_value *report, const creel__summary *summary)
     creel_value_set_int(report, "errors", summary->errors);
 }
 
-static void write_json(creel__buffer *out, creel__arena *arena, const creel__summary *summary)
+creel_value *creel__status_report(creel__arena *arena, const creel__summary *summary)
 {
     creel_value *report = creel__container_new(arena, CREEL_MAP);
 
@@ -68,7 +69,12 @@ static void write_json(creel__buffer *out, creel__arena *arena, const creel__sum
     creel_value *stats = creel_value_set_map(report, "stats");
     for (size_t i = 0; i < summary->counter_count; i++)
         creel_value_set_int(stats, summary->counters[i].name, summary->counters[i].value);
-    creel__json_write(out, report);
+    return report;
+}
+
+static void write_json(creel__buffer *out, creel__arena *arena, const creel__summary *summary)
+{
+    creel__json_write(out, creel__status_report(arena, summary));
     creel__buffer_add_char(out, '\n');
 }
 

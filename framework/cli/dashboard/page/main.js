@@ -1,0 +1,95 @@
+// Keeps the figures fresh, and shows the view that the address names.
+import { leaveData, openData, showTableList } from "./data.js";
+import { byId, html, update } from "./dom.js";
+import * as format from "./format.js";
+import { showOverview } from "./overview.js";
+import { addressOf, ask, place } from "./server.js";
+import { leaveSql, openSql, showSchema } from "./sql.js";
+
+const REFRESH_MS = 1000;
+// After a slow answer the page rests for this many times as long, to leave the CPU to the crawl.
+const REST_FACTOR = 9;
+const LONGEST_REST_MS = 10000;
+const NEARLY_ALL = 0.8;
+
+const VIEWS = {
+  overview: { label: "Overview", where: {}, show: showOverview },
+  data: {
+    label: "Data", where: { table: "" }, show: showTableList, open: openData, leave: leaveData,
+  },
+  sql: { label: "SQL", where: { sql: "" }, show: showSchema, open: openSql, leave: leaveSql },
+};
+const STATE_COLOURS = { running: "good live", finished: "info", killed: "bad", failed: "bad" };
+
+let crawl = null;
+let opened = null;
+let caughtUp = false;
+
+const settled = () => crawl.done + crawl.failed + crawl.skipped;
+
+function viewName() {
+  const where = place();
+  if ("sql" in where) return "sql";
+  return "table" in where ? "data" : "overview";
+}
+
+function showHeader() {
+  const notes = [
+    crawl.file,
+    crawl.pass > 1 && `pass ${crawl.pass}`,
+    crawl.reason !== crawl.state && crawl.reason !== "finished" && crawl.reason,
+    crawl.partial && `charts cover ${format.count(crawl.counted)} of ${format.count(settled())}`,
+  ];
+  document.title = `${crawl.spider}: ${crawl.state} – Creel`;
+  update(byId("identity"),
+    html("h1", {}, crawl.spider),
+    html("span", { id: "state", class: `pill ${STATE_COLOURS[crawl.state] ?? "warn"}` },
+      format.sentence(crawl.state)),
+    html("span", { class: "muted" }, notes.filter(Boolean).join(" · ")));
+  update(byId("tabs"), Object.entries(VIEWS).map(([name, { label, where }]) =>
+    html("a", { href: addressOf(where), "aria-current": name === viewName() && "page" }, label)));
+}
+
+function show() {
+  showHeader();
+  if (opened) VIEWS[opened].show(crawl);
+}
+
+function navigate() {
+  if (!crawl) return;
+  VIEWS[opened]?.leave?.();
+  byId("detail").close();
+  opened = viewName();
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== opened;
+  show();
+  VIEWS[opened].open?.(crawl);
+}
+
+// Gives the time to wait before the next one.
+async function refresh() {
+  const began = performance.now();
+  const answer = await ask("overview").catch((error) => error);
+  const took = performance.now() - began;
+  const failed = answer instanceof Error;
+  byId("notice").hidden = !failed;
+  document.body.classList.toggle("stale", failed);
+  if (failed) {
+    update(byId("notice"), format.sentence(answer.message));
+    return REFRESH_MS;
+  }
+  crawl = answer;
+  if (opened) show();
+  else navigate();
+  // The first reading is done at full speed, but a fast crawl must not be chased for ever.
+  caughtUp ||= crawl.counted >= NEARLY_ALL * settled();
+  if (crawl.partial && !(caughtUp && crawl.state === "running")) return 0;
+  return Math.min(Math.max(REFRESH_MS, took * REST_FACTOR), LONGEST_REST_MS);
+}
+
+addEventListener("hashchange", navigate);
+for (;;) {
+  const rest = await refresh();
+  await new Promise((resolve) => setTimeout(resolve, rest));
+  // A hidden tab is given no frames, and so asks for nothing.
+  await new Promise(requestAnimationFrame);
+}
