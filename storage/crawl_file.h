@@ -34,6 +34,8 @@ bool creel__file_is_new(const creel__file *file);
 const char *creel__file_spider(const creel__file *file);
 /* The map that the last start was given; NULL if there was none, or the file was stripped. */
 const creel_value *creel__file_recipe(const creel__file *file);
+/* The name of the shared crawl that the file is a worker's for, or NULL. */
+const char *creel__file_shared_crawl(creel__file *file);
 /* From 1. */
 int64_t creel__file_pass(const creel__file *file);
 bool creel__file_finished(const creel__file *file);
@@ -50,7 +52,8 @@ typedef struct creel__run_options {
     /* Items past this many in the pass are held back, unseen, until a run with a higher limit.
      * 0 for no limit. */
     int64_t max_items;
-    const char *replay_path; /* the crawl file that find_response reads, or NULL for this one */
+    const char *shared_crawl; /* its name, if the file is a worker's; or NULL */
+    const char *replay_path;  /* the crawl file that find_response reads, or NULL for this one */
 } creel__run_options;
 
 /* Applies the options and adds a row to creel_runs, all or nothing. */

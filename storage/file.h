@@ -61,6 +61,9 @@ bool creel__file_can_crawl(creel__file *file);
 extern const creel__result_ops creel__file_results;
 extern const creel__key_ops creel__file_keys;
 bool creel__file_commit(creel__file *file);
+/* Of the outcome it reads only the request's id and the time. */
+void creel__file_write_item(creel__file *file, const creel__outcome *outcome,
+                            const creel_item *item);
 
 /* queue.c */
 extern const creel__queue_ops creel__file_queue;

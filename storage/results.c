@@ -3,6 +3,7 @@
 #include "storage/file.h"
 
 #include "storage/body.h"
+#include "storage/journal.h"
 #include "storage/logins.h"
 
 static creel_value shown(creel__file *file, const char *text)
@@ -23,7 +24,8 @@ static void hold_item(creel__file *file, const creel__outcome *outcome, const cr
     file->tally.held++;
 }
 
-static void write_item(creel__file *file, const creel__outcome *outcome, const creel_item *item)
+void creel__file_write_item(creel__file *file, const creel__outcome *outcome,
+                            const creel_item *item)
 {
     creel__fingerprint_bytes bytes;
     int64_t row = 0;
@@ -116,6 +118,8 @@ static bool write_outcome(creel__store *store, const creel__outcome *outcome)
 
     if (!creel__file_sound(file) || !creel__db_begin(&file->db))
         return creel__file_sound(file);
+    if (outcome->journal_number)
+        creel__journal_add(file, outcome);
     if (outcome->request.id) {
         creel__queue_settle(file, outcome);
         if (outcome->state != CREEL__PENDING)
@@ -124,7 +128,7 @@ static bool write_outcome(creel__store *store, const creel__outcome *outcome)
     for (size_t i = 0; i < outcome->children.count; i++)
         creel__queue_add(file, &outcome->children.list[i]);
     for (size_t i = 0; i < outcome->items.count; i++)
-        write_item(file, outcome, outcome->items.list[i]);
+        creel__file_write_item(file, outcome, outcome->items.list[i]);
     for (size_t i = 0; i < outcome->responses.count; i++)
         creel__responses_add(file, outcome->request.id, &outcome->responses.list[i]);
     for (size_t i = 0; i < outcome->problems.count; i++)

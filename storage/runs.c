@@ -3,6 +3,7 @@
 #include "storage/file.h"
 
 #include "base/clock.h"
+#include "storage/journal.h"
 #include "storage/logins.h"
 
 void creel__tally_load(creel__file *file, int64_t pass)
@@ -162,7 +163,10 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
         creel__db_exec(db, "PRAGMA journal_mode = WAL");
     creel__db_begin(db);
     file->max_items = options->max_items;
-    creel__items_declare(&file->items, options->tables);
+    if (options->shared_crawl)
+        creel__journal_begin(file, options->shared_crawl, options->tables);
+    else
+        creel__items_declare(&file->items, options->tables);
     release_in_every_pass(file);
     if (options->again && file->tally.finished)
         begin_pass(file);
@@ -172,7 +176,10 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     CREEL__RUN(db, "INSERT INTO creel_run_log(pass, version, started_ms) VALUES (?, ?, ?)",
                sql_int(file->tally.pass), sql_text(CREEL_VERSION), sql_int(creel__wall_ms()));
     file->run = sqlite3_last_insert_rowid(db->handle);
-    return creel__file_commit(file);
+    /* What other workers have been told must survive a power cut. */
+    if (creel__file_commit(file) && options->shared_crawl)
+        creel__db_exec(db, "PRAGMA synchronous = FULL");
+    return creel__file_sound(file);
 }
 
 void creel__file_restore_recipe(creel__file *file, const creel_value *recipe)

@@ -56,6 +56,10 @@ static const char format_1[] =
     " types INTEGER DEFAULT 0, seen_pass INTEGER DEFAULT 0, filled_pass INTEGER DEFAULT 0);"
     "CREATE TABLE creel_held(id INTEGER PRIMARY KEY, pass INTEGER, request INTEGER, at_ms INTEGER,"
     " type TEXT, fields BLOB);"
+    /* These two are empty unless the file is a worker's, in a shared crawl; see journal.h. */
+    "CREATE TABLE creel_worker(id TEXT, crawl TEXT, tables BLOB, roster BLOB);"
+    "CREATE TABLE creel_journal(number INTEGER PRIMARY KEY, request INTEGER, at_ms INTEGER,"
+    " entry BLOB, items BLOB);"
     /* `item` is the _id of the row in the type's table, or NULL if the item was held back. */
     "CREATE TABLE creel_claims(fingerprint BLOB, request INTEGER, type TEXT, item INTEGER);";
 

@@ -99,6 +99,7 @@ static char *clean(const char *draft)
         creel__db_exec(&db, "PRAGMA journal_mode = OFF; BEGIN;"
                             "UPDATE creel_crawl SET recipe = NULL, stripped = 1;"
                             "DELETE FROM creel_keys; DELETE FROM creel_claims;"
+                            "DELETE FROM creel_journal; DELETE FROM creel_worker;"
                             "DELETE FROM creel_queue; DELETE FROM creel_held;"
                             "UPDATE creel_tallies SET held = 0;"
                             "UPDATE creel_shelf SET url_with_login = NULL, packed = NULL;"

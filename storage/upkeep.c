@@ -48,6 +48,9 @@ bool creel__file_retry(creel__file *file, const char *condition, int64_t *queued
     creel__db *db = &file->db;
 
     *queued = 0;
+    if (creel__file_shared_crawl(file))
+        return creel__db_fail(db, "is one worker's part of a shared crawl; join the parts with "
+                                  "`creel merge`, and retry in the merged file");
     if (!creel__file_can_crawl(file) || !creel__db_begin(db))
         return false;
     choose_failures(db, condition);

@@ -9,6 +9,8 @@
 #include "engine/scheduler.h"
 #include "engine/seen.h"
 
+struct creel__host;
+
 typedef struct creel__frontier_ops {
     /* Loads what the store knows. */
     creel_deferred *(*open)(creel__frontier *frontier, creel_crawl *crawl);
@@ -21,6 +23,9 @@ typedef struct creel__frontier_ops {
     /* Nothing is pending, in the scheduler or beyond it. */
     bool (*exhausted)(const creel__frontier *frontier);
     int64_t (*pending)(const creel__frontier *frontier);
+    /* Has the last word on a transfer that this crawl's own limits allow. 0 starts it; otherwise
+     * it is asked again in that many seconds, or after creel__host_review. May be NULL. */
+    double (*admit)(creel__frontier *frontier, struct creel__host *host);
     /* Nothing more will be submitted. May be NULL. */
     creel_deferred *(*close)(creel__frontier *frontier);
     void (*free)(creel__frontier *frontier);
@@ -31,6 +36,9 @@ struct creel__frontier {
     /* Requests are seen; the URLs that pages ended on, and items' keys, are claimed. `open` fills
      * it, and the engine keeps it as outcomes are submitted. */
     creel__seen seen;
+    /* Other processes work on the crawl too, so duplicate items are kept for the merge to judge. */
+    bool shared;
+    bool done_elsewhere; /* one of them has had a request succeed */
 };
 
 /* The frontier in the crawl's own store, with a window of it in memory. */

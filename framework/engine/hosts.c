@@ -85,6 +85,11 @@ static void review(creel__host *host)
     creel__crawl_wake(host->crawl);
 }
 
+void creel__host_review(creel__host *host)
+{
+    review(host);
+}
+
 static void on_host_timer(evutil_socket_t fd, short what, void *host)
 {
     review(host);
@@ -96,12 +101,16 @@ static bool has_slot(creel__host *host)
     /* libcurl spends a thread on each lookup, even of the same name, so the first goes alone. */
     if (host->active >= (host->resolved ? host->concurrency : 1))
         return false;
-    if (!host->drawn_delay && !host->least_delay && !host->paused_until)
-        return true;
 
-    double wait =
-        fmax(host->paused_until, host->last_start + fmax(host->drawn_delay, host->least_delay)) -
-        creel__now();
+    creel__frontier *frontier = host->crawl->frontier;
+    double wait = 0;
+
+    if (host->drawn_delay || host->least_delay || host->paused_until)
+        wait = fmax(host->paused_until,
+                    host->last_start + fmax(host->drawn_delay, host->least_delay)) -
+               creel__now();
+    if (wait <= 0 && frontier->ops->admit)
+        wait = frontier->ops->admit(frontier, host);
     if (wait <= 0)
         return true;
     if (!host->timer)

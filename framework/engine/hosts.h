@@ -31,6 +31,7 @@ typedef struct creel__host {
     creel__list waiting;
     creel__link turn;
     struct event *timer;
+    struct creel__permit *permit; /* a shared frontier's */
 } creel__host;
 
 typedef struct creel__host_rule {
@@ -60,6 +61,8 @@ const char *creel__hosts_configure(creel_crawl *crawl);
 creel__host *creel__host_named(creel_crawl *crawl, const char *name);
 /* Downloads the attempt's request once its host and the crawl have room. */
 void creel__hosts_request(creel__attempt *attempt);
+/* Has the host's waiting requests looked at again, soon. */
+void creel__host_review(creel__host *host);
 /* Starts what can start. */
 void creel__hosts_pump(creel_crawl *crawl);
 void creel__hosts_cancel_transfer(creel__attempt *attempt);

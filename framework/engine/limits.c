@@ -128,7 +128,7 @@ void creel__limits_judge(creel_crawl *crawl)
     else if (crawl->ending == CREEL__INTERRUPTED)
         crawl->failure = NULL;
     else if (crawl->ending == CREEL__FINISHED && !totals->done && !totals->items &&
-             totals->failed + totals->skipped)
+             !crawl->frontier->done_elsewhere && totals->failed + totals->skipped)
         crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") +
                                               creel_stats_get(crawl, "requests/failed/misuse") ||
                                  !totals->failed

@@ -100,6 +100,10 @@ typedef struct creel__outcome {
     const char *content_hash; /* of a 2xx body, or NULL */
     int64_t at_ms;            /* when it was submitted, since 1970 */
 
+    /* In a shared crawl: what the others are told, children included, and its number from 1. */
+    creel__span journal_entry;
+    int64_t journal_number;
+
     CREEL__ARRAY(creel__queued) children; /* once submitted, only the new ones */
     CREEL__ARRAY(creel_item *) items;     /* with their claims */
     CREEL__ARRAY(creel__redirect) redirects;

@@ -163,6 +163,19 @@ void creel__scheduler_release(creel__scheduler *scheduler, creel__entry *entry)
     }
 }
 
+void creel__scheduler_drop_waiting(creel__scheduler *scheduler)
+{
+    for (creel__table_entry *slot = creel__table_next(&scheduler->queues, NULL), *next; slot;
+         slot = next) {
+        creel__heap *waiting = &((creel__queue *)slot->value)->waiting;
+
+        next = creel__table_next(&scheduler->queues, slot);
+        /* The last entry may take its queue with it. */
+        for (uint32_t left = waiting->count; left; left--)
+            creel__scheduler_release(scheduler, waiting->entries[--waiting->count]);
+    }
+}
+
 int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms)
 {
     creel__heap *delayed = &scheduler->delayed;

@@ -64,6 +64,8 @@ void creel__scheduler_review(creel__scheduler *scheduler, creel__queue *queue);
  * if nothing is left of that. */
 void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry);
 void creel__scheduler_release(creel__scheduler *scheduler, creel__entry *entry);
+/* Frees the entries that are waiting their turn. */
+void creel__scheduler_drop_waiting(creel__scheduler *scheduler);
 /* Lets in the entries that are due, and returns when the next is, or 0. */
 int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms);
 void creel__scheduler_clear(creel__scheduler *scheduler);

@@ -126,7 +126,7 @@ static void add_items(creel__job *job)
 
         if (job->passages.list[i]->dropped)
             continue;
-        if (!take_claims(&crawl->frontier->seen, item)) {
+        if (!crawl->frontier->shared && !take_claims(&crawl->frontier->seen, item)) {
             creel__job_count(job, "items/dropped/duplicate", 1);
             CREEL__SIGNAL(crawl, CREEL_ITEM_DROPPED, .item = item, .reason = "duplicate");
             continue;
