@@ -2,6 +2,8 @@
  * one if it has not. It comes after decompression, because stored bodies are plain. */
 #include "common.h"
 
+#include <strings.h>
+
 static creel_deferred *open_revalidate(creel_stage *self)
 {
     return enabled_if(self, stage_flag(self, "store_bodies") && stage_flag(self, "revalidate") &&
@@ -52,24 +54,41 @@ static creel_deferred *ask_if_changed(creel_stage *self, creel_request *req)
     return creel_then(creel_stored_response(req), add_conditions, req, NULL);
 }
 
+/* The header's name, or NULL if it describes the body, which a 304 does not have. */
+static const char *renewed_name(const char *header)
+{
+    const char *name = creel_format("%.*s", (int)strcspn(header, ":"), header);
+
+    return strncasecmp(name, "Content-", strlen("Content-")) == 0 ? NULL : name;
+}
+
+/* A token, a rate limit or a cookie must be today's. */
+static void renew_headers(creel_response *page, const creel_response *not_modified)
+{
+    creel_value *renewed = creel_map_new();
+
+    creel_response_remove_header(page, "Set-Cookie");
+    CREEL_EACH(header, creel_response_headers(not_modified, NULL)) {
+        const char *name = renewed_name(header);
+
+        if (!name || creel_value_get(renewed, name))
+            continue;
+        creel_value_set_bool(renewed, name, true);
+        creel_response_remove_header(page, name);
+        CREEL_EACH(value, creel_response_headers(not_modified, name))
+            creel_response_add_header(page, name, value);
+    }
+}
+
 static creel_deferred *answer_with_stored(const creel_result *result, void *data)
 {
-    static const char *const renewed[] = {"Date", "ETag", "Last-Modified", "Expires",
-                                          "Cache-Control"};
     const creel_response *not_modified = data;
 
     if (!stored_page(result, creel_response_request(not_modified)))
         return creel_pass();
 
     creel_response *page = creel_result_response(result);
-    for (size_t i = 0; i < sizeof renewed / sizeof *renewed; i++) {
-        const char *value = creel_response_header(not_modified, renewed[i]);
-
-        if (value) {
-            creel_response_remove_header(page, renewed[i]);
-            creel_response_add_header(page, renewed[i], value);
-        }
-    }
+    renew_headers(page, not_modified);
     creel_stats_add(creel_response_crawl(not_modified), "revalidate/unchanged", 1);
     return creel_answer(page);
 }

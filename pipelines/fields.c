@@ -90,13 +90,14 @@ const creel__field *creel__fields_next(creel_stage *self, const creel_item *item
                                        const creel__field *previous)
 {
     creel__fields *fields = creel_stage_data(self);
+    bool auxiliary = creel_item_is_auxiliary(item);
 
     fields->saw_items = true;
     for (size_t i = previous ? (size_t)(previous - fields->list) + 1 : 0; i < fields->count; i++) {
         creel__field *field = &fields->list[i];
 
         /* As in SQL, a table's name ignores case. */
-        if (field->table && strcasecmp(field->table, creel_item_type(item)) != 0)
+        if (field->table ? strcasecmp(field->table, creel_item_type(item)) != 0 : auxiliary)
             continue;
         if (!field->met)
             field->met = fields->writes || !field->name || creel_item_value(item, field->name);

@@ -205,7 +205,8 @@ static void recall(creel_stage *self, const creel_value *record, download *got)
     const files *state = creel_stage_data(self);
     const char *name = text_in(record, "path");
     double age = now() - creel_value_real(creel_value_get(record, "at"), 0);
-    double max_age = creel_value_real(setting(self, "files_max_age"), 0);
+    bool can_fetch = !creel_value_bool(setting(self, "replay"), false);
+    double max_age = can_fetch ? creel_value_real(setting(self, "files_max_age"), 0) : 0;
 
     /* Each run's drafts folder has a name of its own. */
     if (strcmp(text_in(record, "run"), state->folder.drafts) == 0) {

@@ -82,17 +82,18 @@ static bool read_headers(creel__arena *arena, creel__span json, creel__headers *
 }
 
 /* Earlier passes no longer change, so their index is made once, when first needed, and outside the
- * crawl file. Later rows replace earlier ones, and what was asked for replaces where it ended. */
+ * crawl file. A later pass replaces an earlier one. Within a pass, what was asked for replaces
+ * where a request ended, and then later rows replace earlier ones. */
 static void index_responses(creel__db *db, int64_t before_pass)
 {
     creel__db_exec(db,
                    "CREATE TEMP TABLE creel_lookup(fingerprint BLOB PRIMARY KEY, id INTEGER)"
                    " WITHOUT ROWID;"
                    "REPLACE INTO creel_lookup SELECT fingerprint, id FROM ("
-                   " SELECT ended AS fingerprint, 0 AS was_asked, id FROM creel_bodies"
+                   " SELECT ended AS fingerprint, pass, 0 AS was_asked, id FROM creel_bodies"
                    " WHERE pass < %lld AND ended != asked UNION ALL"
-                   " SELECT asked, 1, id FROM creel_bodies WHERE pass < %lld"
-                   " ORDER BY fingerprint, was_asked, id)",
+                   " SELECT asked, pass, 1, id FROM creel_bodies WHERE pass < %lld"
+                   " ORDER BY fingerprint, pass, was_asked, id)",
                    (long long)before_pass, (long long)before_pass);
 }
 

@@ -30,12 +30,12 @@ void creel__file_write_item(creel__file *file, const creel__outcome *outcome,
     creel__fingerprint_bytes bytes;
     int64_t row = 0;
 
-    if (file->max_items && file->tally.items >= file->max_items) {
+    if (!item->auxiliary && file->max_items && file->tally.items >= file->max_items) {
         hold_item(file, outcome, item);
     } else {
         row = creel__items_add(&file->items, item->type, &item->fields, outcome->request.id,
                                outcome->at_ms);
-        file->tally.items++;
+        file->tally.items += !item->auxiliary;
     }
     for (size_t i = 0; i < item->claim_count; i++)
         CREEL__RUN(&file->db, "INSERT INTO creel_claims VALUES (?, ?, ?, ?)",
@@ -186,19 +186,31 @@ static void shed(creel__store *store)
         sqlite3_db_release_memory(file->replay.handle);
 }
 
-static bool each_key(creel__store *store, const char *space, const char *key,
-                     void (*visit)(const creel__put *entry, void *data), void *data)
+/* Whether there were any. */
+static bool visit_keys(creel__db *db, const char *space, const char *key,
+                       void (*visit)(const creel__put *entry, void *data), void *data)
 {
-    creel__file *file = creel__file_of(store);
-    creel__db *db = &file->db;
     sqlite3_stmt *row =
         key ? CREEL__SQL(db, "SELECT key, value FROM creel_keys WHERE space = ? AND key = ?",
                          sql_text(space), sql_text(key))
             : CREEL__SQL(db, "SELECT key, value FROM creel_keys WHERE space = ? ORDER BY key",
                          sql_text(space));
+    bool any = false;
 
-    while (creel__db_row(db, row))
+    for (; creel__db_row(db, row); any = true)
         visit(&(creel__put){space, creel__column_text(row, 0), creel__column_bytes(row, 1)}, data);
+    return any;
+}
+
+static bool each_key(creel__store *store, const char *space, const char *key,
+                     void (*visit)(const creel__put *entry, void *data), void *data)
+{
+    creel__file *file = creel__file_of(store);
+
+    /* Downloaded files are not among the stored responses, so a replay needs the record of them. */
+    if (!visit_keys(&file->db, space, key, visit, data) && file->replay.handle &&
+        strcmp(space, "files") == 0)
+        visit_keys(&file->replay, space, key, visit, data);
     return creel__file_sound(file);
 }
 

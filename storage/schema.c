@@ -79,7 +79,10 @@ static const struct {
      " pass, host, priority, coalesce(final_url, url) AS final_url, latency_us / 1e6 AS latency,"
      " size, content_hash, " TIME("at_ms") " AS at"
      " FROM creel_found LEFT JOIN creel_settled ON request = id"},
-    {"creel_responses", RESPONSES " WHERE NOT is_inner"},
+    /* A second way to a page keeps its response for a replay, but is not a second page. */
+    {"creel_responses",
+     RESPONSES " WHERE NOT is_inner AND NOT EXISTS (SELECT 1 FROM creel_settled s"
+     " WHERE s.request = creel_bodies.request AND state = 3 AND error = 'already stored')"},
     {"creel_inner_responses", RESPONSES " WHERE is_inner"},
     {"creel_redirects",
      "SELECT request, hop, from_url, to_url, status, pass"
@@ -102,13 +105,17 @@ static const struct {
     {"creel_columns",
      "SELECT t.type, table_name, field, column_name"
      " FROM creel_types t JOIN creel_fields f ON f.type = t.id"},
-    /* One sort lines up each page's passes, where a join would need an index on fingerprints. */
+    /* A page is where a request ended, since timing decides which of its URLs gets there first.
+     * Sorting lines up its passes, where a join would need an index on fingerprints. */
     {"creel_changes",
-     "WITH pages AS (SELECT id, pass, url, content_hash, lag(id) OVER same AS last_id,"
+     "WITH visits AS (SELECT coalesce(claim, fingerprint) AS place, pass, min(id) AS id,"
+     " coalesce(final_url, url) AS url, content_hash"
+     " FROM creel_found JOIN creel_settled ON request = id"
+     " WHERE state = 1 AND content_hash NOT NULL GROUP BY place, pass),"
+     " pages AS (SELECT id, pass, url, content_hash, lag(id) OVER same AS last_id,"
      " lag(pass) OVER same AS last_pass, lag(content_hash) OVER same AS last_hash,"
-     " lead(pass) OVER same AS next_pass FROM creel_found JOIN creel_settled ON request = id"
-     " WHERE state = 1 AND content_hash NOT NULL"
-     " WINDOW same AS (PARTITION BY fingerprint ORDER BY pass))"
+     " lead(pass) OVER same AS next_pass FROM visits"
+     " WINDOW same AS (PARTITION BY place ORDER BY pass))"
      " SELECT pass, url, CASE last_pass WHEN pass - 1 THEN 'changed' ELSE 'new' END AS change,"
      " id AS request, CASE last_pass WHEN pass - 1 THEN last_id END AS previous_request FROM pages"
      " WHERE pass - 1 IN (SELECT pass FROM creel_tallies)"

@@ -2,6 +2,7 @@
 #include "storage/file.h"
 
 #include "storage/search.h"
+#include "storage/sql/functions.h"
 
 #include <stdlib.h>
 
@@ -53,6 +54,8 @@ bool creel__file_retry(creel__file *file, const char *condition, int64_t *queued
                                   "`creel merge`, and retry in the merged file");
     if (!creel__file_can_crawl(file) || !creel__db_begin(db))
         return false;
+    if (creel__sql_functions_add(db->handle) != SQLITE_OK)
+        creel__db_fail_sqlite(db);
     choose_failures(db, condition);
     *queued = creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT count(*) FROM temp.creel_chosen"));
     uncount_failures(file);

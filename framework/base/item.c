@@ -21,6 +21,17 @@ const char *creel_item_type(const creel_item *item)
     return item ? item->type : NULL;
 }
 
+void creel_item_set_auxiliary(creel_item *item, bool auxiliary)
+{
+    if (item)
+        item->auxiliary = auxiliary;
+}
+
+bool creel_item_is_auxiliary(const creel_item *item)
+{
+    return item && item->auxiliary;
+}
+
 const creel_value *creel_item_fields(const creel_item *item)
 {
     return item ? &item->fields : NULL;

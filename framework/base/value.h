@@ -31,6 +31,7 @@ struct creel_item {
     const char *type;
     creel_value fields;
     char decimal_mark;
+    bool auxiliary;
     /* Keys that no other item of the pass may share; checked when the outcome is submitted. */
     creel__fingerprint *claims;
     size_t claim_count;

@@ -113,6 +113,7 @@ static creel_item *copy_item(creel__arena *arena, const creel_item *item)
     copy->claims = (creel__fingerprint *)creel__arena_copy(
         arena, item->claims, item->claim_count * sizeof *item->claims);
     copy->claim_count = item->claim_count;
+    copy->auxiliary = item->auxiliary;
     return copy;
 }
 
@@ -120,6 +121,7 @@ static void add_items(creel__job *job)
 {
     creel_crawl *crawl = job->crawl;
     creel__outcome *outcome = job->outcome;
+    int64_t results = 0;
 
     for (size_t i = 0; i < job->passages.count; i++) {
         creel_item *item = job->passages.list[i]->item;
@@ -133,11 +135,12 @@ static void add_items(creel__job *job)
         }
         *CREEL__APPEND(&outcome->arena, outcome->items) =
             job->kind == CREEL__PAGE ? item : copy_item(&outcome->arena, item);
+        results += !item->auxiliary;
         CREEL__SIGNAL(crawl, CREEL_ITEM_SCRAPED, .item = item);
     }
-    if (outcome->items.count)
-        creel__job_count(job, "items/scraped", (int64_t)outcome->items.count);
-    crawl->totals.items += (int64_t)outcome->items.count;
+    if (results)
+        creel__job_count(job, "items/scraped", results);
+    crawl->totals.items += results;
 }
 
 void creel__job_take_back(creel__job *job)

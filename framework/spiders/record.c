@@ -166,6 +166,7 @@ void creel__recipe_record(const creel__recipe *recipe, creel_response *res)
     source page = {.res = res};
     creel_item *row = creel_emit(res, "page");
 
+    creel_item_set_auxiliary(row, recipe->table != NULL);
     creel_item_set_text(row, "url", creel_response_url(res));
     creel_item_set_int(row, "status", creel_response_status(res));
     creel_item_set_text(row, "title", is_html ? creel_response_title(res) : NULL);

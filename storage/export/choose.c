@@ -96,18 +96,26 @@ static const char *export_apart(creel__arena *arena, creel__export *export, cree
     return error;
 }
 
+/* When a built-in spider extracts items, its pages are not results, even if it has found no item.
+ */
+static bool pages_are_auxiliary(creel__db *db, size_t table_count)
+{
+    return creel__db_int(db,
+                         CREEL__SQL(db,
+                                    "SELECT spider IN ('site', 'sitemap') AND (? > 1 OR NOT items)"
+                                    " FROM creel_crawl, creel_tallies ORDER BY pass DESC LIMIT 1",
+                                    sql_int((int64_t)table_count)));
+}
+
 static const char *export_together(creel__arena *arena, creel__export *export,
                                    creel__reader *reader, const creel__relation *tables)
 {
-    creel__db *db = &reader->db;
     size_t total = 0, count = 0;
 
     while (tables[total].holds_items)
         total++;
 
-    bool without_pages =
-        total > 1 &&
-        creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT spider = 'site' FROM creel_crawl"));
+    bool without_pages = total && pages_are_auxiliary(&reader->db, total);
     creel__rows **queries = creel__arena_zalloc(arena, total * sizeof(creel__rows *));
 
     for (size_t i = 0; i < total && (!count || queries[count - 1]); i++)

@@ -157,6 +157,18 @@ static void lay_out(stream *self, source *sources, size_t count)
     self->sheet.width = width;
 }
 
+/* Whether `text` is what would have been stored for `value`. */
+static bool is_stored_form(creel__span text, const creel_value *value)
+{
+    creel__buffer json = {0};
+
+    creel__json_write(&json, value);
+
+    bool same = json.len == text.len && memcmp(json.data, text.data, text.len) == 0;
+    creel__buffer_free(&json);
+    return same;
+}
+
 /* SQLite holds a boolean as a number, and a list or map as text. */
 static const creel_value *as_item_value(creel__arena *arena, creel_value *value, unsigned types)
 {
@@ -170,7 +182,7 @@ static const creel_value *as_item_value(creel__arena *arena, creel_value *value,
         const char *error;
         const creel_value *parsed = creel__json_parse(arena, value->bytes, NULL, &error);
 
-        if (parsed)
+        if (parsed && (!(types & 1U << CREEL_TEXT) || is_stored_form(value->bytes, parsed)))
             return parsed;
     }
     return value;

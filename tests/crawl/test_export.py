@@ -54,6 +54,11 @@ class Formats(ExportTest):
         self.assertEqual(gzip.decompress(self.exported("A.JSON.GZ", "t")), whole)
         self.assertEqual(self.exported("a.txt", "t", "--format", "json"), whole)
 
+    def test_text_among_lists_stays_text(self):
+        values = [[1, 2.0, 1e300, "é\n/"], {"a": None}, "[1, 2]", '{"a": 1}', "[1] A note", "[01]"]
+        self.emit(*({"mixed": value} for value in values))
+        self.assertEqual([row["mixed"] for row in json.loads(self.exported("a.json", "t"))], values)
+
     def test_csv_has_every_column(self):
         self.emit(ITEM, {"late": "x"})
         content = self.exported("a.csv", "t")

@@ -1,6 +1,7 @@
 """The cache, revalidation and replay."""
 
 import gzip
+import json
 
 from support.harness import CrawlTest
 from support.server import Reply, page, redirect
@@ -84,8 +85,52 @@ class Revalidate(Stored):
         self.assertEqual(asked, [None, '"1"', '"2"'])
         self.assertEqual(self.stats()["revalidate/unchanged"], 2)
 
+    def test_the_stored_page_gets_the_headers_of_the_304(self):
+        first = {"ETag": '"1"', "Set-Cookie": "old=1", "X-Token": "old", "X-Kept": "yes"}
+        second = [("X-Token", "new"), ("X-Token", "newer")]
+        self.server.routes["/"] = [
+            Reply("<title>Home</title>", headers=first),
+            Reply(status=304, headers=second, content_type="text/plain"),
+        ]
+        for _ in range(2):
+            self.crawl(self.server.url(), "--again", store_bodies=True)
+        stored, cookies = self.rows("SELECT headers, private_headers FROM creel_bodies")[1]
+        headers = json.loads(stored)
+        self.assertEqual((headers["x-token"], headers["x-kept"]), (["new", "newer"], "yes"))
+        self.assertEqual((self.titles(2), cookies), (["Home"], None))
+
+
+class TwoWaysToAPage(Stored):
+    def visit(self, title, *links):
+        self.server.routes.update({"/old": redirect("/new"), "/new": page(title=title)})
+        self.server.routes["/"] = [page(links=links)]
+        self.crawl(self.server.url(), "--again", store_bodies=True)
+
+    def test_it_is_one_page_whichever_is_taken(self):
+        self.visit("Same", "/new")
+        self.visit("Same", "/old")
+        self.visit("Other", "/old", "/old?x")
+        changes = "SELECT pass, change FROM creel_changes WHERE url != ?"
+        self.assertEqual(self.rows(changes, self.server.url()), [(3, "changed")])
+        self.assertEqual(self.count("creel_responses", "pass = 3"), 2)
+
+    def test_a_replay_gets_its_newest_copy(self):
+        self.visit("Stale", "/new")
+        self.visit("Fresh", "/old")
+        self.creel("replay", self.db, "site", self.server.url("/new"), "--db", "new.db")
+        self.assertEqual(self.column("SELECT title FROM page", db="new.db"), ["Fresh"])
+
 
 class Replay(Stored):
+    def test_items_keep_their_downloaded_files(self):
+        self.server.routes.update({"/": page("<img src=a.png>"), "/a.png": b"dots"})
+        words = (self.server.url(), "--field", "photo:url=img")
+        self.crawl(*words, store_bodies=True, files="photo", files_max_age="1ms")
+        self.creel("replay", self.db, "site", "--db", "new.db")
+        path = self.value("SELECT photo_path FROM page", db="new.db")
+        self.assertEqual((self.folder / "files" / path).read_bytes(), b"dots")
+        self.assertEqual(self.server.hits("/a.png"), 1)
+
     def test_it_answers_from_the_file_and_skips_what_is_missing(self):
         self.server.routes.update(
             {

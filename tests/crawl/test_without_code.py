@@ -55,6 +55,39 @@ class Following(CrawlTest):
         self.assertEqual(self.server.targets(), ["/"])
 
 
+class PagesBesideItems(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        for n in range(6):
+            self.server.routes[f"/{n}"] = page("<b>1</b><b>2</b>", links=[f"/{n + 1}"])
+
+    def test_the_item_limit_counts_only_extracted_rows(self):
+        self.crawl(self.server.url("/0"), "--each", "b", max_items=5)
+        self.assertEqual((self.count("item"), self.count("page")), (5, 3))
+        self.creel("resume", self.db, "-s", "max_items=8")
+        self.assertEqual((self.count("item"), self.count("page")), (8, 4))
+        self.crawl(self.server.url("/0"), "--fresh", max_items=5)
+        self.assertEqual(self.count("page"), 5)
+
+    def test_pages_do_not_hide_that_nothing_was_extracted(self):
+        words = (self.server.url("/0"), "--each", "i", "-o", "-")
+        result = self.crawl(*words, min_items=1, status=1)
+        self.assertIn("0 items were stored", result.stderr)
+        self.assertEqual((self.creel("export", self.db).stdout, self.count("page")), ("", 6))
+
+    def test_stages_reach_pages_only_by_name(self):
+        words = (self.server.url("/0"), "--each", "b")
+        self.crawl(*words, require="text", keep=["text=1", "page.depth<4"], constant="shop=a")
+        self.assertEqual((self.count("item", "shop = 'a'"), self.count("page")), (6, 4))
+        self.assertNotIn("shop", self.column("SELECT name FROM pragma_table_info('page')"))
+
+    def test_a_sitemap_crawl_exports_only_its_items(self):
+        listed = f"<urlset><url><loc>{self.server.url('/0')}</loc></url></urlset>"
+        self.server.routes["/map.xml"] = Reply(listed, content_type="text/xml")
+        result = self.crawl(self.server.url("/map.xml"), "--sitemap", "--each", "b", "-o", "-")
+        self.assertEqual([json.loads(row)["text"] for row in result.stdout.split()], ["1", "2"])
+
+
 class Fields(CrawlTest):
     def setUp(self):
         super().setUp()

@@ -435,7 +435,8 @@ static void responses_are_found_in_earlier_passes_or_a_replayed_file(void **stat
 
     creel__file *file = start_crawl(NULL);
     assert_string_equal(stored_body(file, 1), "A");
-    assert_string_equal(stored_body(file, 2), "b");
+    assert_string_equal(stored_body(file, 2), "A"); /* a later pass ended there */
+    assert_string_equal(stored_body(file, 3), "c"); /* asked for, where "b" only ended */
     assert_string_equal(stored_body(file, 4), "c");
     assert_string_equal(stored_body(file, 5), "none");
     creel__file_close(file);
@@ -443,7 +444,7 @@ static void responses_are_found_in_earlier_passes_or_a_replayed_file(void **stat
     assert_int_equal(rename(CRAWL_DB, "old.db"), 0);
     file = start_crawl(&(creel__run_options){.replay_path = "old.db"});
     assert_string_equal(stored_body(file, 1), "X");
-    assert_string_equal(stored_body(file, 3), "c");
+    assert_string_equal(stored_body(file, 2), "Y");
     creel__file_close(file);
     assert_string_equal(folder_listing(), "crawl.db old.db");
 

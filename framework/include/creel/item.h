@@ -5,6 +5,11 @@
 #include <creel/value.h>
 
 CREEL_API const char *creel_item_type(const creel_item *item);
+/* An auxiliary item records the crawl's course and is not one of its results. It is stored like any
+ * other, but is in no count or limit of items, and built-in stages act on it only where a setting
+ * names its table. */
+CREEL_API void creel_item_set_auxiliary(creel_item *item, bool auxiliary);
+CREEL_API bool creel_item_is_auxiliary(const creel_item *item);
 /* All fields, as a map in the order they were first set. */
 CREEL_API const creel_value *creel_item_fields(const creel_item *item);
 CREEL_API const creel_value *creel_item_value(const creel_item *item, const char *field);
