@@ -238,7 +238,7 @@ void creel__print_closing(creel__launch *launch, double seconds)
     if (*unmatched && (any_empty || !summary->items || launch->outcome.ending == CREEL__FINISHED))
         creel_log(CREEL_INFO, "  Never matched in this run: %s", unmatched);
     if (!summary->items)
-        creel_log(CREEL_WARNING, "nothing was stored: %s",
+        creel_log(CREEL_WARNING, "no item was stored: %s",
                   why_nothing(&self, lost_items, *unmatched != '\0'));
     print_next_step(&self);
 }

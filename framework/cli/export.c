@@ -47,6 +47,8 @@ static int run_export(creel__args *args)
 
     if (args->operands[1] && creel__option_value(args, "query"))
         return creel__usage_error(args, "give either a table or --query");
+    if (creel__option_value(args, "query") && strstr(export.target, "{table}"))
+        return creel__usage_error(args, "a query has no name to put in place of {table}");
     if (pass_word && !args->operands[1])
         return creel__usage_error(args, "--pass needs a table");
     if (!pass && !creel__option_int(args, "pass", 1, INT32_MAX, &pass))

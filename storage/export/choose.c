@@ -40,6 +40,32 @@ static creel__rows *select_items(creel__reader *reader, const char *table, int64
     return rows;
 }
 
+/* A table's name can come from a page, so it must not lead out of the target's folder. */
+static const char *target_for(creel__arena *arena, const char *pattern, const char *table)
+{
+    const char *gap = strstr(pattern, placeholder);
+    creel__buffer name = {0};
+
+    if (!gap)
+        return pattern;
+    creel__buffer_add(&name, pattern, (size_t)(gap - pattern));
+    for (const char *at = table; *at; at++) {
+        if (*at == '/' || *at == '%' || (unsigned char)*at < ' ' ||
+            (at == table && (*at == '.' || *at == '-')))
+            creel__buffer_printf(&name, "%%%02X", (unsigned)*at);
+        else
+            creel__buffer_add_char(&name, *at);
+    }
+    creel__buffer_add_text(&name, gap + strlen(placeholder));
+    return creel__buffer_move(&name, arena);
+}
+
+static bool has_pass(creel__db *db, int64_t pass)
+{
+    return creel__db_int(
+        db, CREEL__SQL(db, "SELECT 1 FROM creel_tallies WHERE pass = ?", sql_int(pass)));
+}
+
 const char *creel__export_table(creel__arena *arena, creel__export *export, creel__reader *reader,
                                 const char *table, int64_t pass)
 {
@@ -56,28 +82,14 @@ const char *creel__export_table(creel__arena *arena, creel__export *export, cree
     if (pass && !known->holds_items)
         return creel__arena_printf(arena, "%s holds no items, so choose its pass with a query",
                                    table);
+    if (pass > 0 && !has_pass(&reader->db, pass))
+        return creel__arena_printf(arena, "%s has no pass %lld; creel_passes lists those it has",
+                                   reader->db.path, (long long)pass);
+    export->target = target_for(arena, export->target, known->name);
 
     creel__rows *rows = known->holds_items ? select_items(reader, table, pass, false)
                                            : creel__reader_table(reader, table);
     return creel__export_rows(arena, export, reader, &rows, 1);
-}
-
-/* A table's name can come from a page, so it must not lead out of the target's folder. */
-static const char *target_for(creel__arena *arena, const char *pattern, const char *table)
-{
-    const char *gap = strstr(pattern, placeholder);
-    creel__buffer name = {0};
-
-    creel__buffer_add(&name, pattern, (size_t)(gap - pattern));
-    for (const char *at = table; *at; at++) {
-        if (*at == '/' || *at == '%' || (unsigned char)*at < ' ' ||
-            (at == table && (*at == '.' || *at == '-')))
-            creel__buffer_printf(&name, "%%%02X", (unsigned)*at);
-        else
-            creel__buffer_add_char(&name, *at);
-    }
-    creel__buffer_add_text(&name, gap + strlen(placeholder));
-    return creel__buffer_move(&name, arena);
 }
 
 static const char *export_apart(creel__arena *arena, creel__export *export, creel__reader *reader,

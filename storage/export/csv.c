@@ -5,14 +5,16 @@
 #include "text/ascii.h"
 #include "text/charset.h"
 
-/* Spreadsheets skip white space first, and East Asian ones accept the full-width signs. */
+/* Spreadsheets skip white space and control codes first (LibreOffice runs "\0=1+1"), and East Asian
+ * ones accept the full-width signs. */
 static bool looks_like_formula(creel__span text)
 {
     static const char *const signs[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
-    creel__span trimmed = creel__ascii_trim(text);
 
+    while (text.len && (unsigned char)*text.data <= ' ')
+        text = (creel__span){text.data + 1, text.len - 1};
     for (size_t i = 0; i < CREEL__COUNT(signs); i++)
-        if (creel__ascii_begins(trimmed, signs[i]))
+        if (creel__ascii_begins(text, signs[i]))
             return true;
     return false;
 }

@@ -71,12 +71,14 @@ class Formats(ExportTest):
         self.assertEqual(self.export("--query", "SELECT NULL AS a", "--format=csv").raw, b'a\n""\n')
 
     def test_formulas_stay_text_unless_raw(self):
-        formulas = ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", " \r\n=1", "＝1"]
+        formulas = ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", " \r\n=1", "＝1", "\x01=1"]
         self.emit(*({"=name": text, "n": -5} for text in formulas), {"=name": "a;=1", "n": -1.5})
         content = self.exported("a.csv", "t")
         self.assertEqual([(row["'=name"], row["n"]) for row in self.csv_rows(content)],
                          [("'" + text, "-5") for text in formulas] + [("a;=1", "-1.5")])
         self.assertIn(b'"a;=1"', content)
+        after_nul = self.export("--query", "SELECT char(0) || '=1' AS a", "--format=csv")
+        self.assertEqual(after_nul.raw, b'a\n"\'\0=1"\n')
         raw = self.exported("a.csv", "t", "--raw")
         self.assertEqual([row["=name"] for row in self.csv_rows(raw)][:-1], formulas)
         self.assertTrue(raw.startswith(b"_id,"))
@@ -146,6 +148,14 @@ class Choices(ExportTest):
                                ("T", "--pass=last"): [2]}.items():
             self.assertEqual([row["n"] for row in json.loads(self.exported("a.json", *words))],
                              numbers)
+
+    def test_one_table_fills_in_its_name_and_needs_a_real_pass(self):
+        self.emit(ITEM)
+        self.export("t", "-o", "{table}.json")
+        refusal = self.export("t", "--pass", 2, "-o", "t.json", status=1)
+        self.assertIn("no pass 2", refusal.stderr)
+        self.assertEqual(len(json.loads((self.folder / "t.json").read_bytes())), 1)
+        self.export("--query", "SELECT 1", "-o", "{table}.json", status=2)
 
     def test_a_crawl_without_items_gives_an_empty_document(self):
         self.emit()

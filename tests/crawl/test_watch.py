@@ -97,7 +97,7 @@ class Watch(CrawlTest):
                          .callbacks = CREEL_CALLBACKS(page));
         """
         log = self.run_spider(spider, self.url, resolve="elsewhere.test=127.0.0.1").stderr
-        for part in "nothing was stored", 'Never matched in this run: ".card"', "(offsite): 1":
+        for part in "no item was stored", 'Never matched in this run: ".card"', "(offsite): 1":
             self.assertIn(part, log)
         self.server.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /", content_type=None)
         log = self.crawl(self.url, "--fresh", robots=True, status=1).stderr
