@@ -135,7 +135,10 @@ static void note_failure(const visit *first, creel_code code, const char *cause)
         site->failing_since = now;
 
     double patience = creel_value_real(stage_setting(first->self, "outage_limit"), 0);
-    if (may_pass(code) && now - site->failing_since <= patience)
+    /* The engine waits for a host that has answered before; one that has not gets no such wait. */
+    bool answered = code == CREEL_BAD_STATUS || code == CREEL_TRUNCATED;
+    if (may_pass(code) && now - site->failing_since <= patience &&
+        (answered || site->failures <= creel_value_int(stage_setting(first->self, "retries"), 0)))
         creel_host_pause(first->self, first->req,
                          creel__first_wait(first->req) * fmin(site->failures, 4));
     else

@@ -17,6 +17,7 @@ typedef struct creel__transfer_end {
     creel_code code;
     const char *message;
     bool unreachable;   /* no connection was made */
+    bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
     bool answered;      /* the server sent something */
     bool public_server; /* it is on the public internet */
 } creel__transfer_end;

@@ -183,9 +183,11 @@ static void send_request(creel__job *job)
     host->last_start = creel__now();
     host->drawn_delay = draw_delay(host);
     job->crawl->hosts.active++;
-    attempt->transfer =
-        creel__transfer_start(job->crawl->downloader, attempt->request, &events, attempt);
-    CREEL__SIGNAL(job->crawl, CREEL_REQUEST_SENT, .request = attempt->request);
+    attempt->transfer = creel__transfer_start(
+        job->crawl->downloader, attempt->stand_in ? attempt->stand_in : attempt->request, &events,
+        attempt);
+    if (!attempt->stand_in)
+        CREEL__SIGNAL(job->crawl, CREEL_REQUEST_SENT, .request = attempt->request);
 }
 
 void creel__hosts_request(creel__attempt *attempt)

@@ -4,7 +4,6 @@
 
 #include "engine/downloader.h"
 #include "engine/job.h"
-#include "engine/seen.h"
 
 /* One stage's limits and data for a host. */
 typedef struct creel__host_share {
@@ -27,6 +26,7 @@ typedef struct creel__host {
     double last_start, paused_until;
     uint32_t active;
     uint16_t answered_port; /* the last that did */
+    bool has_known_page;    /* on that port */
     bool resolved;
     creel__list waiting;
     creel__link turn;
@@ -50,7 +50,7 @@ typedef struct creel__hosts {
     uint64_t random;
 
     creel__table outages;
-    creel__seen answered; /* each host and port that has, in this pass */
+    creel__table answered; /* each host and port that has in this pass, with a page that did */
     const creel__host *last_answered;
     double last_answer_at;
 } creel__hosts;
@@ -70,8 +70,8 @@ void creel__hosts_clear(creel__hosts *hosts);
 
 /* outage.c */
 #define CREEL__ANSWERED_SPACE "pass/answered"
-/* Notes a key of that space. */
-void creel__outages_remember(creel__hosts *hosts, const char *key);
+/* Notes a key of that space, and its value. */
+void creel__outages_remember(creel__hosts *hosts, const char *key, const char *path);
 /* These two say whether an outage has taken the attempt over: before a transfer, and after one. */
 bool creel__outage_holds(creel__attempt *attempt);
 bool creel__outage_absorbs(creel__attempt *attempt, const creel__transfer_end *end);

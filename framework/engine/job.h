@@ -44,6 +44,10 @@ typedef struct creel__attempt {
     struct creel__host *host;
     struct creel__transfer *transfer;
     struct creel__outage *probing;
+    const creel_request *stand_in; /* what that probe sends, if not the request itself */
+    creel_code silence;            /* a failure that may yet be put down to an outage */
+    const char *silence_message;
+    bool excused; /* one has been */
     creel__list *parked_in;
     creel__link parked;
 } creel__attempt;

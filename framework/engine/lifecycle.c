@@ -46,7 +46,7 @@ static creel_deferred *load(void *data)
     CREEL_EACH(source, creel_value_members(stored_keys(crawl, CREEL__SOURCES_SPACE)))
         creel__table_put(&crawl->finished_sources, source->key, strlen(source->key))->value = crawl;
     CREEL_EACH(host, creel_value_members(stored_keys(crawl, CREEL__ANSWERED_SPACE)))
-        creel__outages_remember(&crawl->hosts, host->key);
+        creel__outages_remember(&crawl->hosts, host->key, creel_value_text(host));
     require(crawl, crawl->frontier->ops->open(crawl->frontier, crawl));
     crawl->loaded = true;
     return NULL;

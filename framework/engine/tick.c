@@ -65,12 +65,14 @@ static bool has_room(creel_crawl *crawl)
     const creel__limits *limits = &crawl->limits;
     size_t most_processing =
         limits->concurrency > LEAST_PROCESSING ? limits->concurrency : LEAST_PROCESSING;
+    /* A page that waits for the robots.txt of a host that is down is not itself parked. */
+    size_t most_downloading = limits->concurrency + crawl->hosts.outages.count * limits->per_host;
     int64_t pages = (int64_t)(crawl->downloading + crawl->processing);
 
     return crawl->ending == CREEL__RUNNING && !crawl->suspect && !crawl->short_of_memory &&
            crawl->hosts.active < limits->concurrency &&
-           crawl->downloading - crawl->parked < limits->concurrency &&
-           crawl->parked < MOST_PARKED && crawl->processing < most_processing &&
+           crawl->downloading - crawl->parked < most_downloading && crawl->parked < MOST_PARKED &&
+           crawl->processing < most_processing &&
            crawl->budget.downloading + crawl->budget.held <= crawl->budget.limit &&
            (!limits->pages || crawl->totals.done + pages < limits->pages) &&
            !creel__writer_behind(crawl->writer);

@@ -209,6 +209,9 @@ void creel__transfer_finish(creel__transfer *transfer, CURLcode result)
         .public_server = run.public_server && run.response,
     };
 
+    end.silent = !end.unreachable && !end.answered && !run.options.proxy &&
+                 (run.code == CREEL_TIMEOUT || run.code == CREEL_BROKEN_CONNECTION ||
+                  run.code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
     if (run.code)
         creel__response_free(run.response);
     run.events->ended(run.data, &end);

@@ -5,7 +5,7 @@ import socket
 import sqlite3
 import threading
 
-from support.harness import CrawlTest
+from support.harness import CrawlTest, resolve
 from support.server import Reply, page
 
 
@@ -54,6 +54,28 @@ class Outages(CrawlTest):
         self.assertEqual(self.count("page"), 32)
         self.assertEqual(self.count("creel_requests", "state = 'failed' AND code = 'connect'"), 30)
 
+    def test_hosts_that_are_down_at_a_resume_leave_room_for_the_others(self):
+        hosts, live = [f"h{n}.test" for n in range(3)], self.serve()
+        for server in (self.server, live):
+            server.routes["/"] = page(links=[f"/{n}" for n in range(40)])
+            server.routes["/robots.txt"] = Reply(status=404)
+            server.fallback = Reply(hold=(release := threading.Event()))
+        crawl = self.start_crawl(*[self.server.url("/", host) for host in hosts], live.url(),
+                                 robots=True, resolve=resolve(*hosts))
+        self.wait_until(lambda: self.count("page") == 4)
+        crawl.stop()
+        self.server.stop()
+        release.set()
+        self.start("resume", self.db, "-s", "concurrency=8")
+        self.wait_until(lambda: self.count("page") == 44)
+
+    def test_robots_txt_does_not_make_it_wait_for_a_host_that_never_answered(self):
+        urls = [self.server.url(f"/{n}") for n in range(2000)]
+        self.server.stop()
+        self.crawl("--urls", self.write("urls", "\n".join(urls)), robots=True, retries=1,
+                   retry_wait="200ms", status=1)
+        self.assertEqual(self.count("creel_requests", "state = 'failed'"), 2000)
+
     def test_a_host_that_never_answered_fails_after_its_retries(self):
         with socket.socket() as closed:
             closed.bind(("127.0.0.1", 0))
@@ -64,6 +86,71 @@ class Outages(CrawlTest):
             self.rows("SELECT state, code, attempts FROM creel_requests WHERE url = ?", url),
             [("failed", "connect", 3)],
         )
+
+
+class SilentHosts(CrawlTest):
+    """They take connections, and then reset or ignore them. No request has a retry to spend."""
+
+    RESET, IGNORE = Reply(raw=b"", reset=True), Reply(raw=b"", stall=True)
+
+    def setUp(self):
+        super().setUp()
+        self.trouble = None  # what every request gets
+        self.hostile = {}  # what these paths get
+        self.server.fallback = self.answer
+
+    def answer(self, request):
+        if request.path == "/10":
+            self.trouble = self.hostile.pop("from /10 on", self.trouble)
+        usual = page(links=[f"/{n}" for n in range(30)])
+        return self.trouble or self.hostile.get(request.path, usual)
+
+    def failed(self):
+        return {path for path, state in self.states().items() if state != "done"}
+
+    def test_one_that_comes_back_costs_nothing(self):
+        for trouble, timeout in ((self.RESET, 30), (self.IGNORE, 1)):
+            self.hostile["from /10 on"] = trouble
+            crawl = self.start_crawl(self.server.url(), "--fresh", robots=True, timeout=timeout)
+            self.wait_until(lambda: "stopped answering" in crawl.stderr)
+            self.trouble = None
+            self.assertIn("is back", crawl.wait().stderr)
+            self.assertEqual((self.count("page"), self.failed()), (31, set()))
+
+    def test_an_outage_can_span_a_resume_and_begin_with_robots_txt(self):
+        self.hostile["from /10 on"] = self.RESET
+        self.crawl(self.server.url(), robots=True, outage_limit="100ms", status=1)
+        self.assertIn("nor has any other", self.creel("resume", self.db, status=1).stderr)
+        crawl = self.start("resume", self.db, "-s", "outage_limit=5m")
+        self.wait_until(lambda: "stopped answering" in crawl.stderr)
+        self.trouble = None
+        crawl.wait()
+        self.assertEqual((self.count("page"), self.failed()), (31, set()))
+
+    def test_hostile_urls_fail_alone(self):
+        self.hostile = {f"/{n}": self.RESET for n in range(3, 30)} | {"/1": self.IGNORE}
+        result = self.crawl(self.server.url(), timeout=1, outage_limit="1ms")
+        self.assertEqual(self.failed(), set(self.hostile))
+        self.assertNotIn("stopped answering", result.stderr)
+        self.assertEqual(self.server.hits("/"), 1)
+
+    def test_a_hostile_robots_txt_does_not_make_it_an_outage(self):
+        self.hostile = {"/robots.txt": self.RESET, "/29": self.RESET}
+        self.crawl(self.server.url(), outage_limit="1ms")
+        self.assertEqual(self.failed(), {"/29"})
+        self.assertEqual(self.count("page"), 30)
+
+    def test_a_post_is_not_sent_again_for_free(self):
+        self.hostile["from /10 on"] = self.RESET
+        spider = r"""
+            static void parse(creel_response *res)
+            {
+                creel_request_set_method(creel_follow(res, "/10", parse), "POST");
+            }
+            CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));
+        """
+        self.run_spider(spider, self.server.url())
+        self.assertEqual((self.failed(), self.server.hits("/10")), ({"/10"}, 1))
 
 
 class Neighbours(CrawlTest):
