@@ -223,6 +223,7 @@ static void extract_from_scan(extraction *e)
 {
     creel__page_links links = creel__response_links(e->res, e->with_text);
 
+    creel__response_report_cut(e->res);
     e->may_repeat = e->options->canonicalize;
     e->has_room = true;
     e->list = creel__arena_alloc(e->arena, links.count * sizeof *e->list);

@@ -5,6 +5,13 @@
 
 #include <xxhash.h>
 
+/* Every link copies part of the base URL, which the server can make as long as it likes. */
+enum {
+    MOST_DISTINCT_LINKS = 1000000,
+    FREE_GROWTH_BYTES = 256, /* for each link */
+    MOST_GROWTH_BYTES = 64 << 20
+};
+
 static creel__derived *derived_of(const creel_response *res)
 {
     return (creel__derived *)&res->derived;
@@ -135,10 +142,37 @@ const creel__url *creel__response_base(const creel_response *res)
     return &derived->base;
 }
 
+static bool resolve_link(const creel_response *res, creel__arena *arena, creel__span link,
+                         const char *charset, creel__url *url)
+{
+    creel__derived *derived = derived_of(res);
+
+    if (derived->link_growth > MOST_GROWTH_BYTES) {
+        derived->links_cut = "the page's base URL is too long for so many links";
+        return false;
+    }
+    if (!creel__url_resolve(arena, creel__response_base(res), link, charset, url))
+        return false;
+    if (url->len > link.len + FREE_GROWTH_BYTES)
+        derived->link_growth += url->len - link.len - FREE_GROWTH_BYTES;
+    return true;
+}
+
+void creel__response_report_cut(const creel_response *res)
+{
+    if (res->derived.links_cut && !res->derived.cut_reported) {
+        derived_of(res)->cut_reported = true;
+        creel_warn("%s; the rest are left out", res->derived.links_cut);
+    }
+}
+
 bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
                              creel__url *url)
 {
-    return creel__url_resolve(arena, creel__response_base(res), link, query_charset(res), url);
+    if (resolve_link(res, arena, link, query_charset(res), url))
+        return true;
+    creel__response_report_cut(res);
+    return false;
 }
 
 const char *creel_response_resolve(const creel_response *res, const char *link)
@@ -187,10 +221,10 @@ static bool add_new(hash_set *set, const char *bytes, size_t len)
 static creel__page_links resolve_links(const creel_response *res, const creel__link_scan *scan)
 {
     creel__arena *arena = creel__response_arena(res);
-    const creel__url *base = creel__response_base(res);
     const char *charset = query_charset(res);
-    hash_set hrefs = hash_set_new(arena, scan->count), urls = hash_set_new(arena, scan->count);
-    creel__page_link *list = NULL;
+    size_t most = scan->count < MOST_DISTINCT_LINKS ? scan->count : MOST_DISTINCT_LINKS;
+    hash_set hrefs = hash_set_new(arena, scan->count), urls = hash_set_new(arena, most + 1);
+    creel__page_link *list = creel__arena_alloc(arena, most * sizeof *list);
     size_t count = 0;
 
     for (size_t i = 0; i < scan->count; i++) {
@@ -203,14 +237,17 @@ static creel__page_links resolve_links(const creel_response *res, const creel__l
         if (fragment)
             href.len = (size_t)(fragment - href.data) + 1;
         if (!add_new(&hrefs, href.data, href.len) ||
-            !creel__url_resolve(arena, base, href, charset, &url) ||
+            !resolve_link(res, arena, href, charset, &url) ||
             !add_new(&urls, url.text, url.fragment_start))
             continue;
+        if (count == most) {
+            derived_of(res)->links_cut = "the page has more than a million links";
+            break;
+        }
         if (url.fragment_start < url.len) {
             url.len = url.fragment_start;
             url.text = creel__arena_copy(arena, url.text, url.len);
         }
-        list = creel__arena_extend(arena, list, count, sizeof *list);
         list[count++] = (creel__page_link){url, link->text, link->nofollow};
     }
     return (creel__page_links){list, count};

@@ -39,6 +39,9 @@ typedef struct creel__derived {
     creel__link_scan scan;
     bool scanned, scanned_anchor_text;
     creel__page_links links;
+    size_t link_growth;    /* bytes that resolving has added to unusually long links */
+    const char *links_cut; /* why some were left out, or NULL */
+    bool cut_reported;
     creel__url base;
     const char *type;
     const char *hash;
@@ -75,5 +78,7 @@ bool creel__response_resolve(const creel_response *res, creel__arena *arena, cre
 /* The distinct http(s) targets of <a> and <area> in source order, from the link scan; none unless
  * the response is HTML. They live in the response's arena. */
 creel__page_links creel__response_links(const creel_response *res, bool with_anchor_text);
+/* Warns, once, if links were left out. */
+void creel__response_report_cut(const creel_response *res);
 
 #endif

@@ -68,6 +68,18 @@ class Hostile(CrawlTest):
         self.assertEqual(self.count("creel_requests") - 1 + dropped, 200_000)
         self.assertGreater(dropped, 0)
 
+    def test_a_long_base_url_is_not_copied_without_end(self):
+        links = "".join(f"<a href={n}>" for n in range(2000))
+        self.server.routes["/"] = f"<base href=/{'b' * 100_000}/>{links}"
+        spider = r"""
+            static void parse(creel_response *res) { creel_follow_css(res, "a", parse); }
+            CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));
+        """
+        for words in (["crawl"], ["run", self.spider(spider)]):
+            self.creel(*words, self.server.url(), "--fresh", *self.flags())
+            self.assertLess(self.stats()["requests/dropped/url_length"], 700)
+            self.assertEqual(self.count("creel_errors", "message LIKE '%base URL is too long%'"), 1)
+
     def test_a_public_page_cannot_lead_to_a_private_address(self):
         """The server plays a proxy, so that `public.test` counts as public."""
         inside = self.server.url("/inside")
