@@ -26,6 +26,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/framework/include ${PROJECT_BINARY_DIR}/i
 # The program holds the library's code and exports its API to plugins. It also carries the library's
 # soname, so a plugin linked with -lcreel binds to the program rather than to a second copy.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/framework/cli/*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/templates/[^/]*$")
 if(sources)
     add_executable(creel ${sources} ${CREEL_OBJECTS})
     target_link_libraries(creel PRIVATE creel_dependencies PkgConfig::PROGRAM)

@@ -48,7 +48,7 @@ void creel__log_hide(const char *secret)
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_control(UChar32 c)
+bool creel__is_control(int32_t c)
 {
     bool reorders_text = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 
@@ -66,7 +66,7 @@ void creel__add_printable(creel__buffer *out, const char *text, size_t len)
             creel__buffer_add_text(out, "\xef\xbf\xbd");
         else if (c == '\n' || c == '\t' || c == '\r')
             creel__buffer_add_text(out, c == '\n' ? "\\n" : c == '\t' ? "\\t" : "\\r");
-        else if (is_control(c))
+        else if (creel__is_control(c))
             creel__buffer_printf(out, c < 0x100 ? "\\x%02x" : "\\u%04x", (unsigned)c);
         else
             creel__buffer_add(out, text + start, at - start);

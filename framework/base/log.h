@@ -14,6 +14,8 @@ bool creel__log_enabled(creel_level level);
 const char *creel__level_name(creel_level level);
 /* From now on `secret` is shown as "***". */
 void creel__log_hide(const char *secret);
+/* Whether a terminal would act on this character rather than show it. */
+bool creel__is_control(int32_t c);
 /* Appends text that is safe on a terminal: control codes and bad UTF-8 become visible escapes. */
 void creel__add_printable(creel__buffer *out, const char *text, size_t len);
 

@@ -63,5 +63,5 @@ int creel__signals_release(void)
     set_handlers(SIG_DFL);
     event_free(bell_event);
     close(bell);
-    return caught;
+    return atomic_exchange(&caught, 0);
 }

@@ -175,11 +175,12 @@ class Server:
         routes: Mapping[str, Route] | None = None,
         tls: ssl.SSLContext | None = None,
         address: str = "127.0.0.1",
+        port: int = 0,
     ) -> None:
         self.routes: dict[str, Route] = dict(routes or {})
         self.fallback: Route = Reply("Not found", 404)
         self.address = address
-        self.port = 0
+        self.port = port
         self.requests: list[Request] = []
         self.connections = 0
         self.at_once = 0  # requests that have arrived and whose reply has not begun

@@ -1,0 +1,281 @@
+/* trial.c: a crawl that is held to one page. A middleware at the front answers from the file, and a
+ * wrapper round the frontier lets no other request into the queue. */
+#include "cli/trial.h"
+
+#include "cli/drive.h"
+#include "cli/watch.h"
+#include "engine/crawl.h"
+#include "http/response.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <limits.h>
+#include <strings.h>
+
+const creel__option creel__trial_options[] = {
+    {"url", .value = "URL", .help = "The address that a saved page came from"},
+    {"type", .value = "TYPE", .help = "A saved page's Content-Type; by default from its extension"},
+    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
+    {"secret", .value = "NAME=ENV_VAR", .repeats = true,
+     .help = "An argument, read from that variable, that is never logged"},
+    {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
+    {0},
+};
+
+static const char nowhere[] = "https://saved.invalid/";
+
+/* Spider hooks and frontier calls carry no data of the caller's. */
+static creel__trial *current;
+static const creel__frontier_ops *local_ops;
+
+static const char *type_of_file(const char *path)
+{
+    static const char *const types[][2] = {{".json", "application/json"},
+                                           {".xml", "application/xml"},
+                                           {".rss", "application/rss+xml"},
+                                           {".atom", "application/atom+xml"},
+                                           {".csv", "text/csv"},
+                                           {".txt", "text/plain"},
+                                           {".gz", "application/gzip"}};
+    const char *extension = strrchr(path, '.');
+
+    for (size_t i = 0; extension && i < CREEL__COUNT(types); i++) {
+        if (strcasecmp(extension, types[i][0]) == 0)
+            return types[i][1];
+    }
+    return "text/html";
+}
+
+static creel_deferred *open_trial(creel_stage *self)
+{
+    static const creel_signal signals[] = {CREEL_REQUEST_SCHEDULED, CREEL_REQUEST_DROPPED,
+                                           CREEL_ITEM_SCRAPED, CREEL_ITEM_DROPPED,
+                                           CREEL_ITEM_FAILED};
+
+    for (size_t i = 0; current->observe && i < CREEL__COUNT(signals); i++)
+        creel_on(creel_stage_crawl(self), signals[i], current->observe, current, NULL);
+    return creel_pass();
+}
+
+static creel_deferred *answer_from_file(creel_stage *self, creel_request *req)
+{
+    if (!current->from_file)
+        return creel_pass();
+    if (req->inner || req->redirects)
+        return current->may_fetch
+                   ? creel_pass()
+                   : creel_fail_with(CREEL_FORBIDDEN, "not fetched, because the page is a file%s",
+                                     current->spider ? "; --fetch allows it" : "");
+
+    creel_response *res = creel_response_new(req, 200);
+
+    creel_response_add_header(res, "Content-Type",
+                              current->type ? current->type : type_of_file(current->source));
+    creel_response_set_body(res, current->file.data, current->file.len);
+    return creel_answer(res);
+}
+
+static const creel_middleware front = {.size = sizeof front,
+                                       .name = "trial",
+                                       .order = INT_MIN,
+                                       .open = open_trial,
+                                       .request = answer_from_file};
+
+static void keep_response(creel_response *res)
+{
+    creel_request *req = creel__request_copy(&current->launch->arena, res->request);
+
+    req->crawl = NULL;
+    req->attempt = NULL;
+    req->original = NULL;
+
+    creel_response *kept = current->response = creel__response_new(req, res->status);
+
+    for (uint32_t i = 0; i < res->headers.count; i++)
+        creel_response_add_header(kept, res->headers.list[i].name, res->headers.list[i].value);
+    creel_response_set_body(kept, res->body.data, res->body.len);
+}
+
+static const creel_spider keeper = {
+    .size = sizeof keeper, .name = "page", .callbacks = CREEL_CALLBACKS(keep_response)};
+
+/* Whether a crawl would apply the spider's rules to a page that this callback handles. */
+static bool follows_rules(const creel_crawl *crawl, const creel__callback *callback)
+{
+    for (size_t i = 0; i < crawl->rules.count; i++) {
+        if (callback == crawl->callbacks.list ||
+            (crawl->rules.rows[i].callback == callback->function && crawl->rules.rows[i].follow))
+            return true;
+    }
+    return false;
+}
+
+static void start_page(creel_crawl *crawl)
+{
+    const creel__callback *callback = creel__callback_named(crawl, current->callback);
+    creel_request *req = creel_start(crawl, current->url, callback ? callback->function : NULL);
+
+    if (!req)
+        return;
+    if (callback)
+        req->follow_rules = follows_rules(crawl, callback);
+    CREEL_EACH(member, creel_value_members(current->meta))
+        creel_meta_set_value(req, member->key, member);
+    current->fingerprint = creel__request_fingerprint(req);
+}
+
+static bool is_page(const creel__trial *trial, creel__fingerprint fingerprint)
+{
+    return fingerprint.low == trial->fingerprint.low && fingerprint.high == trial->fingerprint.high;
+}
+
+bool creel__trial_owns(const creel__trial *trial, const creel_request *req)
+{
+    return req->depth == 0 && is_page(trial, creel__request_fingerprint(req));
+}
+
+static void submit_only_the_page(creel__frontier *frontier, creel__outcome *outcome,
+                                 creel__entry *entry)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < outcome->children.count; i++) {
+        if (is_page(current, outcome->children.list[i].fingerprint))
+            outcome->children.list[kept++] = outcome->children.list[i];
+    }
+    outcome->children.count = kept;
+    if (entry && outcome->state != CREEL__PENDING) {
+        current->state = outcome->state;
+        /* The engine logs a failure, but only counts a skip. */
+        if (outcome->state == CREEL__SKIPPED)
+            creel__failure("%s was skipped: %s", current->url, outcome->error);
+        creel_stop(current->launch->crawl, "the page is done");
+    }
+    local_ops->submit(frontier, outcome, entry);
+}
+
+static void make_crawl(creel__trial *trial)
+{
+    static creel__frontier_ops ops;
+    creel__launch *launch = trial->launch;
+    creel_spider *spider = creel__arena_alloc(&launch->arena, sizeof *spider);
+
+    creel__copy_declaration(spider, sizeof *spider, launch->spider ? launch->spider : &keeper);
+    spider->size = sizeof *spider;
+    spider->start = start_page;
+    launch->spider = spider;
+    launch->crawl = creel__launch_make_crawl(launch);
+    creel__crawl_add_stage(launch->crawl, CREEL_KIND_MIDDLEWARE, &front, 0);
+
+    creel__setup *setup = creel__crawl_setup(launch->crawl);
+
+    trial->url = *setup->start_urls ? *setup->start_urls : nowhere;
+    setup->store = trial->store;
+    setup->frontier = creel__local_frontier_new();
+    local_ops = setup->frontier->ops;
+    ops = *local_ops;
+    ops.submit = submit_only_the_page;
+    setup->frontier->ops = &ops;
+}
+
+static int read_source(creel__trial *trial)
+{
+    const char *source = trial->source;
+
+    trial->from_file = !strstr(source, "://");
+    if (!trial->from_file)
+        return trial->base_url || trial->type
+                   ? creel__usage_error(trial->args, "--url and --type describe a file, not a URL")
+                   : CREEL__EXIT_OK;
+    if (strcmp(source, "-") == 0) {
+        for (size_t got;
+             (got = fread(creel__buffer_reserve(&trial->file, BUFSIZ), 1, BUFSIZ, stdin));)
+            trial->file.len += got;
+        return ferror(stdin) ? creel__failure("cannot read standard input: %s", strerror(errno))
+                             : CREEL__EXIT_OK;
+    }
+    if (creel__buffer_read_file(&trial->file, source))
+        return CREEL__EXIT_OK;
+    return creel__failure("cannot read %s: %s%s", source, strerror(errno),
+                          errno == ENOENT ? "; a URL begins with http:// or https://" : "");
+}
+
+static int configure(creel__trial *trial, creel__whole_plan *plan)
+{
+    creel__launch *launch = trial->launch = creel__launch_new(plan);
+
+    if (!creel__launch_configure(launch))
+        return creel__launch_error(trial->args, launch);
+    if (trial->callback && !creel__spider_has_callback(launch->spider, trial->callback)) {
+        const char *names = launch->spider->callbacks.names;
+
+        return creel__usage_error(trial->args, "the spider has no callback \"%s\"; it lists %s",
+                                  trial->callback, names ? names : "none");
+    }
+    make_crawl(trial);
+    if (trial->may_fetch && trial->url == nowhere)
+        return creel__usage_error(trial->args, "--fetch needs the page's address; add --url");
+    return CREEL__EXIT_OK;
+}
+
+static creel_deferred *leave_loop(const creel_result *result, void *base)
+{
+    event_base_loopexit(base, NULL);
+    return NULL;
+}
+
+static int run_crawl(creel__trial *trial)
+{
+    creel_crawl *crawl = trial->launch->crawl;
+    struct event_base *base = event_base_new();
+
+    if (!base)
+        return creel__failure("cannot make an event loop");
+    current = trial;
+    creel__signals_catch(base, crawl, "");
+    creel_deferred_unref(creel_both(creel__crawl_run(crawl, base), leave_loop, base, NULL));
+    event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
+
+    int signal = creel__signals_release();
+    creel__progress progress = creel__crawl_progress(crawl);
+
+    event_base_free(base);
+    current = NULL;
+    if (signal)
+        return 128 + signal;
+    if (progress.ending >= CREEL__ABORTED || trial->state == CREEL__PENDING)
+        return creel__failure("%s", progress.reason);
+    return trial->state == CREEL__DONE ? CREEL__EXIT_OK : CREEL__EXIT_FAILED;
+}
+
+int creel__trial_run(creel__trial *trial)
+{
+    bool is_url = strstr(trial->source, "://");
+    const char *urls[] = {is_url ? trial->source : trial->base_url, NULL};
+    /* Someone is waiting for the answer; and a saved page is wanted as it is. */
+    const char *settings[] = {"retries=0", is_url ? NULL : "stage.meta_refresh=off", NULL};
+    creel__whole_plan plan = {
+        .common = {.spider = trial->spider, .start_urls = urls, .settings = settings}};
+
+    creel__console_open(trial->args);
+
+    /* Before standard input is read, since --debug starts the program anew. */
+    int status = creel__read_plan(trial->args, &plan);
+
+    if (status == CREEL__EXIT_OK)
+        status = read_source(trial);
+    if (status == CREEL__EXIT_OK)
+        status = configure(trial, &plan);
+    return status == CREEL__EXIT_OK ? run_crawl(trial) : status;
+}
+
+void creel__trial_clear(creel__trial *trial)
+{
+    creel__response_free(trial->response);
+    creel__launch_free(trial->launch);
+    creel__buffer_free(&trial->file);
+    *trial = (creel__trial){0};
+}

@@ -1,0 +1,29 @@
+"""`./dev shop`: serves the demo's shop on loopback, for the tutorial, until Ctrl-C.
+
+Usage: serve_shop.py [PORT], with tests/ on PYTHONPATH. Port 0 takes any free one.
+"""
+
+import argparse
+import contextlib
+import signal
+import sys
+
+from support.server import Server, redirect
+from support.shop import START, Shop
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev shop")
+    parser.add_argument("port", type=int, nargs="?", default=8000)
+    port = parser.parse_args().port
+    try:
+        server = Server({"/": redirect(START), **Shop().routes()}, port=port)
+    except (OSError, OverflowError) as error:
+        sys.exit(f"cannot listen on port {port}: {error}; name another, as in ./dev shop 8001")
+    with server, contextlib.suppress(KeyboardInterrupt):
+        print(f"The shop is at {server.url()} until you press Ctrl-C.", flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    main()
