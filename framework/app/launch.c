@@ -2,6 +2,7 @@
 
 #include "async/deferred.h"
 #include "base/log.h"
+#include "base/meter.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -336,6 +337,7 @@ const char *creel__ending_name(creel__ending ending)
 
 static creel_deferred *close_file(const creel_result *result, void *data)
 {
+    CREEL__METER(&creel__meters.storage);
     creel__launch *launch = data;
     creel__progress *outcome = &launch->outcome;
 

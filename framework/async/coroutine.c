@@ -8,6 +8,7 @@
 #include "async/fiber.h"
 #include "async/loop.h"
 #include "async/nesting.h"
+#include "base/meter.h"
 
 typedef struct coroutine {
     creel__driver driver;
@@ -21,6 +22,7 @@ typedef struct coroutine {
     creel__awaited *awaited;
     creel_deferred *yielded;      /* on the way out: what it awaits, or what the task returned */
     const creel_result *received; /* on the way in */
+    creel__meter *meter;          /* the one that it was charging when it last suspended */
     unsigned depth;               /* any deeper, and a step is running on its stack */
 } coroutine;
 
@@ -43,6 +45,18 @@ static void run_task(void *storage)
     self->yielded = self->task ? self->task(self->data) : NULL;
 }
 
+static bool resume_metered(coroutine *self)
+{
+    creel__meter *outer = creel__meter_enter(self->meter);
+
+    if (!self->meter)
+        creel__meter_enter(outer);
+
+    bool finished = creel__fiber_resume(self->fiber);
+    self->meter = creel__meter_enter(outer);
+    return finished;
+}
+
 /* True if the task has returned. */
 static bool switch_to(coroutine *self)
 {
@@ -51,7 +65,7 @@ static bool switch_to(coroutine *self)
 
     innermost = self;
     self->depth = creel__nesting_depth();
-    bool finished = creel__fiber_resume(self->fiber);
+    bool finished = creel__metering() ? resume_metered(self) : creel__fiber_resume(self->fiber);
     innermost = outer;
     self->entered = creel__scope_enter(previous);
     return finished;

@@ -2,6 +2,7 @@
  * and stays readable until the loop finds nothing more, so a busy loop costs no system calls. */
 #include "async/pool.h"
 #include "base/memory.h"
+#include "base/meter.h"
 
 #include <event2/event.h>
 #include <sched.h>
@@ -60,6 +61,7 @@ static void deliver_one(creel__mailbox *mailbox)
 /* One batch a turn, so that busy threads do not starve the sockets. */
 static void on_signal(evutil_socket_t fd, short what, void *data)
 {
+    CREEL__METER(&creel__meters.engine);
     creel__mailbox *mailbox = data;
     bool freed = false;
     eventfd_t count;

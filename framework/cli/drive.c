@@ -31,10 +31,11 @@ static void raise_file_limit(void)
     }
 }
 
-static struct event_base *new_base(void)
+struct event_base *creel__drive_loop_new(void)
 {
     struct event_config *config = event_config_new();
 
+    raise_file_limit();
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
 
     struct event_base *base = event_base_new_with_config(config);
@@ -125,8 +126,7 @@ static int run_crawl(drive *self)
     int64_t settled_before = settled_count(launch->summary);
     double started = creel__now();
 
-    raise_file_limit();
-    if (!(self->base = new_base()))
+    if (!(self->base = creel__drive_loop_new()))
         return creel__failure("cannot make an event loop");
     self->resume_command = resume_command(self->args, launch);
 

@@ -70,6 +70,7 @@ static void keep_links(const creel__job *job)
 
 void creel__archive_run(creel__work *work)
 {
+    CREEL__METER(&creel__meters.storage);
     const creel__job *job = CREEL__CONTAINER(work, creel__job, work);
 
     if (job->crawl->store_bodies)

@@ -176,6 +176,8 @@ static creel_deferred *run_callback(void *data)
 
     if (job->task)
         return job->task(job->task_data);
+
+    CREEL__METER(&job->callback->meter);
     job->busy_since = creel__now();
     if (job->callback->function)
         job->callback->function(job->response);
@@ -186,8 +188,12 @@ static creel_deferred *run_callback(void *data)
 
 static void spawn_callback(creel__job *job)
 {
-    if (!gave_up(job))
-        wait_and_apply(job, STEP_CALLBACK, creel__spawn_in(job->callback_scope, run_callback, job));
+    if (gave_up(job))
+        return;
+
+    creel_deferred *ended = creel__spawn_in(job->callback_scope, run_callback, job);
+    wait_and_apply(job, STEP_CALLBACK,
+                   job->task ? ended : creel__profile_wait(&job->callback->meter, ended));
 }
 
 static void end_parallel_callback(creel__job *job)
@@ -203,6 +209,7 @@ static void end_parallel_callback(creel__job *job)
 /* On the pool: a parallel callback, or else the forms that the callback is likely to ask for. */
 static void work_away(creel__work *work)
 {
+    CREEL__METER(&creel__meters.engine);
     creel__job *job = CREEL__CONTAINER(work, creel__job, work);
 
     if (job->crawl->ending != CREEL__RUNNING)

@@ -13,6 +13,7 @@ typedef struct creel__callback {
     const char *name;
     creel_callback *function; /* NULL for the one named "", which only applies the rules */
     unsigned uses;            /* the derived forms that it last used */
+    creel__meter meter;
 } creel__callback;
 
 typedef struct creel__handler {

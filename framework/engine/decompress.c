@@ -28,6 +28,7 @@ typedef struct decoding {
 
 static void decode(creel__work *work)
 {
+    CREEL__METER(&creel__meters.parsing);
     decoding *self = (decoding *)work;
 
     self->code =

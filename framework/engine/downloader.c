@@ -1,4 +1,5 @@
 /* downloader.c: joins libcurl's sockets and timer to the event loop. */
+#include "base/meter.h"
 #include "engine/timer.h"
 #include "engine/transfer.h"
 
@@ -13,6 +14,7 @@ typedef struct watched_socket {
 
 static void on_ready(evutil_socket_t fd, short what, void *data)
 {
+    CREEL__METER(&creel__meters.network);
     creel__downloader *downloader = data;
     int flags = (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0);
     int ignored;

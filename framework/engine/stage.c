@@ -128,10 +128,22 @@ static creel_deferred *call_in_coroutine(void *data)
     return call_hook(&call);
 }
 
-creel_deferred *creel__stage_call(const creel__call *call)
+static creel_deferred *start_hook(const creel__call *call)
 {
     return call->stage->as.head.coroutine ? creel_spawn(call_in_coroutine, (void *)call, NULL)
                                           : call_hook(call);
+}
+
+static creel_deferred *start_metered_hook(const creel__call *call)
+{
+    CREEL__METER(&call->stage->meter);
+
+    return creel__profile_time_wait(&call->stage->meter, start_hook(call));
+}
+
+creel_deferred *creel__stage_call(const creel__call *call)
+{
+    return creel__metering() ? start_metered_hook(call) : start_hook(call);
 }
 
 creel_crawl *creel_stage_crawl(const creel_stage *self)

@@ -3,6 +3,7 @@
 #define CREEL_ENGINE_STAGE_H
 
 #include "engine/engine.h"
+#include "engine/profile.h"
 
 typedef enum creel__hook {
     CREEL__ON_OPEN,
@@ -33,6 +34,7 @@ struct creel_stage {
     void *data;
     uint64_t bit; /* of a downloader middleware, in the set that an inner fetch skips */
     bool opened, disabled;
+    creel__meter meter;
 };
 
 typedef CREEL__ARRAY(creel_stage *) creel__chain;

@@ -146,6 +146,7 @@ static bool is_quiet(const creel_crawl *crawl)
 
 static void on_tick(evutil_socket_t fd, short what, void *data)
 {
+    CREEL__METER(&creel__meters.engine);
     creel_crawl *crawl = data;
 
     crawl->tick_wanted = false;

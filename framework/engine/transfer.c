@@ -5,6 +5,7 @@
 #include "engine/transfer.h"
 
 #include "base/clock.h"
+#include "base/meter.h"
 #include "engine/address.h"
 #include "engine/timer.h"
 
@@ -70,6 +71,7 @@ void creel__transfer_free(creel__transfer *transfer)
 creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
                                        const creel__transfer_events *events, void *data)
 {
+    CREEL__METER(&creel__meters.network);
     creel__transfer *transfer = spare_transfer(downloader);
     struct creel__transfer_run *run = &transfer->run;
     double now = creel__now();
@@ -214,5 +216,9 @@ void creel__transfer_finish(creel__transfer *transfer, CURLcode result)
                   run.code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
     if (run.code)
         creel__response_free(run.response);
+    if (creel__metering())
+        creel__meters.network.waiting += creel__now() - run.started;
+
+    CREEL__METER(&creel__meters.engine);
     run.events->ended(run.data, &end);
 }

@@ -3,6 +3,7 @@
 #include "async/deferred.h"
 #include "async/pool.h"
 #include "base/clock.h"
+#include "base/meter.h"
 #include "engine/timer.h"
 
 #include <pthread.h>
@@ -123,6 +124,8 @@ static void *run(void *data)
     creel__writer *writer = data;
 
     for (creel__work *work, *next; take_batch(writer, &work);) {
+        CREEL__METER(&creel__meters.storage);
+
         for (; work; work = next) {
             task *job = (task *)work;
 

@@ -1,6 +1,7 @@
 /* page_views.c: a response as text, a tree, a value or a list of links, each made at most once. */
 #include "http/response.h"
 
+#include "base/meter.h"
 #include "text/charset.h"
 
 #include <xxhash.h>
@@ -37,6 +38,7 @@ static const char *charset_setting(const creel_response *res, const char *name)
 
 const creel__page_text *creel__response_page_text(const creel_response *res)
 {
+    CREEL__METER(&creel__meters.parsing);
     if (first_use(res, CREEL__USES_TEXT)) {
         creel__span bytes;
 
@@ -56,6 +58,7 @@ const char *creel_response_text(const creel_response *res)
 
 creel_node *creel_html(const creel_response *res)
 {
+    CREEL__METER(&creel__meters.parsing);
     if (res && first_use(res, CREEL__USES_HTML))
         derived_of(res)->html =
             creel__html_parse(creel__response_arena(res), creel__response_page_text(res)->text);
@@ -64,6 +67,7 @@ creel_node *creel_html(const creel_response *res)
 
 static creel_node *xml_of(const creel_response *res)
 {
+    CREEL__METER(&creel__meters.parsing);
     if (first_use(res, CREEL__USES_XML))
         derived_of(res)->xml =
             creel__xml_parse(creel__response_arena(res), creel__response_page_text(res)->text);
@@ -79,6 +83,7 @@ creel_node *creel_xml(const creel_response *res)
 
 static const creel_value *json_of(const creel_response *res)
 {
+    CREEL__METER(&creel__meters.parsing);
     creel__derived *derived = derived_of(res);
 
     if (first_use(res, CREEL__USES_JSON))
@@ -97,6 +102,7 @@ const creel_value *creel_json(const creel_response *res)
 
 static const creel__link_scan *scan_of(const creel_response *res, bool with_anchor_text)
 {
+    CREEL__METER(&creel__meters.parsing);
     creel__derived *derived = derived_of(res);
 
     if (!derived->scanned || (with_anchor_text && !derived->scanned_anchor_text)) {
@@ -255,6 +261,7 @@ static creel__page_links resolve_links(const creel_response *res, const creel__l
 
 creel__page_links creel__response_links(const creel_response *res, bool with_anchor_text)
 {
+    CREEL__METER(&creel__meters.parsing);
     const creel__link_scan *scan = scan_of(res, with_anchor_text);
 
     if (first_use(res, CREEL__USES_LINKS))
