@@ -6,6 +6,7 @@ import os
 import pty
 import select
 import subprocess
+import termios
 import threading
 
 from support.harness import CREEL, PATIENCE, CrawlTest
@@ -68,8 +69,8 @@ class Select(CrawlTest):
         self.write("old.html", b"<p>\xe9")
         self.assertEqual(self.creel("select", "feed.XML", "link").stdout, "inside\n")
         self.assertEqual(self.creel("select", "wide.html", "p").stdout, "é\n")
-        self.assertEqual(
-            self.creel("select", "old.html", "p", "--type", "text/html;charset=latin1").stdout, "é\n")
+        old = self.creel("select", "old.html", "p", "--type", "text/html;charset=latin1")
+        self.assertEqual(old.stdout, "é\n")
 
 
 class Terminal:
@@ -83,8 +84,13 @@ class Terminal:
         os.close(far_end)
         for cleanup in (lambda: os.close(self.descriptor), self.process.wait, self.process.kill):
             test.addCleanup(cleanup)
-        self.unread = b""
+        self.test, self.unread = test, b""
+        self.expect_prompt()
+
+    def expect_prompt(self):
+        """libedit shows the prompt before it leaves line mode, in which keys mean other things."""
         self.expect("creel> ")
+        self.test.wait_until(lambda: not termios.tcgetattr(self.descriptor)[3] & termios.ICANON)
 
     def expect(self, text):
         while text.encode() not in self.unread:
@@ -99,7 +105,7 @@ class Terminal:
     def type(self, keys, answer):
         self.press(keys)
         self.expect(answer)
-        self.expect("creel> ")
+        self.expect_prompt()
 
 
 class Shell(CrawlTest):
@@ -213,7 +219,8 @@ class Parse(CrawlTest):
             "request": self.server.url("/shop/next"), "method": "POST", "callback": "product",
             "headers": {"Content-Type": "application/x-www-form-urlencoded"},
             "body": "key=***", "meta": {"page": 2}})
-        self.assertEqual((by_rule["request"], by_rule["callback"]), (self.server.url("/more"), None))
+        self.assertEqual((by_rule["request"], by_rule["callback"]),
+                         (self.server.url("/more"), None))
         self.assertEqual(self.server.targets(), ["/shop/"])
 
     def test_a_file_fetches_only_when_allowed(self):
@@ -233,7 +240,8 @@ class Parse(CrawlTest):
         broken = self.parse("lamp.html", "-c", "broken", status=1)
         self.assertEqual(broken.stdout, "")
         self.assertIn("broken: no price", broken.stderr)
-        self.assertIn("crashed in crashing", self.parse("lamp.html", "-c", "crashing", status=1).stderr)
+        crashed = self.parse("lamp.html", "-c", "crashing", status=1)
+        self.assertIn("crashed in crashing", crashed.stderr)
         self.assertEqual(self.records("-", "-c", "product", stdin="<h1>!", status=1)[0]["failed"],
                          "too loud")
 

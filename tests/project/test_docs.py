@@ -110,7 +110,8 @@ class Code(CrawlTest):
     def run_file(self, source):
         if re.search(r"^int main\(", source, re.MULTILINE):
             program = self.compile(source, "main", [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lcreel"])
-            self.creel(self.server.url(), program=[program], env={"http_proxy": self.server.url("")})
+            self.creel(self.server.url(), program=[program],
+                       env={"http_proxy": self.server.url("")})
         elif "CREEL_SPIDER(" in source:
             self.run_plugin(self.compile(source, "spider.so"))
         elif STAGE.search(source):
