@@ -66,3 +66,11 @@ add_executable(parse_speed bench/parse_speed.c)
 target_link_libraries(parse_speed PRIVATE creel_internal)
 add_executable(store_speed bench/store_speed.c)
 target_link_libraries(store_speed PRIVATE creel_internal)
+# It links nothing of Creel's, so that it starts as quickly as a program can.
+pkg_check_modules(FETCHING REQUIRED IMPORTED_TARGET libcurl libevent_core)
+add_executable(bare_fetch bench/peers/bare_fetch.c)
+target_link_libraries(bare_fetch PRIVATE PkgConfig::FETCHING)
+# Compiled here too, so that they get the project's warnings and are linted.
+file(GLOB bench_spiders CONFIGURE_DEPENDS bench/spiders/*.c)
+add_library(bench_spiders OBJECT ${bench_spiders})
+target_include_directories(bench_spiders PRIVATE ${PROJECT_SOURCE_DIR}/framework/include)

@@ -15,7 +15,8 @@ http {{
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
   uwsgi_temp_path .; scgi_temp_path .;
   types {{ text/html html; }}
-  log_format hit '$msec $status $connection $server_protocol $sent_http_content_encoding $uri';
+  log_format hit '$msec $request_time $status $connection $server_protocol '
+                 '$sent_http_content_encoding $uri';
   access_log access.log hit;
   sendfile on; tcp_nopush on; keepalive_requests 10000000;
   server {{ {listen} {directives} }}
@@ -30,6 +31,7 @@ class Hit(NamedTuple):
     connection: int = 0
     protocol: str = "HTTP/1.1"
     encoding: str = "-"
+    seconds: float = 0  # that it took, up to `at`
 
 
 def loopback_hosts(count: int) -> list[str]:
@@ -54,10 +56,14 @@ class Nginx:
         return self._log.read_bytes().count(b"\n")
 
     def hits(self) -> list[Hit]:
-        lines = (line.split(" ", 5) for line in self._log.read_text().split("\n")[:-1])
+        """nginx logs a request just after answering it, so this waits until the log is still."""
+        size = -1
+        while size != (size := self._log.stat().st_size):
+            time.sleep(0.05)
+        lines = (line.split(" ", 6) for line in self._log.read_text().split("\n")[:-1])
         return [
-            Hit(float(at), int(status), path, int(connection), protocol, encoding)
-            for at, status, connection, protocol, encoding, path in lines
+            Hit(float(at), int(status), path, int(connection), protocol, encoding, float(seconds))
+            for at, seconds, status, connection, protocol, encoding, path in lines
         ]
 
 

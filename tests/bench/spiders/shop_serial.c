@@ -1,0 +1,3 @@
+/* shop_serial.c: the same spider, with its callbacks on the loop thread. */
+#define PARALLEL false
+#include "shop.c" // NOLINT(bugprone-suspicious-include)
