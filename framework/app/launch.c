@@ -183,6 +183,9 @@ static bool learn_from_replayed(creel__launch *launch)
         creel__recipe_apply(launch, creel__reader_recipe(reader, &launch->arena));
     else
         creel__launch_fail(launch, "%s", error);
+    if (launch->url_input.remembered && launch->url_input.is_stream)
+        creel__launch_misuse(launch, "the URLs of %s were piped in; give them again with --urls",
+                             launch->replay);
     creel__reader_close(reader);
     free(error);
     return !launch->error;

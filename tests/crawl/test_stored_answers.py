@@ -122,6 +122,14 @@ class TwoWaysToAPage(Stored):
 
 
 class Replay(Stored):
+    def test_a_piped_list_is_asked_for_again(self):
+        self.server.routes["/"] = page(title="Home")
+        words, urls = ["replay", self.db, "site", "--db", "new.db"], self.server.url()
+        self.creel("crawl", *self.flags(store_bodies=True), "--urls", "-", stdin=urls)
+        self.assertIn("were piped in", self.creel(*words, status=2).stderr)
+        self.creel(*words, "--urls", "-", stdin=urls)
+        self.assertEqual(self.column("SELECT title FROM page", db="new.db"), ["Home"])
+
     def test_items_keep_their_downloaded_files(self):
         self.server.routes.update({"/": page("<img src=a.png>"), "/a.png": b"dots"})
         words = (self.server.url(), "--field", "photo:url=img")
