@@ -4,12 +4,25 @@ foreach(folder framework/base framework/async framework/text framework/html fram
                framework/engine storage middlewares pipelines framework/spiders framework/app)
     get_filename_component(layer ${folder} NAME)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
+    if(NOT CREEL_REDIS)
+        list(FILTER sources EXCLUDE REGEX "/storage/redis/[^/]*$")
+    endif()
     if(sources)
         add_library(creel_${layer} OBJECT ${sources})
         target_link_libraries(creel_${layer} PRIVATE creel_dependencies)
         list(APPEND CREEL_OBJECTS $<TARGET_OBJECTS:creel_${layer}>)
     endif()
 endforeach()
+
+# Redis's scripts are compiled in, each as the characters of a C string.
+foreach(script sync.lua status.lua)
+    set(source ${PROJECT_SOURCE_DIR}/storage/redis/${script})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    file(READ ${source} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/scripts/${script}.inc CONTENT "${bytes}0\n")
+endforeach()
+target_include_directories(creel_storage PRIVATE ${PROJECT_BINARY_DIR}/scripts)
 
 # Unit tests and benchmarks reach private functions through this archive.
 add_library(creel_internal STATIC ${CREEL_OBJECTS})

@@ -62,7 +62,7 @@ static bool declare_switch(creel__launch *launch, const creel__declared *stage)
 
 static bool declare_all(creel__launch *launch)
 {
-    bool ok = declare(launch, creel__engine_settings);
+    bool ok = declare(launch, creel__engine_settings) && declare(launch, creel__share_settings);
 
     for (size_t i = 0; ok && i < launch->stage_count; i++)
         ok = declare(launch, ((const creel__stage_head *)launch->stages[i].declaration)->declares);

@@ -230,7 +230,7 @@ static bool check_start(creel__launch *launch)
 
         return !error || creel__launch_fail(launch, "%s", error);
     }
-    return *start_urls(launch) || spider->start || spider->idle ||
+    return *start_urls(launch) || spider->start || spider->idle || launch->fleet ||
            creel__launch_misuse(launch, "the spider %s has no start URLs; give it some",
                                 spider->name);
 }
@@ -252,13 +252,14 @@ static bool check_callbacks(creel__launch *launch)
     return true;
 }
 
-/* A finished pass takes more work from a list that has changed, or from items held back. */
+/* A finished pass takes more work from a list that has changed, or from items held back; and a
+ * worker's from Redis. */
 static bool has_work(const creel__launch *launch)
 {
     const char *read = creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
     const char *version = launch->url_input.version;
 
-    return !launch->was_finished || creel__file_held_items(launch->file) > 0 ||
+    return !launch->was_finished || launch->fleet || creel__file_held_items(launch->file) > 0 ||
            (version && (!read || strcmp(read, version) != 0));
 }
 
@@ -283,6 +284,7 @@ static bool start_file(creel__launch *launch)
         .again = launch->again,
         .tables = launch->spider->tables,
         .max_items = creel_value_int(creel__settings_get(launch->settings, "max_items"), 0),
+        .shared_crawl = launch->fleet ? launch->fleet->crawl : NULL,
         .replay_path = launch->replay};
 
     return creel__file_start(launch->file, &options) ||
@@ -298,8 +300,8 @@ bool creel__launch_open(creel__launch *launch)
         return false;
     if (launch->replay)
         creel_value_set_text(launch->given_settings, "replay", "true");
-    if (!creel__launch_configure(launch) || !check_start(launch) ||
-        (!resumes && !open_to_run(launch)))
+    if (!creel__launch_configure(launch) || !creel__launch_plan_sharing(launch) ||
+        !check_start(launch) || (!resumes && !open_to_run(launch)))
         return false;
     if (strcmp(launch->spider_name, creel__file_spider(launch->file)) != 0)
         return creel__launch_fail(
@@ -310,6 +312,8 @@ bool creel__launch_open(creel__launch *launch)
             creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
         launch->url_input.remembered = true;
     }
+    if (!creel__launch_check_sharing(launch))
+        return false;
     launch->was_finished = creel__file_finished(launch->file) && !launch->again;
     launch->url_input.may_be_empty = launch->was_finished;
     if (launch->was_finished && !(launch->summary = read_summary(launch)))
@@ -325,6 +329,7 @@ bool creel__launch_open(creel__launch *launch)
         return false;
     launch->crawl = creel__launch_make_crawl(launch);
     creel__crawl_setup(launch->crawl)->store = creel__file_store(launch->file);
+    creel__launch_share(launch);
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 #include "storage/crawl_file.h"
 #include "storage/reader.h"
+#include "storage/redis/fleet.h"
 
 /* The public plan, and what only the program asks for. */
 typedef struct creel__whole_plan {
@@ -48,6 +49,7 @@ typedef struct creel__launch {
     bool was_finished;  /* before this run, and no new pass was asked for */
     creel_crawl *crawl; /* NULL when there is nothing to run */
     creel__source source;
+    creel__fleet_options *fleet; /* NULL unless the crawl is shared */
 
     /* Set when the run has ended. */
     creel__progress outcome;
@@ -89,6 +91,11 @@ bool creel__launch_settle_start_urls(creel__launch *launch);
 void creel__launch_hide_secrets(creel__launch *launch);
 /* Whether a setting's value is a secret, or has a password inside. */
 bool creel__setting_is_secret(const creel__setting *setting);
+/* share.c: before the file is opened, once it is, and once the crawl is made. */
+extern const creel_setting_row creel__share_settings[];
+bool creel__launch_plan_sharing(creel__launch *launch);
+bool creel__launch_check_sharing(creel__launch *launch);
+void creel__launch_share(creel__launch *launch);
 /* recipe.c */
 const creel_value *creel__recipe_write(creel__launch *launch);
 /* Fills in what the plan left out. */

@@ -65,7 +65,8 @@ static creel__span secret_in(const creel_setting_row *row, const creel_value *va
         return value->bytes;
     if (strcmp(row->name, "headers") == 0)
         return credential_in(value->bytes.data);
-    return password_in(value->bytes.data, strncmp(row->name, "prox", 4) == 0);
+    return password_in(value->bytes.data,
+                       strncmp(row->name, "prox", 4) == 0 || strcmp(row->name, "redis") == 0);
 }
 
 bool creel__setting_is_secret(const creel__setting *setting)

@@ -237,8 +237,13 @@ void creel__print_closing(creel__launch *launch, double seconds)
 
     if (*unmatched && (any_empty || !summary->items || launch->outcome.ending == CREEL__FINISHED))
         creel_log(CREEL_INFO, "  Never matched in this run: %s", unmatched);
-    if (!summary->items)
+    if (!summary->items && !launch->fleet)
         creel_log(CREEL_WARNING, "no item was stored: %s",
                   why_nothing(&self, lost_items, *unmatched != '\0'));
-    print_next_step(&self);
+    if (launch->fleet)
+        creel_log(CREEL_INFO,
+                  "  This is one worker's part; join them all with: creel merge OUT %s ...",
+                  self.db);
+    else
+        print_next_step(&self);
 }

@@ -136,7 +136,7 @@ static int run_crawl(drive *self)
     if (outcome->ending == CREEL__NEVER_OPENED)
         return creel__launch_error(self->args, launch);
     /* A list that was read again turned out to hold nothing new. */
-    if (outcome->ending == CREEL__FINISHED && settled_before >= 0 &&
+    if (outcome->ending == CREEL__FINISHED && settled_before >= 0 && !launch->fleet &&
         settled_before == settled_count(launch->summary))
         return say_finished(self);
     if (launch->summary)

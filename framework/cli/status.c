@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/fleet_status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,6 +143,9 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
 
 static int status(creel__args *args)
 {
+    if (strstr(args->operands[0], "://"))
+        return creel__print_fleet_status(args);
+
     char *error = NULL;
     creel__reader *reader = creel__reader_open(args->operands[0], &error);
     const creel__summary *summary = reader ? creel__reader_summary(reader, &args->arena) : NULL;
@@ -170,9 +174,12 @@ const creel__command creel__status_command = {
     .name = "status",
     .operands = "DB",
     .summary = "Show a crawl's progress, and its failures by cause",
-    .description = "The figures are for the latest pass. It works while the crawl runs.",
+    .description = "The figures are for the latest pass. It works while the crawl runs.\n"
+                   "Given the URL of a Redis instead, it shows the queue and the workers of each "
+                   "crawl that is shared there. The password may be in CREEL_REDIS_PASSWORD.",
     .examples = "creel status shop.db\n"
-                "creel status shop.db --json",
+                "creel status shop.db --json\n"
+                "creel status redis://10.0.0.5:6379/0",
     .min_operands = 1,
     .max_operands = 1,
     .options = {options},

@@ -1,0 +1,154 @@
+/* leases.c: how much work to take. Too little leaves slots idle while Redis answers; too much keeps
+ * work from other workers. So a worker holds two rounds of requests, or what it has lately settled
+ * in a tenth to a fifth of a second if that is more: in all, and of each host. */
+#include "storage/redis/worker.h"
+
+#include "base/clock.h"
+#include "storage/journal.h"
+
+enum {
+    MOST_AT_ONCE = 2000,
+    /* A lease is the fingerprint, Redis's serial number, the attempts so far and the request. */
+    ATTEMPTS_AT = 16 + 6,
+    REQUEST_AT = ATTEMPTS_AT + 4
+};
+
+static const double half_life_seconds = 0.1;
+
+static size_t larger(size_t one, size_t other)
+{
+    return one > other ? one : other;
+}
+
+static void fade_rates(creel__worker *worker)
+{
+    creel__table *rates = &worker->rates;
+
+    if (creel__now() < worker->rates_fade_at)
+        return;
+    worker->rates_fade_at = creel__now() + half_life_seconds;
+    worker->rate /= 2;
+    for (creel__table_entry *slot = creel__table_next(rates, NULL), *next; slot; slot = next) {
+        next = creel__table_next(rates, slot);
+        if (!(slot->value = (void *)((uintptr_t)slot->value / 2)))
+            creel__table_remove(rates, slot->key, slot->key_len);
+    }
+}
+
+void creel__leases_settle(creel__worker *worker, creel__entry *entry)
+{
+    const char *host = entry->queue->name;
+    creel__table_entry *slot = creel__table_put(&worker->rates, host, strlen(host));
+
+    slot->value = (void *)((uintptr_t)slot->value + 1);
+    worker->rate++;
+    creel__scheduler_release(&worker->crawl->scheduler, entry);
+}
+
+static size_t count_wanted(const creel__worker *worker)
+{
+    const creel_crawl *crawl = worker->crawl;
+    size_t held = crawl->scheduler.entry_count, slots = crawl->limits.concurrency;
+    size_t target = larger(2 * slots, worker->rate);
+
+    if (!crawl->opened || crawl->ending != CREEL__RUNNING || crawl->short_of_memory)
+        return 0;
+    /* What it holds is waiting for slow hosts, and other hosts could use the free slots. */
+    if (!crawl->scheduler.turns.first && !worker->permits_urgent && crawl->hosts.active < slots)
+        target = larger(target, held + slots - crawl->hosts.active);
+    if (target > worker->window)
+        target = worker->window;
+    return target <= held ? 0 : target - held < MOST_AT_ONCE ? target - held : MOST_AT_ONCE;
+}
+
+/* Returns how many hosts it has no room for. */
+static int64_t describe_room(const creel__worker *worker, creel_value *room, size_t first_room)
+{
+    const creel__table *queues = &worker->crawl->scheduler.queues, *rates = &worker->rates;
+    int64_t full = 0;
+
+    for (const creel__table_entry *slot = NULL; (slot = creel__table_next(rates, slot));) {
+        if ((uintptr_t)slot->value > first_room)
+            creel_value_set_int(room, slot->key, (int64_t)(uintptr_t)slot->value);
+    }
+    for (const creel__table_entry *slot = NULL; (slot = creel__table_next(queues, slot));) {
+        const creel__queue *queue = slot->value;
+        size_t most = larger(2 * (size_t)queue->concurrency,
+                             (uintptr_t)creel__table_get(rates, slot->key, slot->key_len));
+
+        creel_value_set_int(room, slot->key, (int64_t)most - queue->entry_count);
+        full += most <= queue->entry_count;
+    }
+    return full;
+}
+
+void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
+{
+    creel_value *call = exchange->call;
+    size_t first_room = worker->crawl->limits.per_host;
+
+    fade_rates(worker);
+    exchange->wanted = count_wanted(worker);
+    creel_value_set_int(call, "want", (int64_t)exchange->wanted);
+    if (!exchange->wanted)
+        return;
+    creel_value_set_int(call, "first_room", (int64_t)first_room);
+    creel_value_set_int(call, "full_hosts",
+                        describe_room(worker, creel_value_set_map(call, "room"), first_room));
+}
+
+static bool add_lease(creel__worker *worker, const redisReply *lease)
+{
+    creel__scheduler *scheduler = &worker->crawl->scheduler;
+    creel__queued request = {.id = ++worker->last_id};
+    creel__fingerprint_bytes bytes;
+
+    if (lease->type != REDIS_REPLY_STRING || lease->len < REQUEST_AT ||
+        !creel__queued_read((creel__span){lease->str + REQUEST_AT, lease->len - REQUEST_AT},
+                            &request))
+        return false;
+    memcpy(&bytes, lease->str, sizeof bytes);
+    memcpy(&request.attempts, lease->str + ATTEMPTS_AT, sizeof request.attempts);
+    request.fingerprint = (creel__fingerprint){le64toh(bytes.words[0]), le64toh(bytes.words[1])};
+    request.attempts = le32toh(request.attempts);
+    creel__scheduler_add(scheduler, creel__scheduler_queue(scheduler, request.host),
+                         creel__entry_new(&request));
+    return true;
+}
+
+void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
+                        const redisReply *leases)
+{
+    creel_crawl *crawl = worker->crawl;
+
+    for (size_t i = 0; i < leases->elements; i++) {
+        if (!add_lease(worker, leases->element[i]))
+            creel__crawl_end(crawl, CREEL__ABORTED, "a request in Redis is damaged");
+    }
+
+    size_t held = crawl->scheduler.entry_count;
+
+    worker->starved = leases->elements < exchange->wanted && held < crawl->limits.concurrency;
+    /* After an empty answer, asking again is left to the clock. */
+    if (leases->elements || !exchange->wanted)
+        worker->refill_below = held - held / 3;
+    else
+        worker->refill_below = 0;
+}
+
+creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena)
+{
+    creel__scheduler *scheduler = &worker->crawl->scheduler;
+    CREEL__ARRAY(creel__fingerprint_bytes) begun = {0};
+
+    creel__scheduler_drop_waiting(scheduler);
+    for (const creel__table_entry *slot = NULL;
+         (slot = creel__table_next(&scheduler->queues, slot));) {
+        const creel__queue *queue = slot->value;
+
+        for (const creel__link *link = queue->entries.first; link; link = link->next)
+            sql_fingerprint(CREEL__CONTAINER(link, creel__entry, link)->request.fingerprint,
+                            CREEL__APPEND(arena, begun));
+    }
+    return (creel__span){(const char *)begun.list, begun.count * sizeof *begun.list};
+}
