@@ -102,16 +102,6 @@ static int64_t progress_of(creel__part *part)
                          CREEL__PLAIN_SQL(&part->db, "SELECT max(finished) FROM creel_tallies"));
 }
 
-static bool open_file(creel__merging *merging, const creel__file_options *options)
-{
-    char *error = NULL;
-
-    merging->file = creel__file_open(options, &error);
-    check(merging, error);
-    free(error);
-    return merging->file != NULL;
-}
-
 /* Whether the open file is this very merge. Fails unless it is that, or safe to replace. */
 static bool is_up_to_date(creel__merging *merging)
 {
@@ -290,12 +280,13 @@ static void fill_file(creel__merging *merging, creel__merge_report *report)
 
 static void make_file(creel__merging *merging, const char *path, creel__merge_report *report)
 {
-    creel__file_options options = {
-        .path = path, .create = true, .spider = merging->parts.list->spider};
+    creel__file_options options = {.path = path};
+    char *error = NULL;
 
-    if (!open_file(merging, &options))
-        return;
-    if (!creel__file_is_new(merging->file)) {
+    /* If it is there and cannot be opened, the second try says why. */
+    merging->file = creel__file_open(&options, &error);
+    free(error);
+    if (merging->file) {
         report->unchanged = is_up_to_date(merging);
         if (report->unchanged)
             list_absent_workers(merging, report);
@@ -303,10 +294,16 @@ static void make_file(creel__merging *merging, const char *path, creel__merge_re
             return;
         creel__file_close(merging->file);
         options.fresh = true;
-        if (!open_file(merging, &options))
-            return;
     }
-    fill_file(merging, report);
+    error = NULL;
+    options.create = true;
+    options.spider = merging->parts.list->spider;
+    merging->file = creel__file_open(&options, &error);
+    if (merging->file && !creel__file_is_new(merging->file))
+        creel__db_fail(&merging->file->db, "was made by another program meanwhile");
+    else if (check(merging, error))
+        fill_file(merging, report);
+    free(error);
 }
 
 bool creel__merge(creel__arena *arena, const char *path, const char *const *parts,

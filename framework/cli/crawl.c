@@ -16,12 +16,23 @@ static const creel__option options[] = {
     {0},
 };
 
+/* A worker can take all its work from Redis. */
+static bool names_redis(creel__args *args)
+{
+    CREEL_EACH(setting, creel__option_values(args, "set")) {
+        if (strncmp(setting, "redis", strlen("redis")) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int check_options(creel__args *args)
 {
     static const char *const patterns[] = {"allow", "deny"};
     int64_t depth = 0;
 
-    if (!args->operand_count && !creel__flag(args, "urls") && !creel__flag(args, "urls-sql"))
+    if (!args->operand_count && !creel__flag(args, "urls") && !creel__flag(args, "urls-sql") &&
+        !names_redis(args))
         return creel__usage_error(args, "creel crawl needs a URL, --urls or --urls-sql");
     if (!creel__option_int(args, "depth", 0, INT32_MAX, &depth))
         return CREEL__EXIT_USAGE;

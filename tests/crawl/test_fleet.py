@@ -212,7 +212,7 @@ class Connecting(FleetTest):
     def test_a_password_works_and_reaches_neither_log_nor_file(self):
         self.start_redis(tcp=True, password="p@ss/w0rd")
         self.server.fallback = page()
-        shown = self.worker("a", self.server.url(), "--verbose").wait().stderr
+        shown = self.worker("a", self.server.url(), "--log-level", "debug").wait().stderr
         shown += self.creel("settings", "-s", f"redis={self.redis.url}").stdout
         self.assertNotIn("w0rd", shown)
         self.assertNotIn(b"w0rd", (self.folder / "a.db").read_bytes())

@@ -99,7 +99,7 @@ class Merging(FleetTest):
 
     def test_two_pages_that_end_on_one_url_are_stored_once(self):
         self.server.routes.update({"/a": redirect("/end"), "/b": redirect("/end"),
-                                   "/end": '<p class="t">{"v": 1}' + AGAIN,
+                                   "/end": AGAIN + '<p class="t">{"v": 1}',
                                    "/tick": '<p class="t">{"v": 2}'})
         self.work("a", "/a")
         self.work("b", "/b")
