@@ -360,7 +360,8 @@ static creel_deferred *close_file(const creel_result *result, void *data)
 
     /* With none but our own stages, only a bad argument or setting can have stopped it opening. */
     launch->misused = never_opened && !launch->spider_path && !launch->plugins->count &&
-                      !launch->fleet && launch->reads_surroundings;
+                      !launch->fleet && launch->reads_surroundings &&
+                      !creel__file_error(launch->file);
     if (never_opened && launch->old_recipe)
         creel__file_restore_recipe(launch->file, launch->old_recipe);
     if (!creel__file_stop(launch->file,

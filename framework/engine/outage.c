@@ -116,6 +116,9 @@ static void make_probe(creel__outage *outage, creel__attempt *attempt)
     const char *page = known_page(&outage->crawl->hosts, outage->key);
     unsigned way = outage->silences % WAYS_TO_ASK;
 
+    /* The request that met silence may be what brought the server down. */
+    if (!outage->silences && attempt->silence)
+        way = ASK_ROBOTS_TXT;
     outage->probe_due = false;
     outage->probe = attempt;
     attempt->probing = outage;

@@ -211,9 +211,12 @@ void creel__transfer_finish(creel__transfer *transfer, CURLcode result)
         .public_server = run.public_server && run.response,
     };
 
-    end.silent = !end.unreachable && !end.answered && !run.options.proxy &&
-                 (run.code == CREEL_TIMEOUT || run.code == CREEL_BROKEN_CONNECTION ||
-                  run.code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
+    /* libcurl connects again when a kept connection dies unanswered, and reports only that. */
+    end.silent =
+        (!end.unreachable || run.connected) && !end.answered && !run.options.proxy &&
+        (end.unreachable || run.code == CREEL_TIMEOUT || run.code == CREEL_BROKEN_CONNECTION ||
+         run.code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
+    end.unreachable &= !end.silent;
     if (run.code)
         creel__response_free(run.response);
     if (creel__metering())

@@ -140,6 +140,17 @@ class SilentHosts(CrawlTest):
         self.assertEqual(self.failed(), {"/29"})
         self.assertEqual(self.count("page"), 30)
 
+    def test_a_url_that_brings_its_server_down_is_excused_once(self):
+        self.server.routes.update({"/": page(links=["/fatal"]), "/fatal": self.IGNORE})
+        crawl = self.start_crawl(self.server.url())
+        for times in (1, 2):
+            self.wait_until(lambda: self.server.hits("/fatal") == times)
+            self.server.stop()
+            self.wait_until(lambda: crawl.stderr.count("stopped answering") == times)
+            self.server.start()
+        crawl.wait()
+        self.assertEqual((self.failed(), self.server.hits("/fatal")), ({"/fatal"}, 2))
+
     def test_a_post_is_not_sent_again_for_free(self):
         self.hostile["from /10 on"] = self.RESET
         spider = r"""
@@ -151,6 +162,22 @@ class SilentHosts(CrawlTest):
         """
         self.run_spider(spider, self.server.url())
         self.assertEqual((self.failed(), self.server.hits("/10")), ({"/10"}, 1))
+
+
+class Damage(CrawlTest):
+    def test_in_a_file_too_large_to_check_it_is_a_failure_when_met(self):
+        self.server.fallback = page(links=["/a"])
+        self.crawl(self.server.url(), max_pages=1)
+        with contextlib.closing(sqlite3.connect(self.db)) as file:
+            file.execute("CREATE TABLE padding AS SELECT zeroblob(17 << 20)")
+        size = self.value("PRAGMA page_size")
+        root = self.value("SELECT rootpage FROM sqlite_schema WHERE name = 'creel_found'")
+        with self.db.open("r+b") as file:
+            file.seek((root - 1) * size)
+            file.write(bytes(size))
+        result = self.creel("resume", self.db, "-s", "max_pages=0", status=1)
+        self.assertIn("test.db is damaged", result.stderr)
+        self.assertEqual(self.server.targets(), ["/"])
 
 
 class Neighbours(CrawlTest):
