@@ -11,6 +11,8 @@
 
 /* `timeout` sends one signal twice: to the process, and to its group. */
 #define ECHO_SECONDS 0.02
+/* Longer than an orderly stop takes, and shorter than service managers wait before they kill. */
+#define LONGEST_STOP_SECONDS 8
 
 static const int numbers[] = {SIGINT, SIGTERM};
 static atomic_int caught;
@@ -18,6 +20,13 @@ static _Atomic double caught_at;
 static int bell = -1;
 static struct event *bell_event;
 static creel__span farewell;
+
+static void stop_at_once(int number)
+{
+    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, farewell.data, farewell.len);
+
+    _exit(128 + (number == SIGALRM ? caught : number));
+}
 
 static void on_signal(int number)
 {
@@ -27,10 +36,10 @@ static void on_signal(int number)
         caught_at = creel__now();
     if (atomic_compare_exchange_strong(&caught, &none, number)) {
         eventfd_write(bell, 1);
+        signal(SIGALRM, stop_at_once);
+        alarm(LONGEST_STOP_SECONDS);
     } else if (number != caught || creel__now() - caught_at > ECHO_SECONDS) {
-        ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, farewell.data, farewell.len);
-
-        _exit(128 + number);
+        stop_at_once(number);
     }
 }
 
@@ -61,6 +70,7 @@ void creel__signals_catch(struct event_base *base, creel_crawl *crawl, const cha
 int creel__signals_release(void)
 {
     set_handlers(SIG_DFL);
+    alarm(0);
     event_free(bell_event);
     close(bell);
     return atomic_exchange(&caught, 0);

@@ -1,5 +1,6 @@
 """A plugin that crashes or hangs costs its page, and no more."""
 
+import signal
 import subprocess
 import unittest
 
@@ -69,8 +70,8 @@ class Crashes(CrawlTest):
                              sorted(map(self.server.url, good + ["/"])))
             self.assertEqual(
                 self.rows("SELECT url, code, error FROM creel_requests WHERE state != 'done'"),
-                [(self.server.url(path), "crash", f"crashed twice: {signal} in fragile")
-                 for path, signal in
+                [(self.server.url(path), "crash", f"crashed twice: {name} in fragile")
+                 for path, name in
                  (("/segv", "SIGSEGV"), ("/abort", "SIGABRT"), ("/deep", "SIGSEGV"))],
             )
             self.assertIn(f"{self.server.url('/segv')}: crashed with SIGSEGV in fragile",
@@ -108,6 +109,12 @@ class Crashes(CrawlTest):
 
 
 class Hangs(CrawlTest):
+    def test_one_signal_is_enough_for_a_stuck_callback(self):
+        self.server.fallback = page()
+        running = self.start_spider(fragile(), self.server.url("/stuck"), slow_callback="10ms")
+        self.wait_until(lambda: "has not returned" in running.stderr)
+        self.assertIn("creel resume", running.stop(signal.SIGTERM).stderr)
+
     def test_a_stuck_callback_is_named(self):
         self.server.fallback = page()
         for parallel in (False, True):

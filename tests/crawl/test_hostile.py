@@ -26,7 +26,8 @@ class Hostile(CrawlTest):
             "/body": ("too_large", lambda _: Reply(raw=stream(HEAD + b"\r\n", b"x" * 65536))),
             "/length": ("too_large", Reply(raw=HEAD + b"Content-Length: 99999999999\r\n\r\n")),
             "/headers": ("too_large", lambda _: Reply(raw=stream(HEAD, b"A: b\r\n" * 999))),
-            "/folded": ("too_large", lambda _: Reply(raw=stream(HEAD + b"A: b\r\n", b" c\r\n" * 99))),
+            "/folded": ("too_large", lambda _: Reply(
+                raw=stream(HEAD + b"A: b\r\n", b" c\r\n" * 99))),
             "/line": ("too_large", lambda _: Reply(raw=stream(HEAD + b"A: ", b"b" * 9999))),
             "/interim": ("too_large", lambda _: Reply(
                 raw=stream(b"", b"HTTP/1.1 103 More\r\n\r\n" * 999))),
