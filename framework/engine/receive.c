@@ -8,7 +8,8 @@
 
 enum {
     MOST_HEADER_BYTES = 256 * 1024,
-    MOST_RESERVED_BYTES = 1024 * 1024, /* on the word of Content-Length alone */
+    MOST_RESERVED_BYTES = 4 * 1024 * 1024, /* on the word of Content-Length alone */
+    SMALL_BODIES_PER_BUDGET = 128,
     USUAL_HEADERS = 12
 };
 
@@ -102,9 +103,8 @@ static void begin_body(creel__transfer *transfer)
         run->file = fopen(run->request->save_to, "wbe");
         if (!run->file)
             refuse_file(transfer);
-    } else if (expected) {
-        creel__buffer_reserve(&run->response->body,
-                              expected < MOST_RESERVED_BYTES ? expected : MOST_RESERVED_BYTES);
+    } else {
+        run->expected_bytes = expected;
     }
 }
 
@@ -163,15 +163,50 @@ static size_t on_header(char *line, size_t size, size_t len, void *data)
     return run->code ? 0 : len;
 }
 
+/* What a large body that has not begun will need. It waits until there is room for all of that, or
+ * the budget would fill with the beginnings of bodies, which could then only end one at a time. */
+static size_t room_to_begin(const creel__transfer *transfer)
+{
+    size_t expected = transfer->run.expected_bytes, limit = transfer->downloader->budget->limit;
+
+    if (transfer->run.charged_bytes || expected <= limit / SMALL_BODIES_PER_BUDGET)
+        return 0;
+    return expected < limit / 4 ? expected : limit / 4;
+}
+
 bool creel__transfer_has_budget(const creel__transfer *transfer)
 {
     const creel__downloader *downloader = transfer->downloader;
     const creel__budget *budget = downloader->budget;
+    size_t room = room_to_begin(transfer);
+    size_t used = budget->downloading + budget->held + (room ? room + budget->promised : 0);
 
     /* A page that holds memory may be waiting for an inner fetch. And when no page will free any,
      * the oldest transfer must finish. */
-    return budget->downloading + budget->held <= budget->limit || transfer->run.request->inner ||
+    return used <= budget->limit || transfer->run.request->inner ||
            (!budget->held && downloader->running.first == &transfer->link);
+}
+
+static void keep_bytes(creel__transfer *transfer, const char *bytes, size_t len)
+{
+    struct creel__transfer_run *run = &transfer->run;
+    creel__budget *budget = transfer->downloader->budget;
+
+    if (!run->charged_bytes) {
+        size_t expected = run->expected_bytes;
+
+        run->promised_bytes = room_to_begin(transfer);
+        budget->promised += run->promised_bytes;
+        creel__buffer_reserve(&run->response->body,
+                              expected < MOST_RESERVED_BYTES ? expected : MOST_RESERVED_BYTES);
+    }
+
+    size_t redeemed = len < run->promised_bytes ? len : run->promised_bytes;
+    run->promised_bytes -= redeemed;
+    budget->promised -= redeemed;
+    run->charged_bytes += len;
+    budget->downloading += len;
+    creel__buffer_add(&run->response->body, bytes, len);
 }
 
 static size_t on_body(char *bytes, size_t size, size_t len, void *data)
@@ -189,9 +224,7 @@ static size_t on_body(char *bytes, size_t size, size_t len, void *data)
         if (fwrite(bytes, 1, len, run->file) != len)
             refuse_file(transfer);
     } else if (creel__transfer_has_budget(transfer)) {
-        creel__buffer_add(&res->body, bytes, len);
-        run->charged_bytes += len;
-        transfer->downloader->budget->downloading += len;
+        keep_bytes(transfer, bytes, len);
     } else {
         if (!run->paused_at) {
             run->paused_at = creel__now();

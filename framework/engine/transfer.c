@@ -106,10 +106,8 @@ void creel__downloader_review_budget(creel__downloader *downloader)
         creel__transfer *transfer = CREEL__CONTAINER(link, creel__transfer, link);
         struct creel__transfer_run *run = &transfer->run;
 
-        if (!run->paused_at)
+        if (!run->paused_at || !creel__transfer_has_budget(transfer))
             continue;
-        if (!creel__transfer_has_budget(transfer))
-            return;
 
         double now = creel__now();
         run->deadline += now - run->paused_at;
@@ -137,6 +135,7 @@ static void detach(creel__transfer *transfer)
                                strerror(errno));
     downloader->paused -= run->paused_at != 0;
     downloader->budget->downloading -= run->charged_bytes;
+    downloader->budget->promised -= run->promised_bytes;
     creel__list_remove(&downloader->running, &transfer->link);
     creel__list_add(&downloader->spare, &transfer->link);
 }

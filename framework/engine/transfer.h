@@ -48,7 +48,7 @@ struct creel__transfer {
         creel_code code; /* of our own reason for ending it */
         const char *message;
         double started, deadline, last_byte, paused_at;
-        size_t header_bytes, charged_bytes;
+        size_t header_bytes, expected_bytes, promised_bytes, charged_bytes;
         bool connected, headers_done, public_server, refused_address;
     } run;
 };
