@@ -67,7 +67,7 @@ def prepare(crawler: str, job: Job, out: Path) -> Command:
 
 def stored_rows(crawler: str, job: Job, out: Path) -> list[Row] | None:
     """None for a crawler that is not meant to store any."""
-    if crawler in ("bare-fetch", "wget2"):
+    if crawler in ("bare-fetch", "wget2", "spider-rs"):
         return None
     try:
         if not crawler.startswith("creel"):

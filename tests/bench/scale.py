@@ -8,6 +8,7 @@ status is 1 only if a crawl did not do its work.
 import argparse
 import itertools
 import json
+import statistics
 import sys
 import tempfile
 import time
@@ -154,19 +155,22 @@ def fairness(scale: Scale) -> None:
     """Four quick hosts, alone and then listed after 500,000 URLs of one that takes a second."""
     # Host 0 has the slow one's address, and so would share its limits.
     trees = [scale.tree(4, host + 1) for host in range(QUICK_HOSTS)]
-    pages, rates = sum(size for _, size in trees), []
+    pages = sum(size for _, size in trees)
+    rates: dict[int, list[float]] = {0: [], 500_000 // scale.divisor: []}
     with slow_hosts.serve(1, 1, lambda path: b"<p>") as slow:
-        for queued in 0, 500_000 // scale.divisor:
+        for queued in [*rates] * 3:
             ahead = (f"{slow.origins[0]}/{n}" for n in range(queued))
             urls = scale.url_list(itertools.chain(ahead, (root for root, _ in trees)))
             with start(scale.crawl(*urls), scale.work) as process:
                 process.await_that("the quick pages", lambda: scale.server.count() >= pages)
                 process.interrupt()
             hits = scale.server.hits()
-            rates.append(pages / max(hits[-1].at - hits[0].at, 0.001))
-            show(f"{pages:,} quick pages beside {queued:,} slow ones", rates[-1], "pages/s")
+            rates[queued].append(pages / max(hits[-1].at - hits[0].at, 0.001))
     expect("the slow host was being crawled", slow.most_held > 0, True)
-    show("their speed against that alone", rates[1] / rates[0] * 100, "%", least=50)
+    alone, beside = map(statistics.median, rates.values())
+    for queued, rate in zip(rates, (alone, beside)):
+        show(f"{pages:,} quick pages beside {queued:,} slow, median of 3", rate, "pages/s")
+    show("their speed against that alone", beside / alone * 100, "%", least=50)
 
 
 def memory_limit(scale: Scale) -> None:
