@@ -142,7 +142,9 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
         const creel__declared *stage = &launch->stages[i];
         int order = creel__launch_stage_order(launch, stage);
 
-        if (order >= 0)
+        if (order >= 0 && stage->module == creel__builtin_module())
+            creel__crawl_add_built_in(crawl, stage->kind, stage->declaration, order);
+        else if (order >= 0)
             creel__crawl_add_stage(crawl, stage->kind, stage->declaration, order);
     }
     return crawl;

@@ -99,8 +99,7 @@ creel_deferred *creel_in_thread(creel_blocking_fn *work, void *data, creel_free_
                   .run = work,
                   .data = data,
                   .free_data = free_data};
-    self->wait.list = &loop->waits;
-    creel__list_add(&loop->waits, &self->wait.place);
+    creel__loop_add_wait(loop, &self->wait);
     if (loop->thread_jobs++ == 0)
         creel__mailbox_listen(creel__pool_mailbox(loop->threads), true);
     creel__pool_submit(loop->threads, &self->work);

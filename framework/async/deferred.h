@@ -41,6 +41,8 @@ bool creel__loop_attach(struct event_base *base);
 /* The last one cancels the timers, descriptor waits and creel_in_thread calls that remain, and
  * waits for blocking work that has begun. */
 void creel__loop_detach(void);
+/* Cancels those that were begun for this crawl, which is about to be freed, and detaches. */
+void creel__loop_leave(const void *crawl);
 
 /* How many Deferreds this thread has made and not freed. */
 size_t creel__deferred_count(void);

@@ -11,6 +11,7 @@ typedef struct waiter {
     creel__line *line; /* NULL once it is about to be answered */
     creel_deferred *deferred;
     const creel_result *load;
+    uint64_t once_run;
 } waiter;
 
 void creel__line_init(creel__line *line)
@@ -42,8 +43,19 @@ creel_deferred *creel__line_join(creel__line *line, const creel_result *load)
     waiter *self = creel__malloc(sizeof *self);
 
     *self = (waiter){.line = line, .deferred = creel_deferred_new(leave, self, free), .load = load};
+    self->once_run = creel__scope_lineage().once_run;
     creel__list_add(&line->waiters, &self->place);
     return creel_deferred_ref(self->deferred);
+}
+
+bool creel__line_any(const creel__line *line, bool (*test)(uint64_t once_run, const void *data),
+                     const void *data)
+{
+    for (const creel__link *place = line->waiters.first; place; place = place->next) {
+        if (test(((const waiter *)place)->once_run, data))
+            return true;
+    }
+    return false;
 }
 
 creel_deferred *creel__line_next(creel__line *line, const creel_result **load)

@@ -14,6 +14,9 @@ void creel__line_init(creel__line *line);
 bool creel__line_empty(const creel__line *line);
 /* The waiter holds `load`, which may be NULL, while it waits. */
 creel_deferred *creel__line_join(creel__line *line, CREEL_TAKES const creel_result *load);
+/* Whether `test` holds for the `once_run` that any waiter joined from. */
+bool creel__line_any(const creel__line *line, bool (*test)(uint64_t once_run, const void *data),
+                     const void *data);
 /* Takes the first waiter out, for creel__line_answer. Its load passes to `*load`, if asked for. */
 creel_deferred *creel__line_next(creel__line *line, const creel_result **load);
 /* Runs the waiter's steps, which may do anything, such as free the line's owner. */

@@ -18,11 +18,13 @@ typedef struct creel__loop {
 typedef struct creel__loop_wait {
     creel__link place;
     creel__list *list; /* its loop's */
+    const void *crawl; /* that it was begun for, or NULL */
     creel_deferred *deferred;
     /* Takes it off the loop, and returns a reference to the Deferred. */
     creel_deferred *(*withdraw)(struct creel__loop_wait *wait);
 } creel__loop_wait;
 
+void creel__loop_add_wait(creel__loop *loop, creel__loop_wait *wait);
 /* The misuse to fail with if this is a parallel callback, or NULL. */
 const creel_result *creel__refuse_if_parallel(void);
 /* This thread's loop; or NULL, and the misuse to fail with. */

@@ -40,8 +40,7 @@ static bool arm(watch *self, creel__loop *loop, int fd, short what, event_callba
 
     creel_deferred_ref(self->wait.deferred);
     self->wait.withdraw = disarm;
-    self->wait.list = &loop->waits;
-    creel__list_add(&loop->waits, &self->wait.place);
+    creel__loop_add_wait(loop, &self->wait);
     self->event = event_new(loop->base, fd, what, callback, self);
     if (!self->event)
         abort(); /* out of memory */

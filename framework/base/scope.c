@@ -13,6 +13,7 @@ creel__scope *creel__scope_new(creel__scope *parent)
 
     *scope = (creel__scope){.parent = creel__scope_ref(parent),
                             .owner = parent ? parent->owner : NULL,
+                            .lineage = parent ? parent->lineage : (creel__lineage){0},
                             .references = 1};
     return scope;
 }
@@ -38,6 +39,11 @@ void creel__scope_unref(creel__scope *scope)
 creel__scope *creel__scope_current(void)
 {
     return current;
+}
+
+creel__lineage creel__scope_lineage(void)
+{
+    return current ? current->lineage : (creel__lineage){0};
 }
 
 creel__scope *creel__scope_enter(creel__scope *scope)

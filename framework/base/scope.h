@@ -15,11 +15,19 @@ typedef struct creel__owner {
     void (*queried)(struct creel__owner *owner, const char *query, bool matched);
 } creel__owner;
 
+/* What led to a scope. Its children inherit this, and so does an inner fetch that it makes. */
+typedef struct creel__lineage {
+    const void *crawl;       /* only compared, since it may be gone */
+    uint64_t once_run;       /* the innermost run of a creel_once's task, or 0 */
+    uint64_t skipped_stages; /* the downloader middlewares, as bits */
+} creel__lineage;
+
 typedef struct creel__scope {
     creel__arena arena;
     struct creel__scope *parent; /* referenced, which keeps the owner alive; may be NULL */
     creel__owner *owner;         /* may be NULL: warnings then go to the log */
-    const char *failure;         /* the first one, or NULL */
+    creel__lineage lineage;
+    const char *failure; /* the first one, or NULL */
     creel_code failure_code;
     unsigned references;
     bool parallel; /* on the thread pool, where Deferreds are out of reach */
@@ -33,6 +41,8 @@ void creel__scope_unref(creel__scope *scope);
 
 /* NULL outside any scope. */
 creel__scope *creel__scope_current(void);
+/* The current scope's; all zero outside any. */
+creel__lineage creel__scope_lineage(void);
 /* Makes `scope` (or NULL) current, and returns the one to restore. */
 creel__scope *creel__scope_enter(creel__scope *scope);
 /* The current scope's arena; outside any, one that lives as long as the thread. */

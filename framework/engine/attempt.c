@@ -138,7 +138,7 @@ static bool apply(creel__attempt *attempt, const creel_result *result)
 
 static void end(creel__job *job)
 {
-    job->stage = NULL;
+    job->scope->lineage.skipped_stages = job->attempt.skipped_stages;
     if (!job->attempt.failure || creel_result_code(job->attempt.failure) != CREEL_FAILED)
         job->where = NULL; /* only a middleware's own failure is put down to it */
     job->downloaded = true;
@@ -153,7 +153,7 @@ static void advance(creel__job *job)
         creel_stage *stage = creel__chain_next(&job->crawl->chains[attempt->hook], &attempt->index);
 
         if (!stage && attempt->hook == CREEL__ON_REQUEST) {
-            job->stage = NULL;
+            job->scope->lineage.skipped_stages = attempt->skipped_stages;
             job->where = NULL;
             creel__hosts_request(attempt);
             return;

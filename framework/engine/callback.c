@@ -248,7 +248,6 @@ void creel__job_send_away(creel__job *job, void (*run)(creel__work *work),
 
 static void start_callback(creel__job *job)
 {
-    job->stage = NULL;
     job->callback_scope = creel__scope_new(job->scope);
     job->arena = &job->callback_scope->arena;
     if (job->task) {
@@ -310,6 +309,8 @@ creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool qui
 
     job->done = creel_deferred_ref(done);
     job->from_public = starter && starter->from_public;
+    if (creel__scope_lineage().crawl == crawl)
+        job->scope->lineage.skipped_stages = creel__scope_lineage().skipped_stages;
     job->where = name;
     job->quiet = quiet;
     job->task = task;

@@ -56,6 +56,9 @@ creel__setup *creel__crawl_setup(creel_crawl *crawl);
 /* `declaration` is the struct for that kind. An `order` of 0 keeps its own. */
 void creel__crawl_add_stage(creel_crawl *crawl, creel_kind kind, const void *declaration,
                             int order);
+/* The same for one of Creel's own. */
+void creel__crawl_add_built_in(creel_crawl *crawl, creel_kind kind, const void *declaration,
+                               int order);
 /* Whether the spider lists a callback of that name; "" always counts. */
 bool creel__spider_has_callback(const creel_spider *spider, const char *name);
 

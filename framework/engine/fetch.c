@@ -104,8 +104,9 @@ creel_deferred *creel_fetch(const creel_request *req)
     job->from_public = req->from_public;
     job->outlasts_stop |= caller->outlasts_stop;
     /* All that led here are skipped, or two middlewares that fetch would wait for each other. */
-    job->attempt.skipped_stages =
-        caller->attempt.skipped_stages | (caller->stage ? caller->stage->bit : 0);
+    if (creel__scope_lineage().crawl == req->crawl)
+        job->scope->lineage = creel__scope_lineage();
+    job->attempt.skipped_stages = job->scope->lineage.skipped_stages;
     creel__scope_ref(job->scope);
 
     creel_deferred *done = creel_deferred_new(cancel_fetch, job, release_job);

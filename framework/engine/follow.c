@@ -51,7 +51,8 @@ creel_request *creel_request_new(const creel_response *res, const char *link)
                        : creel__url_resolve(arena, NULL, creel__span_of(link), NULL, &url)))
         return NULL;
 
-    creel_request *req = request_for(job, arena, &url);
+    /* A task that others wait for can outlive the job that began it. */
+    creel_request *req = request_for(job ? job : creel__job_behind(), arena, &url);
     if (res && res->request->attempt) {
         const creel__job *source = creel__job_of(res->request->attempt);
 

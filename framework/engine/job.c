@@ -87,7 +87,7 @@ static void on_query(creel__owner *owner, const char *query, bool matched)
 
 creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
 {
-    creel__scope *scope = creel__scope_new(NULL);
+    creel__scope *scope = creel__scope_new(crawl->loose ? crawl->loose->scope : NULL);
     creel__job *job = creel__arena_alloc(&scope->arena, sizeof *job);
 
     *job = (creel__job){.owner = {on_warning, on_query},
@@ -98,6 +98,7 @@ creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
                         .outcome = creel__outcome_new(),
                         .outlasts_stop = crawl->closing};
     scope->owner = &job->owner;
+    scope->lineage = (creel__lineage){.crawl = crawl};
     if (kind != CREEL__LOOSE) {
         pthread_mutex_lock(&crawl->lock);
         creel__list_add(&crawl->jobs, &job->link);
@@ -192,6 +193,16 @@ creel__job *creel__job_running(void)
     return job && (scope->parallel || (!job->away && job->outcome)) ? job : NULL;
 }
 
+const creel__job *creel__job_behind(void)
+{
+    const creel__job *job = creel__job_running();
+
+    if (job || !(job = job_in(creel__scope_current())))
+        return job;
+    /* Each job's scope keeps the loose job's, and that job closes last. */
+    return job_in(job->scope->parent ? job->scope->parent : job->scope)->outcome ? job : NULL;
+}
+
 creel__job *creel__job_current(const creel_crawl *crawl)
 {
     creel__job *job = creel__job_running();
@@ -225,7 +236,7 @@ bool creel__on_loop(const char *function)
 
 creel_deferred *creel__job_call(creel__job *job, const creel__call *call)
 {
-    job->stage = call->stage;
+    creel__scope_current()->lineage.skipped_stages = job->attempt.skipped_stages | call->stage->bit;
     atomic_store_explicit(&job->where, call->stage->as.head.name, memory_order_relaxed);
     return creel__stage_call(call);
 }

@@ -119,8 +119,7 @@ struct creel__job {
     uint64_t unfiltered;              /* how many dont-filter requests it has scheduled */
     const char *stop_reason, *abort_reason;
 
-    creel_stage *stage;          /* whose hook is running */
-    _Atomic(const char *) where; /* its name, or the callback's */
+    _Atomic(const char *) where; /* the stage whose hook is running, or the callback */
     _Atomic double busy_since;   /* 0 unless the watchdog should watch */
     bool away, cancelled, downloaded, from_public, unflushed;
     bool began_output, in_output, submitting;
@@ -143,7 +142,10 @@ void creel__job_cancel(creel__job *job);
 bool creel__job_doomed(const creel__job *job);
 /* The open job that the running code works for, or NULL. */
 creel__job *creel__job_running(void);
-/* The same, or else the crawl's loose job. NULL if the crawl is not running. */
+/* The job that the running code began under, even if it has moved on, while its crawl runs. */
+const creel__job *creel__job_behind(void);
+/* The same as creel__job_running, or else the crawl's loose job. NULL if the crawl is not running.
+ */
 creel__job *creel__job_current(const creel_crawl *crawl);
 /* Runs `action` in the job's scope, which outlives the call even if the job closes. */
 void creel__job_act(creel__job *job, void (*action)(creel__job *job));

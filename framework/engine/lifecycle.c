@@ -96,16 +96,24 @@ static void announce(creel_crawl *crawl, creel_signal signal)
                                       NULL));
 }
 
-/* Returns whether the spider's open hook was reached. */
-static bool open_all(creel_crawl *crawl)
+static void open_tier(creel_crawl *crawl, creel__tier tier)
 {
     for (size_t i = 0; i < crawl->stages.count && crawl->ending == CREEL__RUNNING; i++) {
         creel_stage *stage = crawl->stages.list[i];
 
+        if (stage->tier != tier)
+            continue;
         if (stage->as.head.open)
             run_stage_hook(stage, CREEL__ON_OPEN);
         stage->opened = true;
     }
+}
+
+/* Returns whether the spider's open hook was reached. */
+static bool open_all(creel_crawl *crawl)
+{
+    for (creel__tier tier = 0; tier < CREEL__TIER_COUNT; tier++)
+        open_tier(crawl, tier);
     if (crawl->ending != CREEL__RUNNING)
         return false;
     if (crawl->spider.open)
@@ -144,10 +152,21 @@ static void crawl_until_idle(creel_crawl *crawl)
     }
 }
 
-static void close_all(creel_crawl *crawl, bool spider_opened)
+static void close_tier(creel_crawl *crawl, creel__tier tier)
 {
     const creel__chain *chain = &crawl->chains[CREEL__ON_CLOSE];
 
+    for (size_t i = 0; i < chain->count; i++) {
+        if (chain->list[i]->opened && chain->list[i]->tier == tier) {
+            run_stage_hook(chain->list[i], CREEL__ON_CLOSE);
+            chain->list[i]->disabled = true;
+        }
+    }
+    creel_await(creel__crawl_quiet(crawl));
+}
+
+static void close_all(creel_crawl *crawl, bool spider_opened)
+{
     creel_await(creel__crawl_quiet(crawl));
     crawl->closing = true;
     if (crawl->ending != CREEL__INTERRUPTED)
@@ -158,13 +177,8 @@ static void close_all(creel_crawl *crawl, bool spider_opened)
         run_hook(crawl, "close", CREEL__ON_CLOSE, call_spider, &crawl->spider.close);
     announce(crawl, CREEL_CRAWL_CLOSED);
     creel_await(creel__crawl_quiet(crawl));
-    for (size_t i = 0; i < chain->count; i++) {
-        if (chain->list[i]->opened) {
-            run_stage_hook(chain->list[i], CREEL__ON_CLOSE);
-            chain->list[i]->disabled = true;
-        }
-    }
-    creel_await(creel__crawl_quiet(crawl));
+    for (creel__tier tier = CREEL__TIER_COUNT; tier-- > 0;)
+        close_tier(crawl, tier);
 }
 
 static creel_deferred *live(void *data)
@@ -209,7 +223,7 @@ static void tear_down(evutil_socket_t fd, short what, void *data)
     creel__scheduler_clear(&crawl->scheduler);
     creel__limits_judge(crawl);
     if (crawl->base)
-        creel__loop_detach();
+        creel__loop_leave(crawl);
     creel_resolve(ended, NULL, NULL);
     creel_deferred_unref(ended);
 }

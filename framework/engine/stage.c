@@ -15,12 +15,14 @@ void creel__copy_declaration(void *ours, size_t our_size, const void *theirs)
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
 }
 
-void creel__crawl_add_stage(creel_crawl *crawl, creel_kind kind, const void *declaration, int order)
+static void add_stage(creel_crawl *crawl, creel_kind kind, const void *declaration, int order,
+                      creel__tier tier)
 {
     creel_stage *stage = creel__arena_zalloc(&crawl->arena, sizeof *stage);
 
     stage->crawl = crawl;
     stage->kind = kind;
+    stage->tier = kind == CREEL_KIND_MIDDLEWARE ? tier : CREEL__OTHER_STAGES;
     creel__copy_declaration(&stage->as, sizeof stage->as, declaration);
     if (order || !stage->as.head.order)
         stage->as.head.order = order ? order : DEFAULT_ORDER;
@@ -31,6 +33,17 @@ void creel__crawl_add_stage(creel_crawl *crawl, creel_kind kind, const void *dec
     for (; at > crawl->stages.list && at[-1]->as.head.order > stage->as.head.order; at--)
         at[0] = at[-1];
     *at = stage;
+}
+
+void creel__crawl_add_stage(creel_crawl *crawl, creel_kind kind, const void *declaration, int order)
+{
+    add_stage(crawl, kind, declaration, order, CREEL__PLUGIN_MIDDLEWARES);
+}
+
+void creel__crawl_add_built_in(creel_crawl *crawl, creel_kind kind, const void *declaration,
+                               int order)
+{
+    add_stage(crawl, kind, declaration, order, CREEL__BUILT_IN_MIDDLEWARES);
 }
 
 static void add_if(bool has_hook, creel_stage *stage, creel__hook hook)

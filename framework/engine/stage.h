@@ -19,9 +19,19 @@ typedef enum creel__hook {
     CREEL__HOOK_COUNT
 } creel__hook;
 
+/* Stages open tier by tier and close in reverse, so a hook's fetch finds the middlewares at work.
+ */
+typedef enum creel__tier {
+    CREEL__BUILT_IN_MIDDLEWARES,
+    CREEL__PLUGIN_MIDDLEWARES,
+    CREEL__OTHER_STAGES,
+    CREEL__TIER_COUNT
+} creel__tier;
+
 struct creel_stage {
     creel_crawl *crawl;
     creel_kind kind;
+    creel__tier tier;
     union {
         struct {
             CREEL_STAGE_HEAD_;

@@ -253,10 +253,28 @@ void creel__job_submit(creel__job *job)
 
 void creel__job_flush(creel__job *job)
 {
+    creel__outcome *next = creel__outcome_new();
+    CREEL__ARRAY(creel__change) held = {0};
+
+    /* Rows and followed links wait for the task's end, and its state must not claim them sooner. */
+    if (job->passages.count || job->requests.count) {
+        for (size_t i = 0; i < job->changes.count; i++) {
+            creel__change change = job->changes.list[i];
+
+            change.key = creel__arena_strdup(&next->arena, change.key);
+            if (change.packed.data)
+                change.packed.data =
+                    creel__arena_copy(&next->arena, change.packed.data, change.packed.len);
+            *CREEL__APPEND(&next->arena, held) = change;
+        }
+        job->changes.count = 0;
+    }
     job->submitting = true;
     hand_over(job);
     job->submitting = false;
-    job->outcome = creel__outcome_new();
+    job->outcome = next;
+    job->changes.list = held.list;
+    job->changes.count = held.count;
 }
 
 void creel__job_flush_soon(creel__job *job)

@@ -44,6 +44,47 @@ int main(int argc, char **argv)
 }
 """
 
+# The first crawl leaves a coroutine asleep; the second goes on until that one has been woken.
+LEFTOVER = r"""
+#include <creel/creel.h>
+#include <event2/event.h>
+#include <stdio.h>
+
+static bool woken;
+
+static creel_deferred *linger(void *crawl)
+{
+    puts(creel_code_name(creel_result_code(creel_await(creel_sleep(1000)))));
+    woken = creel_stopping(crawl);
+    return NULL;
+}
+
+static void start(creel_crawl *crawl)
+{
+    if (creel_arg(crawl, "first"))
+        creel_deferred_unref(creel_spawn(linger, crawl, NULL));
+    while (!creel_arg(crawl, "first") && !woken)
+        if (!creel_result_ok(creel_await(creel_sleep(0.01))))
+            puts("the other crawl's sleep was cancelled");
+}
+
+static void page(creel_response *res) {}
+
+CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(page), .start = start);
+
+int main(void)
+{
+    struct event_base *loop = event_base_new();
+    creel_plan first = {.size = sizeof first, .spider = "s", .args = CREEL_LIST("first=1")};
+    creel_plan second = {.size = sizeof second, .spider = "s", .db = "second.db"};
+
+    creel_deferred_unref(creel_run(loop, &first));
+    creel_deferred_unref(creel_run(loop, &second));
+    event_base_dispatch(loop);
+    event_base_free(loop);
+}
+"""
+
 SPIDER = """
 static void page(creel_response *res) { creel_emit(res, "row"); }
 CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(page));
@@ -84,3 +125,7 @@ class Embedding(CrawlTest):
         self.assertEqual(self.states(), {"/": "pending"})
         release.set()
         self.assertIn('"finished":true,"done":1', self.creel(program=program).stdout)
+
+    def test_what_a_crawl_leaves_waiting_ends_with_it_while_another_runs(self):
+        program = self.program(self.write("leftover.c", LEFTOVER))
+        self.assertEqual(self.creel(program=program).stdout, "cancelled\n")

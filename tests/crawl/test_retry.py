@@ -124,3 +124,18 @@ class Autothrottle(CrawlTest):
 
         self.assertGreaterEqual(self.crawl_pages(failing), 3)
         self.assertEqual(at_once[-4:], [1] * 4)
+
+    def test_growing_latency_lowers_concurrency_until_the_host_recovers(self):
+        lock, seen = threading.Lock(), []
+
+        def strained(request):
+            with lock:
+                seen.append(self.server.at_once)
+                turn = len(seen)
+            return Reply(delay=0.5 if 16 < turn <= 40 else 0.01)
+
+        self.server.fallback = strained
+        self.crawl(*(self.server.url(f"/{n}") for n in range(160)), autothrottle=None)
+        self.assertGreaterEqual(self.stats().get("autothrottle/slowdowns", 0), 1)
+        self.assertLessEqual(min(max(seen[at:][:8]) for at in range(24, 56)), 4)
+        self.assertGreater(max(seen[100:]), 4)
