@@ -86,6 +86,7 @@ static xmlXPathContext *context_for(creel__xpath_run *run)
         for (const creel__xpath_function *row = creel__xpath_functions; row->name; row++)
             if (row->call)
                 xmlXPathRegisterFunc(thread_context, (const xmlChar *)row->alias, row->call);
+        creel__xpath_register_axes(thread_context);
         pthread_setspecific(context_key, thread_context);
     }
     thread_context->userData = run;

@@ -1,6 +1,4 @@
-/* xpath.h: what XPath's three files share. libxml2 evaluates; we prepare the text and add
- * functions.
- */
+/* xpath.h: what XPath's files share. libxml2 evaluates; we prepare the text and add functions. */
 #ifndef CREEL_HTML_XPATH_H
 #define CREEL_HTML_XPATH_H
 
@@ -37,5 +35,15 @@ typedef struct creel__xpath_source {
  * it for trees whose prefixes are part of their names. */
 bool creel__xpath_prepare(creel__arena *arena, const char *text, creel__xpath_source *source,
                           creel__query_fault *fault);
+
+bool creel__xpath_starts_name(char c);
+const char *creel__xpath_skip_name(const char *at);
+const char *creel__xpath_skip_blanks(const char *at);
+/* Past a quoted string, or else past one byte. */
+const char *creel__xpath_skip_token(const char *at);
+
+/* An expression with the same value, whose sideways steps call the functions registered here. */
+const char *creel__xpath_merge_axes(creel__arena *arena, const char *text);
+void creel__xpath_register_axes(xmlXPathContext *context);
 
 #endif

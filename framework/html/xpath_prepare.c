@@ -4,27 +4,26 @@
  * nobody registers namespaces, and a prefix that a document lacks simply matches nothing. */
 #include "html/xpath.h"
 
-static bool starts_name(char c)
+bool creel__xpath_starts_name(char c)
 {
     return (c & 0x80) || creel__ascii_letter(c) || c == '_';
 }
 
-static const char *skip_name(const char *at)
+const char *creel__xpath_skip_name(const char *at)
 {
-    while (starts_name(*at) || creel__ascii_digit(*at) || *at == '-' || *at == '.')
+    while (creel__xpath_starts_name(*at) || creel__ascii_digit(*at) || *at == '-' || *at == '.')
         at++;
     return at;
 }
 
-static const char *skip_blanks(const char *at)
+const char *creel__xpath_skip_blanks(const char *at)
 {
     while (creel__ascii_space(*at))
         at++;
     return at;
 }
 
-/* Past a quoted string, or else past one byte. */
-static const char *skip_token(const char *at)
+const char *creel__xpath_skip_token(const char *at)
 {
     const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
 
@@ -34,8 +33,8 @@ static const char *skip_token(const char *at)
 /* `at` is just past the opening parenthesis. False if that is never closed. */
 static bool count_arguments(const char *at, unsigned *count)
 {
-    *count = *skip_blanks(at) != ')';
-    for (int depth = 0; *at; at = skip_token(at)) {
+    *count = *creel__xpath_skip_blanks(at) != ')';
+    for (int depth = 0; *at; at = creel__xpath_skip_token(at)) {
         if (*at == '(' || *at == '[')
             depth++;
         else if ((*at == ')' || *at == ']') && depth-- == 0)
@@ -78,19 +77,19 @@ bool creel__xpath_prepare(creel__arena *arena, const char *text, creel__xpath_so
 
     *source = (creel__xpath_source){0};
     for (const char *at = text, *end; *at && !fault->reason; at = end) {
-        if (!starts_name(*at)) {
-            end = skip_token(at);
+        if (!creel__xpath_starts_name(*at)) {
+            end = creel__xpath_skip_token(at);
             creel__buffer_add(&out, at, (size_t)(end - at));
             continue;
         }
 
-        end = skip_name(at);
-        bool prefixed = end[0] == ':' && (starts_name(end[1]) || end[1] == '*');
+        end = creel__xpath_skip_name(at);
+        bool prefixed = end[0] == ':' && (creel__xpath_starts_name(end[1]) || end[1] == '*');
         if (prefixed)
-            end = end[1] == '*' ? end + 2 : skip_name(end + 1);
+            end = end[1] == '*' ? end + 2 : creel__xpath_skip_name(end + 1);
 
         creel__span name = {at, (size_t)(end - at)};
-        const char *after = skip_blanks(end);
+        const char *after = creel__xpath_skip_blanks(end);
 
         if (at > text && at[-1] == '$') {
             source->variables = creel__arena_extend(arena, source->variables,
@@ -108,6 +107,6 @@ bool creel__xpath_prepare(creel__arena *arena, const char *text, creel__xpath_so
             creel__buffer_printf(&out, "*[name()='%.*s']", (int)name.len, at);
         }
     }
-    source->text = creel__buffer_move(&out, arena);
+    source->text = creel__xpath_merge_axes(arena, creel__buffer_move(&out, arena));
     return !fault->reason;
 }

@@ -106,6 +106,69 @@ static void a_failure_while_running_is_an_error(void **state)
     assert_string_equal(creel_xpath_text(root, "//li"), "1");
 }
 
+static void sideways_steps_stay_within_the_limit_on_a_long_list(void **state)
+{
+    static const char *const steps[] = {"following-sibling::li", "preceding-sibling::*[@class]",
+                                        "following::li[. = 'x']", "preceding::text()"};
+    creel__buffer list = {0};
+
+    for (int i = 0; i < 5000; i++)
+        creel__buffer_add_text(&list, "<li class=a>x");
+
+    const creel_node *root = creel_html_parse(creel__buffer_move(&list, creel__scope_arena()));
+    for (size_t i = 0; i < CREEL__COUNT(steps); i++)
+        assert_string_equal(creel_xpath_text(root, creel_format("count(//li/%s)", steps[i])),
+                            "4999");
+}
+
+#define PICK(seed, list) (list)[next_random(seed) % CREEL__COUNT(list)]
+
+/* A predicate that asks for the position leaves the step to libxml2. */
+static void sideways_steps_agree_with_libxml2(void **state)
+{
+    static const char *const tags[] = {"<div>", "</div>", "<b id=1>", "</b>", "<i></i>", "t", "uu"};
+    static const char *const around[][2] = {{"", ""},
+                                            {"(", ")[1]"},
+                                            {"(", ")[last()]"},
+                                            {"//i | ", "/@id"},
+                                            {"2*count(", ")"},
+                                            {"false() or ", " = 't'"},
+                                            {"", "/preceding::i"},
+                                            {"name(", ")"}};
+    static const char *const starts[] = {"//b/", "//b/@id/", "(//i|//div)[2] / ", "//div//",
+                                         "//",   "/",        "//text()/",         ".//*[b]/"};
+    static const char *const axes[] = {"following", "following-sibling", "preceding",
+                                       "preceding-sibling"};
+    static const char *const tests[] = {"*",           "b",
+                                        "div [i]",     "*[2]",
+                                        "*[last()]",   "*[@id=1]",
+                                        "*[@id][1]",   "*[*]",
+                                        "*[@id + 1]",  "*[count(*)]",
+                                        "*[(1)]",      "*[position()<3]",
+                                        "*[b[1]='t']", "node()/self::b"};
+    uint64_t seed = 3;
+
+    for (int round = 0; round < 3000; round++) {
+        const char *html = "", *const *ends = PICK(&seed, around);
+        const char *start = PICK(&seed, starts), *axis = PICK(&seed, axes);
+        const char *step = creel_format("%s%s%s::%s", ends[0], start, axis, PICK(&seed, tests));
+        const char *slash = strstr(step, "/self"), *rest = slash ? slash : "";
+
+        for (int i = 0; i < 25; i++)
+            html = creel_format("%s%s", html, PICK(&seed, tags));
+
+        const creel_node *root = creel_html_parse(html);
+        creel_node **ours = creel_xpath(root, creel_format("%s%s", step, ends[1]));
+        creel_node **theirs = creel_xpath(root, creel_format("%.*s[position()]%s%s",
+                                                             (int)(strlen(step) - strlen(rest)),
+                                                             step, rest, ends[1]));
+
+        for (; *ours || *theirs; ours++, theirs++)
+            if (!*ours || !*theirs || strcmp(creel_node_html(*ours), creel_node_html(*theirs)) != 0)
+                fail_msg("%s%s differs on %s", step, ends[1], html);
+    }
+}
+
 static void *query_often(void *wrong)
 {
     const creel_node *root = creel_html_parse(page);
@@ -136,6 +199,8 @@ int main(void)
         SCOPED_TEST(variables_need_no_quoting),
         SCOPED_TEST(a_malformed_expression_is_named_with_its_position),
         SCOPED_TEST(a_failure_while_running_is_an_error),
+        SCOPED_TEST(sideways_steps_stay_within_the_limit_on_a_long_list),
+        SCOPED_TEST(sideways_steps_agree_with_libxml2),
         SCOPED_TEST(threads_share_nothing),
     };
 
