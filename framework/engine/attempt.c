@@ -234,6 +234,8 @@ void creel__attempt_park(creel__attempt *attempt, creel__list *list)
     if (list)
         creel__list_add(list, &attempt->parked);
     attempt->parked_in = list;
+    if (job->kind == CREEL__FETCH)
+        job->crawl->budget.parked_fetches += change;
     if (job->entry && change) {
         job->crawl->parked += change;
         job->entry->queue->parked += change;

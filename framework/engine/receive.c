@@ -181,10 +181,11 @@ bool creel__transfer_has_budget(const creel__transfer *transfer)
     size_t room = room_to_begin(transfer);
     size_t used = budget->downloading + budget->held + (room ? room + budget->promised : 0);
 
-    /* A page that holds memory may be waiting for an inner fetch. And when no page will free any,
-     * the oldest transfer must finish. */
+    /* A page that holds memory may be waiting for an inner fetch. And the oldest transfer must
+     * finish when no page will free any, or when such a fetch may need its slot. */
     return used <= budget->limit || transfer->run.request->inner ||
-           (!budget->held && downloader->running.first == &transfer->link);
+           ((!budget->held || budget->parked_fetches) &&
+            downloader->running.first == &transfer->link);
 }
 
 static void keep_bytes(creel__transfer *transfer, const char *bytes, size_t len)

@@ -170,6 +170,19 @@ class Fetches(CrawlTest):
         self.assertEqual(self.column("SELECT title FROM row ORDER BY _id"), ["timeout"] * 3 + ["T"])
         self.assertEqual(result.stderr, "")
 
+    def test_a_download_that_waits_for_memory_does_not_keep_a_fetch_from_its_slot(self):
+        self.server.fallback = page("x" * 600_000, title="T")
+        urls = [self.server.url(f"/{n}") for n in range(4)]
+        self.run_spider(COMMON + r"""
+            static void parse(creel_response *res)
+            {
+                creel_await(creel_sleep(0.05));
+                record(creel_await_response(get(creel_response_crawl(res), "/more")));
+            }
+            CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));
+        """, *urls, body_budget="1MB", concurrency_per_host=1)
+        self.assertEqual(self.count("row"), 4)
+
     def test_a_start_hooks_position_never_gets_ahead_of_its_rows(self):
         release = threading.Event()
         self.server.fallback = lambda request: Reply(
