@@ -167,7 +167,7 @@ def fairness(scale: Scale) -> None:
             hits = scale.server.hits()
             rates[queued].append(pages / max(hits[-1].at - hits[0].at, 0.001))
     expect("the slow host was being crawled", slow.most_held > 0, True)
-    alone, beside = map(statistics.median, rates.values())
+    alone, beside = (statistics.median(its) for its in rates.values())
     for queued, rate in zip(rates, (alone, beside)):
         show(f"{pages:,} quick pages beside {queued:,} slow, median of 3", rate, "pages/s")
     show("their speed against that alone", beside / alone * 100, "%", least=50)
