@@ -16,7 +16,7 @@ static creel_deferred *open_cache(creel_stage *self)
 
 static bool takes_part(const creel_request *req)
 {
-    return request_flag(req, "cache") && !creel_request_saves_to(req);
+    return request_flag(req, "cache") && !creel_request_save_path(req);
 }
 
 /* With the hop, because a page that redirects to itself gives two answers to one request. */

@@ -11,7 +11,7 @@ static creel_deferred *offer_codings(creel_stage *self, creel_request *req)
 {
     /* Part of a compressed stream cannot be decoded, and a file is saved as it is sent. */
     if (!creel_request_header(req, "Accept-Encoding") && !creel_request_header(req, "Range") &&
-        !creel_request_saves_to(req))
+        !creel_request_save_path(req))
         creel_request_set_header(req, "Accept-Encoding", "gzip, deflate, br, zstd");
     return creel_pass();
 }

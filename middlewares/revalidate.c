@@ -20,7 +20,7 @@ static bool is_conditional(const creel_request *req)
 static bool takes_part(const creel_request *req)
 {
     return strcmp(creel_request_method(req), "GET") == 0 && creel_request_retries(req) == 0 &&
-           !creel_request_saves_to(req) && !is_conditional(creel_request_original(req)) &&
+           !creel_request_save_path(req) && !is_conditional(creel_request_original(req)) &&
            !creel_request_header(req, "Range") && request_flag(req, "revalidate");
 }
 

@@ -117,7 +117,7 @@ static const creel_result *fetch(creel_stage *self, const char *url, const char 
     creel_request_override(req, "timeout", creel_value_text(setting(self, "files_timeout")));
     if (draft) {
         creel_request_override(req, "max_body", creel_value_text(setting(self, "files_max_size")));
-        creel_request_save_to(req, draft);
+        creel_request_set_save_path(req, draft);
     }
     return creel_await(creel_fetch(req));
 }

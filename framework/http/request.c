@@ -157,7 +157,7 @@ size_t creel_request_position(const creel_request *req)
     return req ? req->position : 0;
 }
 
-const char *creel_request_saves_to(const creel_request *req)
+const char *creel_request_save_path(const creel_request *req)
 {
     return req ? req->save_to : NULL;
 }
@@ -250,7 +250,7 @@ void creel_request_set_dont_filter(creel_request *req, bool dont_filter)
         req->dont_filter = dont_filter;
 }
 
-void creel_request_save_to(creel_request *req, const char *path)
+void creel_request_set_save_path(creel_request *req, const char *path)
 {
     if (req)
         req->save_to = creel__arena_strdup(req->arena, path);

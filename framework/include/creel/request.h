@@ -37,8 +37,8 @@ CREEL_API bool creel_request_is_duplicate(const creel_request *req);
 CREEL_API const creel_request *creel_request_original(const creel_request *req);
 /* Whether it was given to creel_fetch, and so is not one of the crawl's pages. */
 CREEL_API bool creel_request_is_inner(const creel_request *req);
-/* The path given to creel_request_save_to, or NULL. */
-CREEL_API const char *creel_request_saves_to(const creel_request *req);
+/* The path given to creel_request_set_save_path, or NULL. */
+CREEL_API const char *creel_request_save_path(const creel_request *req);
 /* 32 hex digits that equal requests share: of the method, the canonical URL and the body. */
 CREEL_API const char *creel_request_fingerprint(const creel_request *req);
 
@@ -58,7 +58,7 @@ CREEL_API void creel_request_set_dont_filter(creel_request *req, bool dont_filte
 /* Runs in place of the callback if the request fails. It must be in the spider's list. */
 CREEL_API void creel_request_set_errback(creel_request *req, creel_callback *errback);
 /* For creel_fetch: streams a 2xx body, as it is sent, into this file rather than into memory. */
-CREEL_API void creel_request_save_to(creel_request *req, const char *path);
+CREEL_API void creel_request_set_save_path(creel_request *req, const char *path);
 
 /* Overrides a setting for this request, in the words of `-s NAME=VALUE`. An unknown name or a bad
  * value fails the running callback. */
