@@ -140,31 +140,35 @@ static const char *read_sign(const char *shape, const char *number, bool *negati
     return *negative ? NULL : unclear_sign;
 }
 
-static bool is_scale_word(creel__span word, bool is_money)
+static bool is_letter(char c)
 {
-    static const char *const words[] = {"k",        "bn",      "mn",      "mln",      "mio",
-                                        "mrd",      "lakh",    "crore",   "thousand", "million",
-                                        "millions", "billion", "trillion"};
-
-    for (size_t i = 0; i < CREEL__COUNT(words); i++) {
-        if (creel__ascii_equals(word, words[i]))
-            return true;
-    }
-    return word.len == 1 && (strchr("MB", *word.data) || (is_money && strchr("mbT", *word.data)));
+    return c == FOREIGN_LETTER || creel__ascii_letter(c);
 }
 
-static const char *check_suffix(const char *shape, const char *number, const char *suffix)
+/* "/5" is what is left of "-/5" or "#DIV/0!"; Peru's "S/ 50" is a price. */
+static bool is_denominator(const char *shape, const char *number)
+{
+    const char *slash = number - (number > shape && number[-1] == ' ');
+
+    if (slash == shape || *--slash != '/')
+        return false;
+    return slash == shape || (slash[-1] | 0x20) != 's' ||
+           (slash - 1 > shape && is_letter(slash[-2]));
+}
+
+static const char *check_surroundings(creel__span text, const char *shape, const char *number,
+                                      const char *suffix)
 {
     const char *currency = strchr(shape, CURRENCY);
-    creel__span word = {suffix + (*suffix == ' '), 0};
+    char next = suffix[*suffix == ' '];
 
     if (is_mark(suffix[0]) && creel__ascii_digit(suffix[1]))
         return contradiction;
     if (strpbrk(suffix, DIGITS))
         return "holds more than one number";
-    while (creel__ascii_letter(word.data[word.len]))
-        word.len++;
-    if (*word.data == NUMERAL || is_scale_word(word, currency && currency < number))
+    if (is_denominator(shape, number))
+        return "holds only the second half of a ratio";
+    if (next == NUMERAL || (is_letter(next) && creel__has_scale_word(text)))
         return "has a scale or a fraction that is not in digits";
 
     /* Accounts write a loss as "5.00-" or "($5.00)". */
@@ -214,9 +218,9 @@ const char *creel__number_parse(creel__span text, char decimal_mark, creel_value
     const char *start = strpbrk(shape, DIGITS), *problem;
     if (!start)
         return "holds no number";
-    /* The mark in ".5" belongs to the number; those in "Rs.5" and "...5" do not. */
+    /* The mark in ".5" belongs to the number; those in "Rs.5", "S/.5" and "...5" do not. */
     if (start > shape && is_mark(start[-1]) &&
-        (start - 1 == shape || !(creel__ascii_letter(start[-2]) || is_mark(start[-2])))) {
+        (start - 1 == shape || !(is_letter(start[-2]) || strchr(".,/", start[-2])))) {
         if (*--start != decimal_mark)
             return contradiction;
     }
@@ -230,7 +234,7 @@ const char *creel__number_parse(creel__span text, char decimal_mark, creel_value
         at++;
         digits.decimals = take_digits(&at, &digits);
     }
-    if ((problem = check_suffix(shape, start, at)) ||
+    if ((problem = check_surroundings(text, shape, start, at)) ||
         (problem = read_sign(shape, start, &negative)))
         return problem;
     return convert(&digits, negative, number);

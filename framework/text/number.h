@@ -8,4 +8,7 @@
  * gives the reason, as static text that follows the quoted text in a message. */
 const char *creel__number_parse(creel__span text, char decimal_mark, creel_value *number);
 
+/* Whether a word such as "million" or "млн" follows the last digit in `text`. */
+bool creel__has_scale_word(creel__span text);
+
 #endif

@@ -3,6 +3,8 @@
 #include "base/scope.h"
 #include "base/value.h"
 
+#include <creel/plugin.h>
+
 #include <inttypes.h>
 
 static const char *warning;
@@ -77,6 +79,7 @@ static void words_and_signs_may_surround_the_number(void **state)
     static const char *const cases[][2] = {
         {"\n  In stock (22 available)\n", "22"},
         {"Rs.500", "500"},
+        {"руб.500", "500"},
         {"It costs 5.", "5"},
         {"-$5", "-5"},
         {"$-5", "-5"},
@@ -120,6 +123,29 @@ static void doubtful_text_is_never_a_number(void **state)
     assert_reads(creel_format("%01001d", 1), '.', "null");
 }
 
+static void a_scale_word_is_not_taken_for_a_unit(void **state)
+{
+    CREEL_EACH(text, CREEL_LIST("3 млн", "3\u00a0ТЫС. руб.", "3 миллиона", "3к", "3 Millionen",
+                                "3 Mio. €", "3 Tsd.", "3 milliards", "3 millones", "3 mil",
+                                "3 milhões", "3 miliardi", "3 miljoen", "3 tys. zł", "3 mld",
+                                "3 milyon", "Rp 3jt", "3 triệu", "3 lakhs", "₹3 Cr", "Rs. 3 L",
+                                "3 लाख", "٣ مليون", "3 ล้านบาท", "3조원", "USD 3m", "US$3.5m",
+                                "3m €", "3 Md€", "3 MEUR", "3 mkr", "3 billions", "3 hundred"))
+        assert_reads(text, '.', "null");
+    CREEL_EACH(text, CREEL_LIST("3 руб.", "3 км", "3 кг", "3 миллиметра", "3 miles", "3 mi", "3 mm",
+                                "3 milliliter", "3 kr", "3 kg", "3 MB", "3 l", "3 bins", "3 t",
+                                "$3 monthly", "$3/m", "3 €/m", "CABLE 3 m", "3 调", "3 조각"))
+        assert_reads(text, '.', "3");
+}
+
+static void half_a_ratio_is_no_number(void **state)
+{
+    CREEL_EACH(text, CREEL_LIST("#DIV/0!", "-/5", "? / 10", "N/A/5", "/5", "stars/5"))
+        assert_reads(text, '.', "null");
+    assert_reads("S/ 50", '.', "50");
+    assert_reads("S/.50", '.', "50");
+}
+
 static void the_warning_names_the_field_and_the_cause(void **state)
 {
     number_in("1 299,50 €", '.');
@@ -157,6 +183,8 @@ int main(void)
         cmocka_unit_test(the_decimal_mark_settles_the_reading),
         cmocka_unit_test(words_and_signs_may_surround_the_number),
         cmocka_unit_test(doubtful_text_is_never_a_number),
+        cmocka_unit_test(a_scale_word_is_not_taken_for_a_unit),
+        cmocka_unit_test(half_a_ratio_is_no_number),
         cmocka_unit_test(the_warning_names_the_field_and_the_cause),
         cmocka_unit_test(random_prices_read_back),
     };
