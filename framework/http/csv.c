@@ -13,6 +13,8 @@ struct creel_csv {
     char delimiter, quote;
     creel_value *names; /* a map whose keys are the columns' names, in order */
     size_t declared;    /* of those; the rest came from rows that were too long */
+    size_t named;       /* columns up to the last one that was given a name */
+    bool warned;        /* of a cell beyond those */
     creel__arena *row_arena;
 };
 
@@ -58,7 +60,9 @@ static bool read_cell(creel_csv *csv, creel__buffer *cell)
     while (first < csv->end && *first == ' ' && csv->delimiter != ' ')
         first++;
     cell->len = 0;
-    if (first < csv->end && *first == csv->quote) {
+
+    bool quoted = first < csv->end && *first == csv->quote;
+    if (quoted) {
         csv->at = first;
         if (!read_quoted(csv, cell))
             return false;
@@ -66,7 +70,11 @@ static bool read_cell(creel_csv *csv, creel__buffer *cell)
     for (first = csv->at;
          csv->at < csv->end && *csv->at != csv->delimiter && !is_line_end(*csv->at);)
         csv->at++;
-    creel__buffer_add(cell, first, (size_t)(csv->at - first));
+
+    creel__span rest = {first, (size_t)(csv->at - first)}, trimmed = creel__ascii_trim(rest);
+    if (!quoted || !trimmed.len)
+        rest = trimmed;
+    creel__buffer_add(cell, rest.data, rest.len);
     return true;
 }
 
@@ -105,6 +113,8 @@ static void add_name(creel_csv *csv, creel__span given)
     const char *name;
 
     given = creel__ascii_trim(given);
+    if (given.len)
+        csv->named = number;
     name = given.len && *given.data ? creel__arena_copy(arena, given.data, given.len)
                                     : creel__arena_printf(arena, "column_%zu", number);
     while (creel_value_get(csv->names, name))
@@ -135,6 +145,31 @@ static char find_delimiter(creel_csv *csv)
     return semicolons && semicolons >= commas ? ';' : ',';
 }
 
+static bool has_cell(const creel_value *row, const char *text)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        creel__span cell = creel__ascii_trim(row->members[i]->bytes);
+
+        if (cell.len == strlen(text) && memcmp(cell.data, text, cell.len) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A title says nothing of the delimiter, so each row that may be the names decides it anew. */
+static const creel_value *read_names(creel_csv *csv, const char *header, bool knows_delimiter)
+{
+    const creel_value *row;
+
+    while ((row = read_row(csv)) && header && !has_cell(row, header))
+        if (!knows_delimiter)
+            csv->delimiter = find_delimiter(csv);
+    if (!row && header)
+        creel__scope_fail(CREEL_BAD_CONTENT, "no row of %s names a column \"%s\"",
+                          creel_response_url(csv->res), header);
+    return row;
+}
+
 creel_csv *creel_csv_open(const creel_response *res, const creel_csv_options *options)
 {
     creel_csv_options full = {0};
@@ -160,10 +195,24 @@ creel_csv *creel_csv_open(const creel_response *res, const creel_csv_options *op
         csv->delimiter = full.delimiter;
     CREEL_EACH(name, full.columns)
         add_name(csv, creel__span_of(name));
-    CREEL_EACH(name, creel_value_members(full.columns ? NULL : read_row(csv)))
+
+    bool knows_delimiter = full.delimiter || csv->at != csv->start;
+    const creel_value *names =
+        full.columns && !full.header_has ? NULL : read_names(csv, full.header_has, knows_delimiter);
+    CREEL_EACH(name, creel_value_members(full.columns ? NULL : names))
         add_name(csv, name->bytes);
     csv->declared = csv->names->count;
     return csv;
+}
+
+/* It is the usual sign that a title was taken for the names. */
+static void warn_of_unnamed_cell(creel_csv *csv, const creel_value *cells)
+{
+    for (size_t i = csv->named; i < cells->count && !csv->warned; i++)
+        if ((csv->warned = cells->members[i]->bytes.len))
+            creel_warn("column %zu of %s has no name; if a title stands above the names, open it "
+                       "with CREEL_CSV(.header_has = \"NAME\")",
+                       i + 1, creel_response_url(csv->res));
 }
 
 const creel_value *creel_csv_next(creel_csv *csv)
@@ -174,6 +223,7 @@ const creel_value *creel_csv_next(creel_csv *csv)
         return NULL;
 
     creel_value *row = creel__container_new(csv->row_arena, CREEL_MAP);
+    warn_of_unnamed_cell(csv, cells);
     while (csv->names->count < cells->count)
         add_name(csv, creel__span_of(NULL));
     for (size_t i = 0; i < cells->count; i++)

@@ -124,7 +124,7 @@ static void csv_reads_the_same_however_it_was_saved(void **state)
     CREEL_EACH(body, CREEL_LIST("a,b\n007,\"x,;\"\"\ny\"\n",
                                 "\xef\xbb\xbf\"a\",\"b\"\r\n\"007\",\"x,;\"\"\r\ny\"\r\n,\r\n\r\n",
                                 "a;b\r007;\"x,;\"\"\ny\"", "sep=|\r\na|b\r\n007|\"x,;\"\"\ny\"|",
-                                "\n a \tb\n007\t \"x,;\"\"\ny\""))
+                                "\n a \tb\n007\t \"x,;\"\"\ny\"", "a , b\n 007 , \"x,;\"\"\ny\" "))
         assert_string_equal(rows_in(body, NULL), "{\"a\":\"007\",\"b\":\"x,;\\\"\\ny\"}");
 }
 
@@ -141,6 +141,24 @@ static void no_csv_cell_is_lost(void **state)
     assert_contains(take_failure(), "line 3 of http://site.test/");
 }
 
+static void a_title_above_the_names_is_skipped_or_warned_of(void **state)
+{
+    CREEL_EACH(body, CREEL_LIST("Prices\n\na,b\n1,2\n3,4", "Prices,\n,\na,b\n1,2\n3,4",
+                                "Prices\nas of May, 2024\na;b\n1;2\n3;4",
+                                "sep=|\nPrices|\na|b\n1|2\n3|4")) {
+        assert_string_equal(rows_in(body, CREEL_CSV(.header_has = "b")),
+                            "{\"a\":\"1\",\"b\":\"2\"}{\"a\":\"3\",\"b\":\"4\"}");
+        assert_string_equal(take_warnings(), "");
+        rows_in(body, NULL);
+
+        const char *warnings = take_warnings();
+        assert_contains(warnings, "header_has");
+        assert_null(strchr(warnings, '|'));
+    }
+    assert_string_equal(rows_in("a,b\n1,2", CREEL_CSV(.header_has = "B")), "");
+    assert_contains(take_failure(), "names a column \"B\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +169,7 @@ int main(void)
         SCOPED_TEST(xml_records_are_trees_of_their_own),
         SCOPED_TEST(csv_reads_the_same_however_it_was_saved),
         SCOPED_TEST(no_csv_cell_is_lost),
+        SCOPED_TEST(a_title_above_the_names_is_skipped_or_warned_of),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
