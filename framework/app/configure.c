@@ -1,7 +1,7 @@
 /* configure.c: a launch's settings: who declares them, who sets them, and whether they make sense.
  */
 #include "app/launch.h"
-#include "text/charset.h"
+#include "http/request.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -134,12 +134,12 @@ static const char *a_fraction(const creel_value *value)
 
 static const char *a_charset(const creel_value *value)
 {
-    return creel__charset_for_label(value->bytes) ? NULL : "a charset such as UTF-8 or GBK";
+    return creel__reading_setting_check("encoding", value);
 }
 
 static const char *a_decimal_mark(const creel_value *value)
 {
-    return value->bytes.len == 1 && strchr(".,", *value->bytes.data) ? NULL : "\".\" or \",\"";
+    return creel__reading_setting_check("decimal_mark", value);
 }
 
 static const char *a_file(const creel_value *value)

@@ -1,6 +1,7 @@
 #include "http/request.h"
 
 #include "base/scope.h"
+#include "text/charset.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -263,6 +264,17 @@ static creel_value *map_in(const creel_request *req, creel_value **map)
     return *map;
 }
 
+const char *creel__reading_setting_check(const char *setting, const creel_value *value)
+{
+    if (creel_value_type(value) != CREEL_TEXT)
+        return NULL;
+    if (strcmp(setting, "encoding") == 0 || strcmp(setting, "force_encoding") == 0)
+        return creel__charset_for_label(value->bytes) ? NULL : "a charset such as UTF-8 or GBK";
+    if (strcmp(setting, "decimal_mark") == 0)
+        return value->bytes.len == 1 && strchr(".,", *value->bytes.data) ? NULL : "\".\" or \",\"";
+    return NULL;
+}
+
 void creel_request_override(creel_request *req, const char *setting, const char *value)
 {
     const char *error = NULL;
@@ -276,7 +288,13 @@ void creel_request_override(creel_request *req, const char *setting, const char 
 
     const creel_value *parsed =
         creel__settings_parse(req->settings, req->arena, setting, value, &error);
-    if (parsed)
+    const char *expected = creel__reading_setting_check(setting, parsed);
+
+    if (expected)
+        creel__scope_fail(CREEL_MISUSE,
+                          "creel_request_override: the setting %s must be %s, not \"%s\"", setting,
+                          expected, value);
+    else if (parsed)
         creel_value_set_value(map_in(req, &req->overrides), setting, parsed);
     else
         creel__scope_fail(CREEL_MISUSE, "creel_request_override: %s", error);

@@ -67,6 +67,26 @@ static void file(creel_response *res)
 CREEL_SPIDER(.name = "records", .callbacks = CREEL_CALLBACKS(file));
 """
 
+OVERRIDE = """
+static void read_it(creel_response *res)
+{
+    creel_item *item = creel_emit(res, "read");
+
+    creel_item_set_text(item, "word", creel_css_text(creel_html(res), "b"));
+    creel_item_parse_number(item, "number", creel_css_text(creel_html(res), "i"));
+}
+
+static void start(creel_response *res)
+{
+    const char *url = creel_response_url(res);
+    creel_request *req = creel_follow(res, creel_format("/page?%s", url), read_it);
+
+    creel_request_override(req, creel_url_param(url, "name"), creel_url_param(url, "value"));
+}
+
+CREEL_SPIDER(.name = "override", .callbacks = CREEL_CALLBACKS(start, read_it));
+"""
+
 
 class TrippingInputs(CrawlTest):
     def test_a_late_base_and_a_bad_link(self):
@@ -119,6 +139,22 @@ class Charsets(CrawlTest):
             [request.body.decode() for request in self.server.received("/s")],
             [f"h={word}&q={word}" for word in encoded],
         )
+
+    def test_a_request_overrides_how_its_page_is_read_or_says_why_not(self):
+        self.server.routes["/"] = page()
+        self.server.routes["/page"] = Reply(b"<b>\xe9</b><i>1,299</i>", content_type="text/html")
+        good = [("force_encoding", "latin1"), ("encoding", "cp1251"), ("decimal_mark", ",")]
+        bad = [("force_encoding", "latin-one"), ("encoding", "")]
+        bad += [("decimal_mark", "comma"), ("decimal_mark", "")]
+        urls = [self.server.url(f"/?name={name}&value={value}") for name, value in good + bad]
+        self.run_spider(OVERRIDE, *urls, status=None)
+        self.assertCountEqual(
+            self.rows("SELECT word, number FROM read"),
+            [("é", 1299), ("й", 1299), ("\ufffd", 1.299)],
+        )
+        for name, value in bad:
+            named = f"""error LIKE '%setting {name} must be % not "{value}"'"""
+            self.assertEqual(self.count("creel_requests", named), 1)
 
 
 class Forms(CrawlTest):
