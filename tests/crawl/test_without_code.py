@@ -158,8 +158,7 @@ class Fields(CrawlTest):
             (["--allow", "a", "--allow", "(b"], '"(b"'),
         ]:
             with self.subTest(words):
-                result = self.crawl(self.server.url(), *words, status=None)
-                self.assertIn(result.status, (1, 2))
+                result = self.crawl(self.server.url(), *words, status=2)
                 self.assertIn(message, result.stderr)
                 self.assertFalse(self.db.exists())
         self.assertEqual(self.server.requests, [])
