@@ -4,6 +4,8 @@
  * API_KEY=... creel run bearer_api.c https://api.example.com/books --secret key=API_KEY */
 #include <creel/creel.h>
 
+#include <string.h>
+
 static void book(creel_response *res)
 {
     creel_item *item = creel_emit(res, "book");
@@ -55,7 +57,8 @@ static creel_deferred *sign(creel_stage *self, creel_request *req)
 {
     const char *api = *creel_start_urls(creel_stage_crawl(self));
 
-    if (!creel_request_in_domain(req, creel_url_part(api, CREEL_URL_HOST)))
+    if (!creel_request_in_domain(req, creel_url_part(api, CREEL_URL_HOST)) ||
+        strcmp(creel_url_part(creel_request_url(req), CREEL_URL_PATH), "/robots.txt") == 0)
         return creel_pass(); /* the token is for the API alone */
 
     const creel_result *result = creel_await(creel_once_get(*token_of(self)));
@@ -70,10 +73,12 @@ static creel_deferred *sign(creel_stage *self, creel_request *req)
 
 static creel_deferred *check(creel_stage *self, creel_response *res)
 {
-    if (creel_response_status(res) != 401)
+    int64_t signed_with = creel_meta_int(creel_response_request(res), "token", 0);
+
+    if (creel_response_status(res) != 401 || !signed_with)
         return creel_pass();
     /* Does nothing if the token has been refreshed since this request was signed. */
-    creel_once_reset(*token_of(self), creel_meta_int(creel_response_request(res), "token", 0));
+    creel_once_reset(*token_of(self), signed_with);
     return creel_retry(0, "the token had expired");
 }
 

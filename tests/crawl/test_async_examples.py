@@ -73,7 +73,7 @@ class Examples(CrawlTest):
             return json_reply({"id": int(request.path[6:]), "tags": ["a"]})
 
         self.server.routes["/token"] = token
-        self.server.routes["/robots.txt"] = ""
+        self.server.routes["/robots.txt"] = Reply(status=401)
         self.server.fallback = guarded
         self.run_spider(
             EXAMPLES / "bearer_api.c", self.server.url("/books"), "--secret", "key=KEY",

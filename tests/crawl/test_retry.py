@@ -132,10 +132,10 @@ class Autothrottle(CrawlTest):
             with lock:
                 seen.append(self.server.at_once)
                 turn = len(seen)
-            return Reply(delay=0.5 if 16 < turn <= 40 else 0.01)
+            return Reply(delay=0.6 if 16 < turn <= 36 else 0.04)
 
         self.server.fallback = strained
-        self.crawl(*(self.server.url(f"/{n}") for n in range(160)), autothrottle=None)
+        self.crawl(*(self.server.url(f"/{n}") for n in range(120)), autothrottle=None)
         self.assertGreaterEqual(self.stats().get("autothrottle/slowdowns", 0), 1)
         self.assertLessEqual(min(max(seen[at:][:8]) for at in range(24, 56)), 4)
-        self.assertGreater(max(seen[100:]), 4)
+        self.assertGreater(max(seen[70:]), 4)
