@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Of all the work. It keeps stages that had nothing to do out of the table. */
+static const double least_share = 0.0005;
+
 static double figure(const creel_value *map, const char *key)
 {
     return creel_value_real(creel_value_get(map, key), 0);
@@ -113,6 +116,8 @@ static void print_parts(creel__arena *arena, const creel_value *parts)
     CREEL_EACH(part, creel_value_members(parts)) {
         double working = figure(part, "working"), waiting = figure(part, "waiting");
 
+        if (working + waiting < all * least_share)
+            continue;
         printf("%-28s %10s %5.1f%%", creel_value_key(part), brief_time(arena, working),
                working / all * 100);
         if (waiting > 0)

@@ -60,8 +60,7 @@ void creel__profile_read(const creel_crawl *crawl, creel_value *parts)
     for (size_t i = 0; i < crawl->stages.count; i++) {
         const creel_stage *stage = crawl->stages.list[i];
 
-        if (!stage->disabled)
-            read_meter(parts, "stage ", stage->as.head.name, &stage->meter);
+        read_meter(parts, "stage ", stage->as.head.name, &stage->meter);
     }
     read_meter(parts, "storage", "", &creel__meters.storage);
     read_meter(parts, "engine", "", &creel__meters.engine);

@@ -84,7 +84,7 @@ class Bench(CrawlTest):
         self.assertEqual(parts["stage block"]["waiting"], 0)
         self.assertGreaterEqual(parts["stage nap"]["waiting"], 0.099)
         self.assertGreaterEqual(parts["network"]["waiting"], 0.05)
-        self.assertLessEqual({"parsing", "storage", "engine", "stage retry"}, set(parts))
+        self.assertLessEqual({"parsing", "storage", "engine", "stage cookies"}, set(parts))
         # These run on one thread, one after another, so nothing can be counted twice.
         in_turn = parts["stage nap"]["waiting"] + parts["callback start"]["waiting"]
         in_turn += parts["stage block"]["working"] + parts["stage nap"]["working"]
@@ -94,10 +94,10 @@ class Bench(CrawlTest):
         text = self.bench(spider="site").stdout
         self.assertIn("5, with 1 done, 0 failed and 1 items each", text)
         self.assertRegex(text, r"mean [\d.]+ \w+, fastest [\d.]+ \w+, slowest [\d.]+ \w+")
-        self.assertRegex(text, r"(?m)^callback page +[\d.]+ \w+ +[\d.]+%$")
+        self.assertRegex(text, r"(?m)^storage +[\d.]+ \w+ +[\d.]+%$")
         plain = self.bench("--no-profile", "--runs", 1, spider="site").stdout
         self.assertIn("on the loop thread", plain)
-        self.assertNotIn("callback", plain)
+        self.assertNotIn("storage", plain)
 
     def test_downloads_files_anew_in_each_run(self):
         self.server.routes.update({"/": page("<img src=/a.png>"), "/a.png": Reply(body=b"png")})
