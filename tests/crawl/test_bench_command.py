@@ -126,6 +126,7 @@ class Bench(CrawlTest):
             (["--urls", "-"], "every run reads it"),
             (["-s", "dealy=1"], "delay"),
             (["--db", "mine.db"], "--db"),
+            (["-s", "redis=" + self.server.url().replace("http", "redis")], "redis"),
         ):
             self.assertIn(message, self.bench(*words, spider="site", status=2).stderr)
         self.assertEqual(self.server.targets(), [])
