@@ -304,7 +304,7 @@ static creel_deferred *keep_session(void *data)
         if (!worker->redis.reader) {
             wait_for_redis(worker, pause);
             pause = fmin(2 * pause, fmin(longest_pause_seconds, worker->options.lease_seconds / 4));
-        } else if (worker->joined && !worker->ended) {
+        } else if (!worker->ended) {
             pause = first_pause_seconds;
             rest(worker);
         }

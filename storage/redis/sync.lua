@@ -148,7 +148,7 @@ local function recall(worker, remembered, after_loss)
     if remembered.last_root > record.last_root then
         record.last_root, record.last_digest = remembered.last_root, remembered.last_digest
     end
-    if after_loss and remembered.present and not (is_known and record.ending) then
+    if after_loss and remembered.present and record.ending ~= 'left' then
         run('ZADD', alive, 'GT', now + call.lease_ms, worker)
         set_member(behind, worker, true)
     elseif not is_known then

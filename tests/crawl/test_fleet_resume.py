@@ -92,6 +92,41 @@ class Faults(FleetTest):
         self.assertIn("killed.db was not given", self.merge("frozen", "steady").stderr)
         self.assert_whole_shop()
 
+    def wake_a_worker_whose_lease_has_passed_on(self, late_reply):
+        """Returns the two workers, once Redis has heard the late one's outcome."""
+        self.start_redis()
+        late_reply.hold, self.second_reply = threading.Event(), threading.Event()
+        for hold in (late_reply.hold, self.second_reply):
+            self.addCleanup(hold.set)
+        self.server.routes["/"] = [late_reply, Reply("<title>second", hold=self.second_reply)]
+        late = self.worker("late", self.server.url(), retries=3, redis_lease=1)
+        self.wait_until(lambda: self.server.hits("/"))
+        late.send(signal.SIGSTOP)
+        other = self.worker("other")
+        self.wait_until(lambda: self.server.hits("/") == 2)
+        late_reply.hold.set()
+        late.send(signal.SIGCONT)
+        self.wait_until(lambda: self.fleet()["workers"]["late"]["journal"] == 2)
+        return late, other
+
+    def test_a_retry_needs_the_current_lease(self):
+        workers = self.wake_a_worker_whose_lease_has_passed_on(Reply(status=500))
+        fleet = self.fleet()
+        self.assertEqual((fleet["delayed"], fleet["workers"]["other"]["leased"]), (0, 1))
+        self.second_reply.set()
+        for worker in workers:
+            worker.wait()
+        self.assertEqual(self.server.hits("/"), 2)
+
+    def test_done_is_final_whoever_holds_the_lease(self):
+        late, other = self.wake_a_worker_whose_lease_has_passed_on(page(title="first"))
+        late.wait()
+        self.second_reply.set()
+        other.wait()
+        self.assertEqual((self.fleet()["done"], self.fleet()["pending"]), (1, 0))
+        self.merge("other", "late")
+        self.assertEqual(self.column("SELECT title FROM page"), ["first"])
+
     def test_a_redis_that_is_behind_is_caught_up_without_fetching_again(self):
         self.start_redis()
         self.open_shop(products=100, limit=20)
