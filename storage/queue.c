@@ -218,8 +218,12 @@ const creel__queue_ops creel__file_queue = {
 
 const char **creel__file_queued_callbacks(creel__file *file)
 {
-    sqlite3_stmt *row =
-        CREEL__PLAIN_SQL(&file->db, "SELECT DISTINCT callback, errback FROM creel_queue");
+    /* Most rows name the same callback as the first, and comparing costs less than DISTINCT. */
+    sqlite3_stmt *row = CREEL__PLAIN_SQL(
+        &file->db,
+        "SELECT * FROM (SELECT callback, errback FROM creel_queue LIMIT 1) UNION"
+        " SELECT callback, errback FROM creel_queue"
+        " WHERE callback != (SELECT callback FROM creel_queue LIMIT 1) OR errback NOT NULL");
     CREEL__ARRAY(const char *) names = {0};
     creel__table listed = {0};
 

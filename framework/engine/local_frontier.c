@@ -213,9 +213,29 @@ typedef struct survey {
     bool first;
 } survey;
 
-static void keep_fingerprint(creel__fingerprint fingerprint, bool claimed, void *seen)
+/* Each fingerprint goes in when the next has been read, by when its slot has reached the cache. */
+typedef struct loading {
+    creel__seen *seen;
+    creel__fingerprint last;
+    creel__sighting sighting;
+} loading;
+
+static void keep_fingerprint(creel__fingerprint fingerprint, bool claimed, void *data)
 {
-    creel__seen_raise(seen, fingerprint, claimed ? CREEL__CLAIMED : CREEL__SEEN);
+    loading *self = data;
+
+    creel__seen_expect(self->seen, fingerprint);
+    creel__seen_raise(self->seen, self->last, self->sighting);
+    *self = (loading){self->seen, fingerprint, claimed ? CREEL__CLAIMED : CREEL__SEEN};
+}
+
+static bool read_fingerprints(creel__store *store, survey *self)
+{
+    loading load = {.seen = &self->local->base.seen, .sighting = CREEL__UNSEEN};
+    bool read = store->queue->each_fingerprint(store, keep_fingerprint, &load, &self->last_id);
+
+    creel__seen_raise(load.seen, load.last, load.sighting);
+    return read;
 }
 
 static void keep_backlog(const creel__backlog *backlog, void *data)
@@ -231,8 +251,7 @@ static bool read_survey(creel__store *store, void *data)
     survey *self = data;
     uint32_t shallowest = 0;
 
-    if (self->first && !store->queue->each_fingerprint(store, keep_fingerprint,
-                                                       &self->local->base.seen, &self->last_id))
+    if (self->first && !read_fingerprints(store, self))
         return false;
     if (!self->local->by_level)
         return store->queue->each_backlog(store, UINT32_MAX, keep_backlog, self);

@@ -7,11 +7,15 @@
 
 static const uint64_t sighting_bits = CREEL__SEEN_SHARDS - 1;
 
+static uint64_t home(const struct creel__seen_shard *shard, creel__fingerprint fingerprint)
+{
+    return (fingerprint.high >> 32) * shard->capacity >> 32;
+}
+
 /* The fingerprint's slot, or the empty one where it would go. */
 static creel__fingerprint *find(const struct creel__seen_shard *shard, creel__fingerprint wanted)
 {
-    for (uint64_t at = (wanted.high >> 32) * shard->capacity >> 32;;
-         at = at + 1 == shard->capacity ? 0 : at + 1) {
+    for (uint64_t at = home(shard, wanted);; at = at + 1 == shard->capacity ? 0 : at + 1) {
         creel__fingerprint *slot = &shard->slots[at];
 
         if (!slot->low || (slot->high == wanted.high && (slot->low ^ wanted.low) <= sighting_bits))
@@ -57,6 +61,14 @@ creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerpr
         shard->count += before == CREEL__UNSEEN;
     }
     return before;
+}
+
+void creel__seen_expect(const creel__seen *seen, creel__fingerprint fingerprint)
+{
+    const struct creel__seen_shard *shard = &seen->shards[fingerprint.low & sighting_bits];
+
+    if (shard->slots)
+        __builtin_prefetch(&shard->slots[home(shard, fingerprint)]);
 }
 
 void creel__seen_clear(creel__seen *seen)

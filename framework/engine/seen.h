@@ -27,6 +27,8 @@ creel__sighting creel__seen_get(const creel__seen *seen, creel__fingerprint fing
 /* Raises the fingerprint to at least `sighting`, and returns what it was. */
 creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerprint,
                                   creel__sighting sighting);
+/* Says that it will soon be looked for, so that its slot is in the cache by then. */
+void creel__seen_expect(const creel__seen *seen, creel__fingerprint fingerprint);
 void creel__seen_clear(creel__seen *seen);
 
 #endif
