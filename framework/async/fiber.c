@@ -4,18 +4,13 @@
 #include "async/fiber.h"
 
 #include "async/context.h"
-#include "base/memory.h"
+#include "base/sanitizer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#ifdef CREEL__ASAN
-#include <sanitizer/asan_interface.h>
-#define WITH_ASAN(...) __VA_ARGS__
-#else
-#define WITH_ASAN(...)
-#endif
+#define WITH_ASAN(call) (creel__asan_is_loaded() ? (void)(call) : (void)0)
 #ifdef CREEL__TSAN
 #include <sanitizer/tsan_interface.h>
 #define WITH_TSAN(...) __VA_ARGS__
@@ -53,7 +48,7 @@ static char *stack_of(const creel__fiber *fiber)
 
 bool creel__fiber_resume(creel__fiber *fiber)
 {
-    WITH_ASAN(void *fake_stack);
+    void *fake_stack = NULL;
 
     entering = fiber;
     WITH_ASAN(__sanitizer_start_switch_fiber(&fake_stack, stack_of(fiber), STACK_BYTES));

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/sanitizer.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,9 +81,9 @@ static char *add_block(creel__arena *arena, size_t size)
 
 void *creel__arena_grow(creel__arena *arena, size_t size)
 {
-#ifdef CREEL__ASAN
-    return add_block(arena, size); /* so that the sanitizer sees each object's bounds */
-#else
+    if (creel__asan_is_loaded())
+        return add_block(arena, size); /* so that the sanitizer sees each object's bounds */
+
     size_t block_size = arena->bytes ? arena->bytes * 4 : FIRST_BLOCK_BYTES;
 
     if (block_size > LARGEST_BLOCK_BYTES)
@@ -93,7 +95,6 @@ void *creel__arena_grow(creel__arena *arena, size_t size)
     arena->next = start + ((size + 7) & ~(size_t)7);
     arena->end = start + block_size;
     return start;
-#endif
 }
 
 void *creel__arena_zalloc(creel__arena *arena, size_t size)

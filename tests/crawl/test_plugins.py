@@ -139,3 +139,21 @@ class Plugins(CrawlTest):
         running = self.start_spider(source, self.url, "--fresh", "--debug", "-a", "index=2")
         self.assertNotEqual(running.process.wait(90), 0)
         self.assertRegex(running.stderr, r"(?s)heap-buffer-overflow.*read_at .*spider\.c:\d+")
+
+    @unittest.skipIf(SANITIZE == "thread", "one process cannot have both sanitizers")
+    def test_debug_knows_a_callbacks_stack_and_the_bounds_of_its_memory(self):
+        source = """
+            #include <setjmp.h>
+            static int past_the_end(creel_response *res)
+            {
+                jmp_buf back;
+                if (!setjmp(back))
+                    longjmp(back, 1);
+                const char *text = creel_format("%d", creel_response_status(res));
+                return text[creel_response_status(res) / 50];
+            }
+        """ + SPIDER % "past_the_end(res)"
+        running = self.start_spider(source, self.url, "--debug")
+        self.assertNotEqual(running.process.wait(90), 0)
+        self.assertRegex(running.stderr, r"(?s)heap-buffer-overflow.*past_the_end .*spider\.c:\d+")
+        self.assertNotIn("__asan_handle_no_return", running.stderr)
