@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    SLIP_DISTANCE = 2
+};
+
 static const char default_config[] = "creel.conf";
 static const char prefix[] = "CREEL_";
 
@@ -41,6 +45,19 @@ static char *bare_value(char *text)
     return trim(text);
 }
 
+/* With no spider loaded, a name that is neither a setting nor a likely slip may be a spider's. */
+static bool is_a_spiders(const creel__launch *launch, const char *name)
+{
+    creel__nearest nearest = {.typed = name};
+    const creel__setting *setting;
+
+    if (launch->spider)
+        return false;
+    for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++)
+        creel__nearest_offer(&nearest, setting->row->name);
+    return !nearest.best || nearest.distance > SLIP_DISTANCE;
+}
+
 static const char *read_line(creel__launch *launch, char *line)
 {
     char *equals = strchr(line = trim(line), '=');
@@ -51,9 +68,11 @@ static const char *read_line(creel__launch *launch, char *line)
         return "expected NAME = VALUE";
     *equals = '\0';
 
-    const char *value = bare_value(equals + 1);
+    const char *value = bare_value(equals + 1), *name = trim(line);
 
-    return creel__settings_set(launch->settings, trim(line), value, CREEL__FROM_CONFIG);
+    return is_a_spiders(launch, name)
+               ? NULL
+               : creel__settings_set(launch->settings, name, value, CREEL__FROM_CONFIG);
 }
 
 static bool read_lines(creel__launch *launch, char *text, size_t len)
@@ -119,7 +138,7 @@ static bool read_variable(creel__launch *launch, const char *name, const char *t
         }
         creel__nearest_offer(&nearest, known);
     }
-    if (nearest.best && nearest.distance <= 2)
+    if (nearest.best && nearest.distance <= SLIP_DISTANCE)
         creel_log(CREEL_WARNING, "%s%s names no setting%s", prefix, name,
                   creel__nearest_hint(&nearest, &launch->arena, prefix));
     return true;

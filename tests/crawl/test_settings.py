@@ -63,6 +63,14 @@ class Settings(CrawlTest):
         self.assertIn("CREEL_DELAY", result.stderr)
         self.assertIn("CREEL_DELAY?", self.creel("settings", env={"CREEL_DEALY": "1"}).stderr)
 
+    def test_a_spiders_own_setting_is_passed_over_where_there_is_no_spider(self):
+        self.write("creel.conf", "colour = blue\ndelay = 2\n")
+        self.assertEqual(self.creel("select", "-", "p", stdin="<p>x").stdout, "x\n")
+        self.creel("shell", self.write("page.html", "<p>x"), stdin="p\n")
+        self.assertEqual(self.listed("--changed"), {"delay": (2, "config file")})
+        self.assertEqual(self.listed(self.spider(SPIDER))["colour"], ("blue", "config file"))
+        self.assertIn('no setting "colour"', self.crawl(self.server.url(), status=1).stderr)
+
     def test_the_reference_is_current(self):
         table = (ROOT / "docs/settings.md").read_text().partition("## Reference\n\n")[2]
         self.assertEqual(
