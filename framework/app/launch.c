@@ -335,6 +335,15 @@ bool creel__launch_open(creel__launch *launch)
     return true;
 }
 
+const char *creel__launch_verdict(creel__launch *launch)
+{
+    const creel__summary *summary = launch->summary;
+
+    if (summary->done || summary->items || summary->failed + summary->skipped == 0)
+        return creel__shortfall(&launch->arena, launch->settings, summary->items, summary->failed);
+    return summary->failed ? "none of its requests succeeded" : "all of its requests were left out";
+}
+
 const char *creel__ending_name(creel__ending ending)
 {
     static const char *const names[] = {

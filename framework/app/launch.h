@@ -70,6 +70,9 @@ bool creel__launch_open(creel__launch *launch);
 /* Runs `crawl`. Succeeds, once the file is closed, with `outcome` set and `error` too if the crawl
  * failed. The launch must outlive it. */
 CREEL_MUST_USE creel_deferred *creel__launch_run(creel__launch *launch, struct event_base *base);
+/* For a pass that was finished already: why it counts as failed, by this run's settings, or NULL.
+ */
+const char *creel__launch_verdict(creel__launch *launch);
 /* Whether both paths lead to one file. `other` may be NULL. */
 bool creel__same_file(const char *one, const char *other);
 /* One word for an ending, as creel_runs has it. */

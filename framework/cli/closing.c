@@ -1,5 +1,5 @@
 /* closing.c: the summary at the end of a run: what was stored, what went wrong, and what to try. */
-#include "app/words.h"
+#include "cli/status.h"
 #include "cli/watch.h"
 
 #include <ctype.h>
@@ -97,19 +97,6 @@ static const char *listed(const closing *self, const char **words, const char *q
     return creel__buffer_move(&out, self->arena);
 }
 
-/* The built-in spiders' column `data` is for JSON responses, and so is usually empty by design. */
-static const char **empty_fields(const closing *self, const creel__table_summary *table)
-{
-    bool is_builtin = !self->launch->spider_path && strcmp(table->name, "page") == 0;
-    creel__words fields = {0};
-
-    CREEL_EACH(field, table->empty_fields) {
-        if (!is_builtin || strcmp(field, "data") != 0)
-            creel__words_add(self->arena, &fields, field);
-    }
-    return fields.list;
-}
-
 /* Returns whether a field was always empty. */
 static bool print_tables(const closing *self)
 {
@@ -117,7 +104,8 @@ static bool print_tables(const closing *self)
 
     for (size_t i = 0; i < self->summary->table_count; i++) {
         const creel__table_summary *table = &self->summary->tables[i];
-        const char *empty = listed(self, empty_fields(self, table), "");
+        const char *empty =
+            listed(self, creel__empty_fields(self->arena, self->summary, table), "");
 
         creel_log(CREEL_INFO, "  Table %s: %s%s%s", table->name, counted(self, table->rows, "row"),
                   *empty ? "; always empty: " : "", empty);
@@ -205,11 +193,16 @@ static const char *why_nothing(const closing *self, bool lost_items, bool unmatc
 static void print_next_step(const closing *self)
 {
     const creel__summary *summary = self->summary;
-    const creel__table_summary *largest = NULL;
+    const creel__table_summary *best = NULL;
 
+    /* The largest; but what was extracted matters more than the pages it came from. */
     for (size_t i = 0; i < summary->table_count; i++) {
-        if (summary->tables[i].rows > (largest ? largest->rows : 0))
-            largest = &summary->tables[i];
+        const creel__table_summary *table = &summary->tables[i];
+
+        if (table->rows &&
+            (!best || creel__is_built_in_table(summary, best) ||
+             (table->rows > best->rows && !creel__is_built_in_table(summary, table))))
+            best = table;
     }
     if (summary->warnings || summary->errors > summary->failed)
         creel_log(CREEL_INFO, "  The table creel_errors holds %s and %s",
@@ -217,7 +210,7 @@ static void print_next_step(const closing *self)
                   counted(self, summary->errors, "error"));
     creel_log(CREEL_INFO, "  Try: creel sql %s %s", self->db,
               creel__shell_quote(self->arena,
-                                 creel__sample_query(self->arena, largest ? largest->name : NULL)));
+                                 creel__sample_query(self->arena, best ? best->name : NULL)));
 }
 
 void creel__print_closing(creel__launch *launch, double seconds)

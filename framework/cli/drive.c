@@ -108,9 +108,14 @@ static int say_finished(const drive *self)
               launch->db, creel__grouped(&launch->arena, summary->done),
               creel__grouped(&launch->arena, summary->failed),
               launch->resumes ? "" : ", and --fresh replaces it");
-    if (summary->done || !summary->failed)
+
+    const char *verdict = creel__launch_verdict(launch);
+
+    if (!verdict)
         return CREEL__EXIT_OK;
-    return creel__failure("none of its requests succeeded; `creel retry %s` queues them again",
+    if (!summary->failed)
+        return creel__failure("%s", verdict);
+    return creel__failure("%s; `creel retry %s` queues the failed ones again", verdict,
                           creel__shell_quote(&launch->arena, launch->db));
 }
 

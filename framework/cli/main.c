@@ -18,6 +18,7 @@ const creel__command *const creel__commands[] = {
 static const creel__command *find_command(creel__args *args, const char *name)
 {
     creel__nearest nearest = {.typed = name};
+    const char *extension = strrchr(name, '.');
 
     for (size_t i = 0; creel__commands[i]; i++) {
         if (strcmp(creel__commands[i]->name, name) == 0)
@@ -26,6 +27,10 @@ static const creel__command *find_command(creel__args *args, const char *name)
     }
     if (strstr(name, "://"))
         nearest.best = "crawl";
+    else if (extension && (strcmp(extension, ".c") == 0 || strcmp(extension, ".so") == 0))
+        nearest.best = "run";
+    else if (strcmp(name, "version") == 0)
+        nearest.best = "--version";
     creel__failure("there is no command \"%s\"%s", name,
                    creel__nearest_hint(&nearest, &args->arena, "creel "));
     fputs("Run `creel --help` for the list.\n", stderr);

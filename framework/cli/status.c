@@ -1,12 +1,32 @@
 /* status.c: `creel status`. */
 #include "cli/status.h"
 
+#include "app/words.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/fleet_status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+bool creel__is_built_in_table(const creel__summary *summary, const creel__table_summary *table)
+{
+    return strcmp(table->name, "page") == 0 &&
+           (strcmp(summary->spider, "site") == 0 || strcmp(summary->spider, "sitemap") == 0);
+}
+
+const char **creel__empty_fields(creel__arena *arena, const creel__summary *summary,
+                                 const creel__table_summary *table)
+{
+    creel__words fields = {0};
+
+    CREEL_EACH(field, table->empty_fields) {
+        /* That column is for JSON responses, which most sites have none of. */
+        if (!creel__is_built_in_table(summary, table) || strcmp(field, "data") != 0)
+            creel__words_add(arena, &fields, field);
+    }
+    return fields.list;
+}
 
 static const char *state_of(const creel__summary *summary)
 {
@@ -53,7 +73,7 @@ creel_value *creel__status_report(creel__arena *arena, const creel__summary *sum
         creel_value_set_int(table, "rows", summary->tables[i].rows);
 
         creel_value *empty = creel_value_set_list(table, "empty_fields");
-        CREEL_EACH(field, summary->tables[i].empty_fields)
+        CREEL_EACH(field, creel__empty_fields(arena, summary, &summary->tables[i]))
             creel_value_set_text(empty, NULL, field);
     }
 
@@ -94,11 +114,12 @@ static CREEL_PRINTF(3, 4) void add_line(creel__buffer *out, const char *label, c
     free(text);
 }
 
-static const char *empty_fields(creel__arena *arena, const creel__table_summary *table)
+static const char *empty_fields(creel__arena *arena, const creel__summary *summary,
+                                const creel__table_summary *table)
 {
     creel__buffer list = {0};
 
-    CREEL_EACH(field, table->empty_fields)
+    CREEL_EACH(field, creel__empty_fields(arena, summary, table))
         creel__buffer_printf(&list, "%s%s", list.len ? ", " : "; always empty: ", field);
     return creel__buffer_move(&list, arena);
 }
@@ -121,7 +142,7 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
         const creel__table_summary *table = &summary->tables[i];
 
         add_line(out, i ? "" : "Tables", "%s: %" PRId64 " row%s%s", table->name, table->rows,
-                 table->rows == 1 ? "" : "s", empty_fields(&args->arena, table));
+                 table->rows == 1 ? "" : "s", empty_fields(&args->arena, summary, table));
     }
     if (summary->held_items)
         add_line(out, "Held back", "%" PRId64 " past max_items", summary->held_items);

@@ -93,6 +93,9 @@ typedef struct creel__progress {
 } creel__progress;
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl);
+/* How those counts break `min_items` or `max_failed`, or NULL. */
+const char *creel__shortfall(creel__arena *arena, const creel__settings *settings, int64_t items,
+                             int64_t failed);
 /* Each counter of the pass, in no order. */
 void creel__crawl_each_count(const creel_crawl *crawl,
                              void (*visit)(const creel__count *count, void *data), void *data);

@@ -117,11 +117,24 @@ void creel__limits_check_resources(creel_crawl *crawl)
         check_memory(crawl);
 }
 
+const char *creel__shortfall(creel__arena *arena, const creel__settings *settings, int64_t items,
+                             int64_t failed)
+{
+    int64_t least_items = creel_value_int(creel__settings_get(settings, "min_items"), 0);
+    int64_t most_failed = creel_value_int(creel__settings_get(settings, "max_failed"), INT64_MAX);
+
+    if (items < least_items)
+        return creel__arena_printf(
+            arena, "%" PRId64 " items were stored, but min_items is %" PRId64, items, least_items);
+    if (failed > most_failed)
+        return creel__arena_printf(arena, "%" PRId64 " requests failed, but max_failed is %" PRId64,
+                                   failed, most_failed);
+    return NULL;
+}
+
 void creel__limits_judge(creel_crawl *crawl)
 {
     const creel__totals *totals = &crawl->totals;
-    int64_t least_items = number(crawl, "min_items");
-    int64_t most_failed = creel_value_int(creel_setting(crawl, "max_failed"), INT64_MAX);
 
     if (crawl->ending == CREEL__ABORTED || crawl->ending == CREEL__NEVER_OPENED)
         crawl->failure = crawl->reason;
@@ -130,16 +143,12 @@ void creel__limits_judge(creel_crawl *crawl)
     else if (crawl->ending == CREEL__FINISHED && !totals->done && !totals->items &&
              !crawl->frontier->done_elsewhere && totals->failed + totals->skipped)
         crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") +
-                                              creel_stats_get(crawl, "requests/failed/misuse") ||
+                                              creel_stats_get(crawl, "requests/failed/misuse") +
+                                              creel_stats_get(crawl, "requests/failed/crash") ||
                                  !totals->failed
                              ? "no start URL could be fetched"
                              : "every page failed";
-    else if (totals->items < least_items)
-        crawl->failure = creel__arena_printf(
-            &crawl->arena, "%" PRId64 " items were stored, but min_items is %" PRId64,
-            totals->items, least_items);
-    else if (totals->failed > most_failed)
-        crawl->failure = creel__arena_printf(
-            &crawl->arena, "%" PRId64 " requests failed, but max_failed is %" PRId64,
-            totals->failed, most_failed);
+    else
+        crawl->failure = creel__shortfall(&crawl->arena, creel__crawl_setup(crawl)->settings,
+                                          totals->items, totals->failed);
 }

@@ -43,6 +43,8 @@ class Usage(CrawlTest):
         url = self.server.url()
         for words, message in [
             (["crwal"], "did you mean creel crawl?"),
+            (["shop.c"], "did you mean creel run?"),
+            (["version"], "did you mean creel --version?"),
             (["crawl"], "needs a URL"),
             (["crawl", url, "--dept", "1"], "did you mean --depth?"),
             (["crawl", url, "-allow", "x"], "did you mean --allow?"),
@@ -107,6 +109,20 @@ class Runs(CrawlTest):
     def test_a_crawl_that_fetched_nothing_fails_each_time(self):
         self.crawl(self.server.url("/missing"), status=1)
         self.assertIn("creel retry", self.crawl(self.server.url("/missing"), status=1).stderr)
+
+    def test_a_finished_crawl_is_judged_each_time(self):
+        self.server.routes["/"] = "<a href=/gone></a>"
+        for _ in range(2):
+            self.assertIn("min_items is 2", self.crawl(self.url, min_items=2, status=1).stderr)
+        self.assertIn("min_items is 2", self.creel("resume", self.db, status=1).stderr)
+        self.assertIn("max_failed is 0", self.crawl(self.url, max_failed=0, status=1).stderr)
+        self.crawl(self.url, min_items=1, max_failed=1)
+        self.assertEqual(self.server.hits("/"), 1)
+
+    def test_a_crawl_that_was_all_forbidden_fails_each_time(self):
+        self.server.routes["/robots.txt"] = "User-agent: *\nDisallow: /\n"
+        self.crawl(self.url, robots=True, status=1)
+        self.assertIn("left out", self.crawl(self.url, robots=True, status=1).stderr)
 
     def test_resume_keeps_the_command_beneath_new_settings(self):
         self.write("in/s.c", "#include <creel/creel.h>\n" + TWO_STEPS % {"second": "second"})

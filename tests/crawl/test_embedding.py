@@ -129,3 +129,9 @@ class Embedding(CrawlTest):
     def test_what_a_crawl_leaves_waiting_ends_with_it_while_another_runs(self):
         program = self.program(self.write("leftover.c", LEFTOVER))
         self.assertEqual(self.creel(program=program).stdout, "cancelled\n")
+
+    def test_a_finished_crawl_is_judged_as_the_program_judges_it(self):
+        self.server.routes["/"] = page()
+        self.run_spider(SPIDER, self.server.url(), min_items=2, status=1)
+        program = self.program(self.write("host.c", HOST))
+        self.assertEqual(self.creel(program=program).stdout, "failed\n")

@@ -85,6 +85,20 @@ class Watch(CrawlTest):
         query = re.search("Try: creel sql .* '(.*)'", log)[1]
         self.assertEqual(len(self.rows(query)), 2)
 
+    def test_the_column_for_json_is_not_called_empty(self):
+        self.server.routes["/slow"] = "<title>Slow</title>"
+        log = self.crawl(self.url, "--field", "price=.price").stderr
+        for text in log, self.creel("status", self.db).stdout:
+            self.assertIn("always empty: price\n", text)
+        report = json.loads(self.creel("status", self.db, "--json").stdout)
+        self.assertEqual(report["tables"][0]["empty_fields"], ["price"])
+
+    def test_the_query_to_try_is_on_what_was_extracted(self):
+        self.server.routes["/slow"] = "<h6>Only here</h6>"
+        for table in "card", "thing":
+            log = self.crawl(self.url, "--fresh", "--each", "h6", "--item", table).stderr
+            self.assertIn(f"SELECT * FROM {table} ", log)
+
     def test_a_crawl_that_stored_nothing_says_why(self):
         spider = """
             static void page(creel_response *res)
