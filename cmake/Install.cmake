@@ -8,6 +8,10 @@ target_include_directories(libcreel INTERFACE
 set_target_properties(libcreel PROPERTIES EXPORT_NAME creel)
 add_library(creel::creel ALIAS libcreel)
 
+# All that is installed, and no test.
+add_custom_target(products)
+add_dependencies(products creel libcreel creel_sql)
+
 install(TARGETS creel)
 install(TARGETS libcreel EXPORT creel)
 install(TARGETS creel_sql LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
@@ -32,6 +36,7 @@ function(install_help format name folder)
     add_custom_command(OUTPUT ${generated}/${name} DEPENDS creel
         COMMAND creel help --format ${format} > ${generated}/${name})
     add_custom_target(help_${format} ALL DEPENDS ${generated}/${name})
+    add_dependencies(products help_${format})
     install(FILES ${generated}/${name} DESTINATION ${folder})
 endfunction()
 
