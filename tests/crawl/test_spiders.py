@@ -52,6 +52,28 @@ class Hooks(CrawlTest):
             "idle IDLE scheduled sent received scraped idle IDLE CLOSE2 closed",
         )
 
+    def test_state_of_each_type_and_a_failures_code_reach_the_errback(self):
+        self.server.routes["/"] = page()
+        self.run_spider(r"""
+            static void missing(creel_response *res)
+            {
+                creel_crawl *crawl = creel_response_crawl(res);
+                creel_item *row = creel_emit(res, "row");
+                creel_value *state = creel_item_set_map(row, "state");
+                creel_value_set_value(state, "n", creel_state(crawl, "n"));
+                creel_value_set_value(state, "list", creel_state(crawl, "list"));
+                creel_item_set_text(row, "code", creel_code_name(creel_response_error_code(res)));
+            }
+            static void parse(creel_response *res)
+            {
+                creel_state_set_int(creel_response_crawl(res), "n", 7);
+                creel_state_set_value(creel_response_crawl(res), "list", creel_value_parse("[1]"));
+                creel_request_set_errback(creel_follow(res, "/gone", parse), missing);
+            }
+            CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse, missing));
+        """, self.server.url())
+        self.assertEqual(self.rows("SELECT state, code FROM row"), [('{"n":7,"list":[1]}', "http")])
+
     def test_a_start_hook_awaits_posts_and_resumes_without_repeats(self):
         self.server.routes["/count"] = json_reply({"n": 1200})
         self.server.fallback = page()

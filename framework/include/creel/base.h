@@ -3,7 +3,13 @@
  * Ownership, everywhere: arguments are borrowed, setters copy, and getters lend. Whatever a
  * callback or hook gets or makes lives until it returns, so spider code never frees. A parameter
  * marked CREEL_TAKES is consumed, even when the call fails. Accessors accept NULL and give NULL or
- * their fallback; setters ignore a NULL object. Text is UTF-8. */
+ * their fallback; setters ignore a NULL object. Text is UTF-8.
+ *
+ * The exceptions are in deferred.h: a Deferred is counted, and a semaphore, a once or a queue has a
+ * _free. A crawl, a stage and their data last until the crawl has closed. What is made outside any
+ * crawl or coroutine, as in an embedding program's main, lasts as long as its thread.
+ *
+ * Enums may gain members, at the end. Names that end in "_" only serve the macros. */
 #ifndef CREEL_BASE_H
 #define CREEL_BASE_H
 

@@ -53,7 +53,8 @@ typedef enum creel_signal {
     CREEL_ITEM_FAILED        /* item, reason */
 } creel_signal;
 
-/* Creel fills it in, and may add fields at the end. What does not apply is NULL. */
+/* Creel fills it in, and may add fields at the end. What does not apply is NULL. It is lent until
+ * the handler returns. */
 typedef struct creel_event {
     creel_signal signal;
     creel_crawl *crawl;

@@ -12,6 +12,7 @@
 
 struct event_base;
 
+/* A step borrows its result until it returns; what these lend lasts as long as the result. */
 CREEL_API bool creel_result_ok(const creel_result *result);
 CREEL_API creel_code creel_result_code(const creel_result *result);
 /* Why it failed; NULL for a success. */
@@ -81,8 +82,9 @@ typedef const char *creel_blocking_fn(void *data);
 CREEL_API CREEL_MUST_USE creel_deferred *
 creel_in_thread(creel_blocking_fn *work, CREEL_TAKES void *data, creel_free_fn *free_data);
 
-/* Each consumes the `count` Deferreds; cancelling the whole cancels them all. creel_all fails with
- * the first failure, and creel_first takes the first success; both then cancel the rest. */
+/* Each consumes the `count` Deferreds, though not the array; cancelling the whole cancels them all.
+ * creel_all fails with the first failure, and creel_first takes the first success; both then cancel
+ * the rest. */
 CREEL_API CREEL_MUST_USE creel_deferred *creel_all(CREEL_TAKES creel_deferred *const *members,
                                                    size_t count);
 CREEL_API CREEL_MUST_USE creel_deferred *
@@ -100,7 +102,7 @@ CREEL_API CREEL_MUST_USE creel_deferred *creel_spawn(creel_task_fn *task, CREEL_
 CREEL_API const creel_result *creel_await(CREEL_TAKES creel_deferred *deferred);
 CREEL_API bool creel_can_await(void);
 /* Lets go of an awaited result early, so that a long loop does not pile them up. */
-CREEL_API void creel_result_release(const creel_result *awaited);
+CREEL_API void creel_result_release(CREEL_TAKES const creel_result *awaited);
 
 /* Limits how much runs at once. Waiters are served in order; freeing it cancels them. */
 typedef struct creel_semaphore creel_semaphore;

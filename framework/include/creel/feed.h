@@ -2,7 +2,7 @@
  *
  * Each reader gives one record at a time and NULL at the end. A record lasts until the next call,
  * so a long file needs little memory; setters copy what they are given. A gzip file is unpacked,
- * within `max_body`, and a damaged one fails the running callback. */
+ * within `max_body`, and a damaged one fails the running callback. A reader needs no closing. */
 #ifndef CREEL_FEED_H
 #define CREEL_FEED_H
 

@@ -1,7 +1,8 @@
 /* plugin.h: how a file declares its spider and its stages.
  *
  * An omitted field does nothing. Each struct begins with its size and grows only at the end, so a
- * compiled plugin keeps working. C++ needs the fields in the order they have here. */
+ * compiled plugin keeps working. C++ needs the fields in the order they have here. Declarations are
+ * not copied: what they point to must be static, as the macros make it. */
 #ifndef CREEL_PLUGIN_H
 #define CREEL_PLUGIN_H
 

@@ -1,4 +1,7 @@
-/* value.h: typed data, as in JSON, with exact 64-bit integers and blobs besides. */
+/* value.h: typed data, as in JSON, with exact 64-bit integers and blobs besides.
+ *
+ * No value is ever freed by hand. One that is parsed or made lives until the running callback or
+ * hook returns, and a member as long as its container. */
 #ifndef CREEL_VALUE_H
 #define CREEL_VALUE_H
 
@@ -11,7 +14,7 @@ typedef enum creel_type {
     CREEL_REAL,
     CREEL_TEXT,
     CREEL_BLOB,
-    CREEL_LIST,
+    CREEL_LIST, /* not the macro CREEL_LIST(...), which makes an array of strings */
     CREEL_MAP
 } creel_type;
 

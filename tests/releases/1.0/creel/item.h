@@ -1,4 +1,5 @@
-/* item.h: a row on its way to the table that its type names. */
+/* item.h: a row on its way to the table that its type names. It belongs to its page, so a callback
+ * or hook keeps no pointer to it or to its fields. */
 #ifndef CREEL_ITEM_H
 #define CREEL_ITEM_H
 

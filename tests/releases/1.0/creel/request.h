@@ -1,4 +1,7 @@
-/* request.h: what to fetch. All of a scheduled request survives a restart. */
+/* request.h: what to fetch. All of a scheduled request survives a restart.
+ *
+ * A request belongs to the callback or hook that made it or was given it, whether or not it is ever
+ * sent, and so does what its getters lend. */
 #ifndef CREEL_REQUEST_H
 #define CREEL_REQUEST_H
 

@@ -1,4 +1,7 @@
-/* response.h: what came back. Text and trees are made when first asked for. */
+/* response.h: what came back. Text and trees are made when first asked for.
+ *
+ * A response, with its text, trees and values, lives until the callback that was given it or that
+ * awaited it returns, or until creel_response_release. */
 #ifndef CREEL_RESPONSE_H
 #define CREEL_RESPONSE_H
 

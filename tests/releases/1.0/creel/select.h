@@ -1,7 +1,9 @@
 /* select.h: finding things in HTML and XML.
  *
  * A query on a node can match that node. A malformed query fails the running callback with a
- * message that names it and the position. Arrays end with NULL and suit CREEL_EACH. */
+ * message that names it and the position. Arrays end with NULL and suit CREEL_EACH.
+ * Nodes, arrays and text are lent: they last until the running callback returns, unless the
+ * response is released or the record is replaced first. */
 #ifndef CREEL_SELECT_H
 #define CREEL_SELECT_H
 
