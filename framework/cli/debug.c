@@ -11,6 +11,18 @@
 /* Holds the user's own LD_PRELOAD while ours is in its place. */
 static const char saved_preload[] = "_CREEL_PRELOAD";
 
+/* A preloaded sanitizer starts at the first allocation. Left to p11-kit, that is inside newlocale,
+ * whose lock the start then corrupts, and json-c later waits on it for ever. */
+static void allocate_first(int argc, char **argv, char **environment)
+{
+    void *volatile block = malloc(1);
+
+    free(block);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const before_libraries)(int, char **, char **) = allocate_first;
+
 /* The user's options come last, and so win. */
 static void prepend(creel__args *args, const char *variable, const char *ours)
 {

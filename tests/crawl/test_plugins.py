@@ -122,6 +122,11 @@ class Plugins(CrawlTest):
         self.assertIsNone(self.server.requests[-1].header("user-agent"))
 
     @unittest.skipIf(SANITIZE == "thread", "one process cannot have both sanitizers")
+    def test_debug_can_parse_json(self):
+        source = SPIDER % 'creel_value_int(creel_value_parse("7"), 0)'
+        self.assertEqual(self.number(source, "--debug"), 7)
+
+    @unittest.skipIf(SANITIZE == "thread", "one process cannot have both sanitizers")
     def test_debug_finds_a_bad_read_and_passes_sound_code(self):
         source = """
             #include <stdlib.h>
