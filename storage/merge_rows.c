@@ -7,8 +7,6 @@
 #include "http/request.h"
 
 static const char work_tables[] =
-    /* 128 MB: the keys are random, so every lookup that misses the cache reads a page. */
-    "PRAGMA temp.cache_size = -131072;"
     /* The shortest, and then the earliest, way to each request. */
     "CREATE TEMP TABLE creel_ways(fingerprint BLOB PRIMARY KEY, parent BLOB, depth, at_ms,"
     " request);"

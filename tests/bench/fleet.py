@@ -104,10 +104,11 @@ def memory(work: Path, args: argparse.Namespace) -> None:
         with open(work / "urls.txt", "w") as urls:
             for n in range(count):
                 print(f"{server.origins[n % 100]}/{n}/".ljust(60, "x"), file=urls)
+        enough: int = count - 100  # the delay lets each host have one request
         empty = info(redis, "used_memory")
         command: Command = [CREEL, "crawl", "--urls", "urls.txt", "--no-follow", "--db", "a.db"]
         with start([*command, *settings(redis=redis.url, delay="1h")], work) as process:
-            process.await_that("all were queued", lambda: pending(redis) >= count - 100)
+            process.await_that("all were queued", lambda: pending(redis) >= enough)
             process.interrupt()
         show("Queued", (info(redis, "used_memory") - empty) * per_million, "MB/M")
         redis.call("DEL", *map(bytes.decode, redis.call("KEYS", "*:host:*")))  # the hour's delay

@@ -53,7 +53,7 @@ class FleetTest(CrawlTest):
         self, name: str, *words: Word, spider: str | Path | None = None, **settings: object
     ) -> Running:
         path = self.spider(spider) if isinstance(spider, str) else spider
-        command = ["run", path] if path else ["crawl"]
+        command: list[Word] = ["run", path] if path else ["crawl"]
         flags = setting_flags({**QUICK, "redis": self.redis.url, "user_agent": name, **settings})
         return self.start(*command, "--db", f"{name}.db", *flags, *words)
 
