@@ -235,6 +235,7 @@ static void come_back(creel__work *work)
 
     job->away = false;
     job->callback_scope->parallel = false;
+    creel__job_hold(job, job->response->body.len + job->response->arena.bytes);
     creel__job_act(job, job->crawl->spider.parallel ? end_parallel_callback : spawn_callback);
 }
 

@@ -6,6 +6,7 @@
 #define CREEL_HTML_DOCUMENT_H
 
 #include "base/buffer.h"
+#include "base/scope.h"
 
 /* A control that belongs to a form without being inside it, as in <table><form><tr><td><input>. */
 typedef struct creel__stray_control {
@@ -17,8 +18,8 @@ typedef struct creel__document {
     creel__arena *arena; /* holds the tree, and what queries on it return */
     bool is_html;
     bool quirks;
-    bool ordered;          /* xmlXPathOrderDocElems has run */
-    const char *base_href; /* of the first <base href>, or NULL */
+    bool ordered;                     /* xmlXPathOrderDocElems has run */
+    const char *base_href;            /* of the first <base href>, or NULL */
     struct creel__query_notes *notes; /* made by the first query that needs them */
     const creel__stray_control *strays;
 } creel__document;
@@ -34,6 +35,20 @@ typedef enum creel__namespace {
     CREEL__SVG,
     CREEL__MATHML
 } creel__namespace;
+
+enum {
+    CREEL__MAX_TREE_MB = 512
+};
+
+/* False, having failed the running callback, when the tree has outgrown its limit. `start` is the
+ * arena's size before the tree. */
+static inline bool creel__tree_may_grow(const creel__arena *arena, size_t start)
+{
+    if (arena->bytes - start <= (size_t)CREEL__MAX_TREE_MB << 20)
+        return true;
+    creel__scope_fail(CREEL_TOO_LARGE, "the page's tree is larger than %d MB", CREEL__MAX_TREE_MB);
+    return false;
+}
 
 /* `text` is valid UTF-8, need not end with a NUL, and outlives the tree. Gives the document node.
  */

@@ -331,9 +331,11 @@ creel_node *creel__xml_parse(creel__arena *arena, creel__span text)
 {
     creel__xml_reader *reader = creel__xml_reader_new(arena, text);
     builder tree = new_document(reader, arena);
+    size_t start = arena->bytes;
     bool has_element = false;
 
-    for (token next; (next = next_token(reader)).kind != END_OF_TEXT;) {
+    for (token next;
+         creel__tree_may_grow(arena, start) && (next = next_token(reader)).kind != END_OF_TEXT;) {
         add_token(&tree, &next);
         has_element |= next.kind == START_TAG;
     }
@@ -366,9 +368,10 @@ static void note_root(creel__xml_reader *reader, const token *tag)
 /* NULL if the text ends first. */
 static xmlNode *read_record(creel__xml_reader *reader, creel__arena *arena, const token *start)
 {
+    size_t bytes_before = arena->bytes;
     builder tree = new_document(reader, arena);
 
-    for (open_element(&tree, start); tree.depth;) {
+    for (open_element(&tree, start); tree.depth && creel__tree_may_grow(arena, bytes_before);) {
         const char *before = reader->at;
         token next = next_token(reader);
 

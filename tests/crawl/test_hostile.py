@@ -2,8 +2,9 @@
 
 import gzip
 import itertools
+import unittest
 
-from support.harness import CrawlTest, resolve
+from support.harness import SANITIZE, CrawlTest, resolve
 from support.server import Reply, page, redirect
 
 HEAD = b"HTTP/1.1 200 OK\r\n"
@@ -61,6 +62,16 @@ class Hostile(CrawlTest):
         self.server.fallback = lambda request: packed if int(request.path[1:]) % 2 else Reply(body)
         self.crawl(self.server.url(), body_budget="1MB")
         self.assertEqual(self.count("creel_requests", f"size = {len(body)} AND state = 'done'"), 16)
+
+    @unittest.skipIf(SANITIZE, "a sanitizer needs many times the memory")
+    def test_a_page_with_an_enormous_tree_is_refused(self):
+        self.server.routes["/"] = "<r>" + '<p a="1" b="1" c="1" d="1"/>' * 800_000
+        for tree in ("creel_html", "creel_xml"):
+            self.run_spider(
+                f'static void parse(creel_response *res) {{ {tree}(res); creel_emit(res, "row"); }}'
+                'CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));',
+                self.server.url(), "--fresh", status=1)
+            self.assertEqual((self.codes(), self.count("row")), ({"/": "too_large"}, 0))
 
     def test_a_flood_of_links_is_cut_off(self):
         self.server.routes["/"] = "".join(f"<a href={n}>" for n in range(200_000))

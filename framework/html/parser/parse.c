@@ -93,6 +93,7 @@ static inline bool prepare_text(creel__builder *builder, creel__token *token)
 static creel_node *build(creel__builder *builder)
 {
     creel__tokenize_fn *tokenize = creel__html_tokenize_fn();
+    size_t start = builder->arena->bytes;
     creel__token token;
 
     do {
@@ -109,7 +110,7 @@ static creel_node *build(creel__builder *builder)
                      ? in_foreign_content(builder, &token)
                      : builder->mode(builder, &token)))
             is_foreign = in_foreign_element(builder);
-    } while (token.kind != TOKEN_EOF);
+    } while (token.kind != TOKEN_EOF && creel__tree_may_grow(builder->arena, start));
     creel__selected_content_fill(builder);
     return (creel_node *)builder->doc;
 }
