@@ -1,6 +1,9 @@
 /* journal_codec.c: journal entries as bytes; journal.h gives the layout. */
 #include "storage/journal.h"
 
+/* In the four bytes that count an item's claims. */
+static const uint32_t auxiliary_bit = UINT32_C(1) << 31;
+
 static void add_number(creel__buffer *out, uint64_t number, size_t size)
 {
     number = htole64(number);
@@ -125,7 +128,7 @@ bool creel__entry_read(creel__span bytes, creel__journal_entry *entry)
 
 void creel__item_pack(creel__buffer *out, const creel_item *item)
 {
-    add_number(out, item->claim_count, 4);
+    add_number(out, item->claim_count | (item->auxiliary ? auxiliary_bit : 0), 4);
     for (size_t i = 0; i < item->claim_count; i++)
         add_fingerprint(out, item->claims[i]);
     creel__value_pack(out, &(creel_value){.type = CREEL_TEXT, .bytes = creel__span_of(item->type)});
@@ -137,7 +140,7 @@ creel_item *creel__item_unpack(creel__arena *arena, creel__span *packed)
     if (packed->len < 4)
         return NULL;
 
-    size_t count = take_number(packed, 4);
+    size_t head = take_number(packed, 4), count = head & ~auxiliary_bit;
     if (count > packed->len / 16)
         return NULL;
 
@@ -154,6 +157,7 @@ creel_item *creel__item_unpack(creel__arena *arena, creel__span *packed)
     item->fields = *fields;
     item->claims = claims;
     item->claim_count = count;
+    item->auxiliary = head & auxiliary_bit;
     return item;
 }
 

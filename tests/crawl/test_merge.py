@@ -97,6 +97,13 @@ class Merging(FleetTest):
         self.assertEqual(self.rows("SELECT a, b, n FROM keyed"), [(1, "[true]", None)])
         self.assertEqual(self.stats()["items/dropped/duplicate"], 2)
 
+    def test_auxiliary_rows_are_kept_but_not_counted_as_items(self):
+        self.server.routes["/"] = page("<p>one<p>two")
+        options = ("--each", "p", "--field", "text=p", "--item", "t")
+        self.worker("a", self.server.url(), *options).wait()
+        self.assertIn("2 items", self.merge("a").stdout)
+        self.assertEqual((self.count("t"), self.count("page")), (2, 1))
+
     def test_two_pages_that_end_on_one_url_are_stored_once(self):
         self.server.routes.update({"/a": redirect("/end"), "/b": redirect("/end"),
                                    "/end": AGAIN + '<p class="t">{"v": 1}',
