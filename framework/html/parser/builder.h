@@ -97,14 +97,14 @@ void creel__build_merge_attributes(creel__builder *builder, xmlNode *element,
 xmlNode *creel__build_copy(creel__builder *builder, const xmlNode *node);
 
 /* stack.c */
-typedef enum creel__scope {
+typedef enum creel__tag_scope {
     SCOPE_PLAIN,
     SCOPE_LIST_ITEM,
     SCOPE_BUTTON,
     SCOPE_TABLE
-} creel__scope;
+} creel__tag_scope;
 
-bool creel__stack_search(const creel__builder *builder, creel__tag tag, creel__scope scope);
+bool creel__stack_search(const creel__builder *builder, creel__tag tag, creel__tag_scope scope);
 bool creel__stack_has_element_in_scope(const creel__builder *builder, const xmlNode *element);
 /* Where an open element is. */
 size_t creel__stack_index(const creel__builder *builder, const xmlNode *element);
@@ -159,7 +159,7 @@ static inline void pop(creel__builder *builder)
     builder->current = builder->open[--builder->depth - 1];
 }
 
-static inline bool in_scope(const creel__builder *builder, creel__tag tag, creel__scope scope)
+static inline bool in_scope(const creel__builder *builder, creel__tag tag, creel__tag_scope scope)
 {
     return builder->open_counts[tag] && creel__stack_search(builder, tag, scope);
 }

@@ -10,7 +10,7 @@ static inline void close_paragraph(creel__builder *builder)
         creel__stack_close(builder, TAG_P);
 }
 
-static bool close_in_scope(creel__builder *builder, creel__tag tag, creel__scope scope)
+static bool close_in_scope(creel__builder *builder, creel__tag tag, creel__tag_scope scope)
 {
     if (!in_scope(builder, tag, scope))
         return false;

@@ -1,7 +1,7 @@
 /* stack.c: the stack of open elements. Its depth is limited, which bounds every search of it. */
 #include "html/parser/builder.h"
 
-static bool ends_scope(creel__tag tag, creel__scope scope)
+static bool ends_scope(creel__tag tag, creel__tag_scope scope)
 {
     if (scope == SCOPE_TABLE)
         return tag == TAG_HTML || tag == TAG_TABLE || tag == TAG_TEMPLATE;
@@ -9,7 +9,7 @@ static bool ends_scope(creel__tag tag, creel__scope scope)
            (scope == SCOPE_LIST_ITEM && (tag == TAG_OL || tag == TAG_UL));
 }
 
-bool creel__stack_search(const creel__builder *builder, creel__tag tag, creel__scope scope)
+bool creel__stack_search(const creel__builder *builder, creel__tag tag, creel__tag_scope scope)
 {
     for (size_t i = builder->depth - 1;; i--) {
         if (tag_of(builder->open[i]) == tag)
