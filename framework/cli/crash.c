@@ -49,7 +49,7 @@ static void copy_text(char *to, size_t size, const char *text)
         memcpy(to, text, strnlen(text, size - 1));
 }
 
-/* The memory that this reads may be what was overwritten, so it can crash or hang in its turn. */
+/* Not safe in a handler: it can crash or hang in its turn, and the restart then goes on without. */
 static __attribute__((noinline)) void add_frames(void)
 {
     void *addresses[HANDLER_FRAMES + CREEL__COUNT(crash.frames)];
@@ -99,7 +99,7 @@ static void on_crash(int number)
         copy_text(crash.url, sizeof crash.url, site.url);
         copy_text(crash.where, sizeof crash.where, site.where);
         crash.stopping = progress.ending == CREEL__INTERRUPTED;
-        signal(SIGALRM, on_crash);
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_crash}, NULL);
         alarm(BACKTRACE_SECONDS);
         add_frames();
     } else if (first != thread && number != SIGALRM) {

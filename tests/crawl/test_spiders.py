@@ -83,7 +83,8 @@ class Hooks(CrawlTest):
                 const char *base = *creel_start_urls(crawl);
                 creel_response *res = creel_await_response(
                     creel_fetch(creel_request_new(NULL, creel_url_join(base, "/count"))));
-                for (int i = 0; i < creel_value_int(creel_value_at(creel_json(res), "/n"), 0); i++) {
+                int64_t count = creel_value_int(creel_value_at(creel_json(res), "/n"), 0);
+                for (int i = 0; i < count; i++) {
                     creel_request *req = creel_start(crawl, base, record);
                     const char *body = creel_format("%04d", i / 2);
                     creel_request_set_body(req, "text/plain", body, 4);
@@ -165,7 +166,8 @@ static void first(creel_response *res)
         creel_request_set_header(req, "X-Note", "one\r\nEvil: two");
         creel_request_set_errback(req, lost);
         creel_request_override(req, "allow_status", "418");
-        creel_meta_set_value(req, "nested", creel_value_parse("{\"a\":[9007199254740993,\"007\"]}"));
+        creel_meta_set_value(req, "nested",
+                             creel_value_parse("{\"a\":[9007199254740993,\"007\"]}"));
         creel_value_set_blob(holder, "b", "\0\xff", 2);
         creel_meta_set_value(req, "blob", creel_value_get(holder, "b"));
     }
@@ -251,7 +253,8 @@ class Requests(CrawlTest):
 
     def test_an_abort_leaves_its_page_pending(self):
         for parallel in (False, True):
-            self.assertIn("the site has changed", self.outcomes(parallel, "/abort", status=1).stderr)
+            result = self.outcomes(parallel, "/abort", status=1)
+            self.assertIn("the site has changed", result.stderr)
             self.assertEqual(self.states(), {"/": "done", "/abort": "pending"})
 
     def test_a_page_reached_by_several_ways_is_stored_once(self):
@@ -287,7 +290,8 @@ static creel_deferred *on_request(creel_stage *self, creel_request *req)
     if (is(req, "/answer"))
         return answer(req, "<title>made up</title>");
     if (is(req, "/borrow"))
-        return creel_answer(creel_await_response(creel_fetch(creel_request_redirect(req, "/lent"))));
+        return creel_answer(
+            creel_await_response(creel_fetch(creel_request_redirect(req, "/lent"))));
     if (is(req, "/replace"))
         return creel_replace(creel_request_redirect(req, "/other"));
     if (is(req, "/loop"))
