@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "storage/merging.h"
+#include "storage/search.h"
 
 #include <stdlib.h>
 
@@ -278,6 +279,29 @@ static void fill_file(creel__merging *merging, creel__merge_report *report)
         creel__file_stop(file, finished, finished ? "finished" : "stopped", "merged");
 }
 
+/* In the new merge's transaction, so that the earlier one outlives a failure or a kill. */
+static void empty_file(creel__merging *merging)
+{
+    creel__file *file = merging->file;
+    creel__db *db = &file->db;
+    CREEL__ARRAY(const char *) steps = {0};
+
+    creel__db_begin(db);
+
+    sqlite3_stmt *row = CREEL__PLAIN_SQL(
+        db, "SELECT printf(iif(name IN (SELECT table_name FROM creel_types), 'DROP TABLE \"%w\"',"
+            " 'DELETE FROM \"%w\"'), name) FROM sqlite_schema"
+            " WHERE type = 'table' AND name != 'creel_crawl'");
+    while (creel__db_row(db, row))
+        *CREEL__APPEND(merging->arena, steps) =
+            creel__arena_strdup(merging->arena, creel__column_text(row, 0));
+    for (size_t i = 0; i < steps.count; i++)
+        creel__db_exec(db, "%s", steps.list[i]);
+    creel__db_exec(db, "INSERT INTO creel_tallies(pass, first_request) VALUES (1, 1)");
+    creel__tally_load(file, 0);
+    creel__search_forget(db->path);
+}
+
 static void make_file(creel__merging *merging, const char *path, creel__merge_report *report)
 {
     creel__file_options options = {.path = path};
@@ -288,12 +312,13 @@ static void make_file(creel__merging *merging, const char *path, creel__merge_re
     free(error);
     if (merging->file) {
         report->unchanged = is_up_to_date(merging);
-        if (report->unchanged)
+        if (report->unchanged) {
             list_absent_workers(merging, report);
-        if (report->unchanged || !check(merging, merging->file->db.error))
-            return;
-        creel__file_close(merging->file);
-        options.fresh = true;
+        } else if (check(merging, merging->file->db.error)) {
+            empty_file(merging);
+            fill_file(merging, report);
+        }
+        return;
     }
     error = NULL;
     options.create = true;

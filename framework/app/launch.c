@@ -232,7 +232,9 @@ static bool check_start(creel__launch *launch)
 
         return !error || creel__launch_fail(launch, "%s", error);
     }
+    /* A merged file's requests may all have come from the inbox. */
     return *start_urls(launch) || spider->start || spider->idle || launch->fleet ||
+           (launch->resumes && !launch->again) ||
            creel__launch_misuse(launch, "the spider %s has no start URLs; give it some",
                                 spider->name);
 }

@@ -133,7 +133,10 @@ void creel__launch_hide_secrets(creel__launch *launch)
 
         if (!creel__setting_is_secret(setting))
             continue;
-        hide(launch, creel__arena_printf(&launch->arena, "setting:%s", name),
+        /* Redis's password is no part of the crawl, and a merged file is resumed without it. */
+        bool is_redis = strcmp(name, "redis") == 0 || strcmp(name, "redis_password") == 0;
+
+        hide(launch, is_redis ? NULL : creel__arena_printf(&launch->arena, "setting:%s", name),
              secret_in(setting->row, setting->value));
         for (size_t n = 0; n < creel_value_count(setting->value); n++)
             hide(launch, creel__arena_printf(&launch->arena, "setting:%s:%zu", name, n),

@@ -39,6 +39,25 @@ static bool read_options(creel__launch *launch, const char *url)
     return true;
 }
 
+/* A secret is hidden as "ARG" or "setting:NAME", and its parts under longer names. */
+static const creel_value *name_secrets(creel__launch *launch)
+{
+    static const char prefix[] = "setting:";
+    creel_value *names = creel__container_new(&launch->arena, CREEL_MAP);
+
+    CREEL_EACH(secret, creel_value_members(launch->hidden)) {
+        bool is_setting = strncmp(secret->key, prefix, strlen(prefix)) == 0;
+        const char *name = secret->key + (is_setting ? strlen(prefix) : 0);
+
+        creel_value_set_bool(names,
+                             creel__arena_printf(&launch->arena, "%s %.*s",
+                                                 is_setting ? "setting" : "argument",
+                                                 (int)strcspn(name, ":"), name),
+                             true);
+    }
+    return names;
+}
+
 void creel__launch_share(creel__launch *launch)
 {
     creel__setup *setup = creel__crawl_setup(launch->crawl);
@@ -46,6 +65,7 @@ void creel__launch_share(creel__launch *launch)
     if (!launch->fleet)
         return;
     launch->fleet->file_name = launch->db;
+    launch->fleet->secrets = name_secrets(launch);
     launch->fleet->has_start =
         *setup->start_urls || setup->source_count || launch->spider->start || launch->spider->idle;
     setup->frontier = creel__redis_frontier_new(launch->fleet);

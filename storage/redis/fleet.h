@@ -22,6 +22,7 @@ typedef struct creel__fleet_options {
     creel__redis_address address;
     const char *crawl;
     const char *file_name;
+    const creel_value *secrets; /* a map whose keys name them, in words for a message */
     double lease_seconds;
     bool waits;     /* for more work when there is none */
     bool has_start; /* without start requests of its own, it waits for the crawl to begin */

@@ -172,6 +172,7 @@ static bool join(creel__worker *worker)
     creel_value_set_bool(exchange.call, "joins", true);
     creel_value_set_bool(exchange.call, "starting", is_starting(worker, worker->heard));
     creel_value_set_text(exchange.call, "name", worker->name);
+    creel_value_set_value(exchange.call, "secrets", worker->options.secrets);
     creel_value_set_int(exchange.call, "heard", worker->heard);
     creel_value_set_value(exchange.call, "roster",
                           worker->roster ? worker->roster

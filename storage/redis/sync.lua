@@ -360,6 +360,20 @@ local function refusal()
             'it has no depth_limit'
     end
 
+    -- Queued requests hold marks for secrets. A worker without one would send its mark to the
+    -- site, and would pass on a mark that a page had forged.
+    state.secrets = state.secrets or call.secrets
+    for name in pairs(state.secrets) do
+        if not call.secrets[name] then
+            return 'its workers need the secret ' .. name
+        end
+    end
+    for name in pairs(call.secrets) do
+        if not state.secrets[name] then
+            return 'it was begun without the secret ' .. name
+        end
+    end
+
     local memory = redis.pcall('INFO', 'memory')
     if type(memory) == 'string' and memory:find('maxmemory_policy:allkeys') and
         not memory:find('maxmemory:0\r') then

@@ -229,6 +229,30 @@ class Connecting(FleetTest):
         self.merge("a")
         self.assertIn("already finished", self.creel("resume", self.db).stderr)
 
+    def test_a_password_that_is_also_a_word_on_the_site_changes_no_url_or_row(self):
+        self.start_redis(password="products")
+        self.server.routes.update({"/": page(title="products", links=["/products/1"]),
+                                   "/products/1": page(title="one")})
+        self.worker("a", self.server.url(), max_pages=1).wait()
+        self.merge("a")
+        self.creel("resume", self.db, "-s", "max_pages=0")
+        self.assertEqual(self.server.targets(), ["/", "/products/1"])
+        self.assertEqual(self.column("SELECT title FROM page ORDER BY _id"), ["products", "one"])
+
+    def test_secrets_pass_by_name_and_a_worker_with_other_names_is_refused(self):
+        self.start_redis()
+        self.env["TOKEN"] = "open-sesame"
+        self.server.routes.update({"/": page(links=["/in?t=open-sesame"]), "/in": page()})
+        secret = ("--secret", "token=TOKEN")
+        self.worker("a", self.server.url(), *secret, max_pages=1).wait()
+        queued = b"".join(self.redis.call("HVALS", "creel:site:requests"))
+        self.assertIn(b"/in?t={secret:token}", queued)
+        self.assertIn("need the secret argument token", self.worker("b").wait(1).stderr)
+        self.assertIn("without the secret setting headers",
+                      self.worker("c", *secret, headers="X-Key: 12345678").wait(1).stderr)
+        self.worker("d", *secret).wait()
+        self.assertEqual(self.server.targets(), ["/", "/in?t=open-sesame"])
+
     def test_a_redis_that_never_answers_is_an_error_and_leaves_no_file(self):
         result = self.crawl(self.server.url(), redis=f"unix://{self.folder}/none",
                             connect_timeout=0.1, status=1)

@@ -1,6 +1,7 @@
 """`creel merge` makes of the workers' files what one crawl would have made."""
 
 import contextlib
+import shutil
 import sqlite3
 from pathlib import Path
 
@@ -140,6 +141,34 @@ class Merging(FleetTest):
         self.assertEqual((self.count("t"), self.server.hits("/")), (2, 1))
         self.work("b")
         self.assertIn("has been changed", self.merge("a", "b", status=1).stderr)
+
+    def test_a_crawl_that_came_from_the_inbox_is_resumed_without_start_urls(self):
+        self.server.routes.update({"/": page(links=["/1"]), "/1": page()})
+        self.redis.call("RPUSH", "creel:offers:inbox", self.server.url())
+        self.work("a", max_pages=1)
+        self.merge("a")
+        self.creel("resume", self.db, "-s", "max_pages=0")
+        self.assertEqual(self.states(), {"/": "done", "/1": "done"})
+        self.assertIn("no start URLs", self.creel("resume", self.db, "--again", status=2).stderr)
+
+    def test_a_later_merge_replaces_the_earlier_whole_or_not_at_all(self):
+        self.server.routes.update({"/a": '<p class="keyed">{"sku": 1}<p class="t">{"v": 1}',
+                                   "/b": '<p class="keyed">{"sku": 1, "n": 2}'})
+        self.work("a", "/a")
+        self.merge("a")
+        self.work("b", "/b")
+        shutil.copy(self.folder / "b.db", self.folder / "damaged.db")
+        with contextlib.closing(sqlite3.connect(self.folder / "damaged.db")) as file, file:
+            file.execute("UPDATE creel_journal SET items = x'00' WHERE number = 2")
+        self.assertIn("is damaged", self.merge("a", "damaged", status=1).stderr)
+        self.assertEqual((self.states(), self.count("t")), ({"/a": "done"}, 1))
+
+        self.merge("a", "b")
+        self.creel("merge", "once.db", "a.db", "b.db")
+        for table in ("keyed", "t", "creel_requests", "creel_stats", "creel_columns"):
+            query = f"SELECT * FROM {table}"
+            self.assertEqual(self.rows(query), self.rows(query, db=Path("once.db")))
+        self.assertEqual(self.rows("SELECT sku, n FROM keyed"), [(1, 2)])
 
     def test_files_that_are_not_parts_or_are_damaged_are_refused(self):
         self.server.routes.update({"/": page(links=["/1"]), "/1": page()})
