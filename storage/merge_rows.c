@@ -14,17 +14,27 @@ static const char work_tables[] =
     "CREATE TEMP TABLE creel_unfiltered(child BLOB, parent BLOB, part, number);"
     "CREATE INDEX temp.creel_unfiltered_by_parent ON creel_unfiltered(parent);"
     "CREATE TEMP TABLE creel_retried(fingerprint BLOB PRIMARY KEY, attempts, due_ms);"
+    /* Outcomes that led, by dont-filter requests, to one that no file has settled. */
+    "CREATE TEMP TABLE creel_loose(part, number, PRIMARY KEY(part, number)) WITHOUT ROWID;"
     /* The best, and then the earliest, outcome of each; and every one that had no request. */
     "CREATE TEMP TABLE creel_chosen(fingerprint BLOB UNIQUE, rank, at_ms, part INTEGER, number,"
     " old_id INTEGER, claim BLOB, repeats DEFAULT 0);"
     "CREATE TEMP TABLE creel_ids(id INTEGER PRIMARY KEY, fingerprint BLOB UNIQUE)";
 
+static const char find_loose_ends[] =
+    "CREATE INDEX temp.creel_unfiltered_by_child ON creel_unfiltered(child);"
+    "WITH open(request) AS (SELECT child FROM creel_unfiltered"
+    " WHERE NOT EXISTS (SELECT 1 FROM creel_chosen WHERE fingerprint = child)"
+    " UNION SELECT parent FROM open JOIN creel_unfiltered ON child = request)"
+    " INSERT OR IGNORE INTO creel_loose SELECT part, number FROM creel_unfiltered"
+    " WHERE child IN open";
+
 static const char number_requests[] =
     "CREATE INDEX temp.creel_chosen_by_id ON creel_chosen(part, old_id);"
-    "CREATE INDEX temp.creel_chosen_by_claim ON creel_chosen(claim, at_ms, part, number);"
+    "CREATE INDEX temp.creel_chosen_by_claim ON creel_chosen(claim, rank, at_ms, part, number);"
     /* Of the pages that ended on one URL, the first is stored. */
     "UPDATE creel_chosen SET repeats = 1 WHERE rowid != (SELECT rowid FROM creel_chosen first"
-    " WHERE first.claim = creel_chosen.claim ORDER BY at_ms, part, number LIMIT 1);"
+    " WHERE first.claim = creel_chosen.claim ORDER BY rank, at_ms, part, number LIMIT 1);"
     /* Dont-filter requests go with the outcome that made them, since no filter pairs them up. */
     "CREATE TEMP TABLE creel_strays AS WITH strays(stray) AS ("
     " SELECT child FROM creel_unfiltered u JOIN creel_chosen c ON c.fingerprint = parent"
@@ -81,9 +91,10 @@ static void note_children(creel__db *db, creel__part *part, creel__journal_entry
     }
 }
 
-static void read_journal(creel__db *db, creel__part *part, int64_t index)
+/* The second reading only chooses again, now that the loose outcomes are known. */
+static void read_journal(creel__db *db, creel__part *part, int64_t index, bool is_second)
 {
-    static const int ranks[CREEL__ROOT_ENTRY + 1] = {[CREEL__SKIPPED] = 1, [CREEL__FAILED] = 2};
+    static const int ranks[CREEL__ROOT_ENTRY + 1] = {[CREEL__SKIPPED] = 2, [CREEL__FAILED] = 4};
     sqlite3_stmt *row = CREEL__PLAIN_SQL(
         &part->db, "SELECT number, entry, request, at_ms FROM creel_journal ORDER BY number");
     creel__journal_entry entry;
@@ -93,8 +104,12 @@ static void read_journal(creel__db *db, creel__part *part, int64_t index)
         creel_value fingerprint = entry.kind == CREEL__ROOT_ENTRY
                                       ? sql_text(NULL)
                                       : sql_fingerprint(entry.fingerprint, &own);
-        int64_t at_ms = sqlite3_column_int64(row, 3);
+        int64_t at_ms = sqlite3_column_int64(row, 3), rank = ranks[entry.kind];
 
+        if (is_second)
+            rank += creel__db_int(
+                db, CREEL__SQL(db, "SELECT count(*) FROM creel_loose WHERE part = ? AND number = ?",
+                               sql_int(index), sql_int(number)));
         if (entry.kind == CREEL__PENDING)
             CREEL__RUN(db,
                        "INSERT INTO creel_retried VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
@@ -106,12 +121,29 @@ static void read_journal(creel__db *db, creel__part *part, int64_t index)
                 "INSERT INTO creel_chosen VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE"
                 " SET rank = ?2, at_ms = ?3, part = ?4, number = ?5, old_id = ?6, claim = ?7"
                 " WHERE (?2, ?3) < (rank, at_ms)",
-                fingerprint, sql_int(ranks[entry.kind]), sql_int(at_ms), sql_int(index),
-                sql_int(number), sql_id(sqlite3_column_int64(row, 2)),
+                fingerprint, sql_int(rank), sql_int(at_ms), sql_int(index), sql_int(number),
+                sql_id(sqlite3_column_int64(row, 2)),
                 entry.claims_url ? sql_fingerprint(entry.claim, &claim) : sql_text(NULL));
-        note_children(db, part, &entry,
-                      &(origin){fingerprint, sql_int(at_ms), sql_int(index), sql_int(number)});
+        if (!is_second)
+            note_children(db, part, &entry,
+                          &(origin){fingerprint, sql_int(at_ms), sql_int(index), sql_int(number)});
     }
+}
+
+/* A dead worker's outcome is the earlier, but only the later one's dont-filter requests may have
+ * been fetched. To choose the earlier would throw their results away. */
+static void choose_outcomes(creel__merging *merging)
+{
+    creel__db *db = &merging->file->db;
+
+    for (size_t i = 0; i < merging->parts.count; i++)
+        read_journal(db, &merging->parts.list[i], (int64_t)i, false);
+    creel__db_exec(db, "%s", find_loose_ends);
+    if (!creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT EXISTS (SELECT 1 FROM creel_loose)")))
+        return;
+    creel__db_exec(db, "DELETE FROM creel_chosen");
+    for (size_t i = 0; i < merging->parts.count; i++)
+        read_journal(db, &merging->parts.list[i], (int64_t)i, true);
 }
 
 /* The request's id in the merged file, or 0 if another outcome of it was chosen. */
@@ -313,8 +345,7 @@ void creel__merge_rows(creel__merging *merging)
     creel__db *db = &file->db;
 
     creel__db_exec(db, "%s", work_tables);
-    for (size_t i = 0; i < merging->parts.count; i++)
-        read_journal(db, &merging->parts.list[i], (int64_t)i);
+    choose_outcomes(merging);
     creel__db_exec(db, "%s", number_requests);
     for (size_t i = 0; i < merging->parts.count; i++)
         copy_part(merging, i);

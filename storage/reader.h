@@ -76,6 +76,7 @@ typedef struct creel__counter {
 /* The latest pass, at one moment. It is quick however large the crawl is. */
 typedef struct creel__summary {
     const char *spider;
+    const char *shared_crawl; /* its name, if the file is a worker's */
     int64_t pass;
     bool finished;
     bool running; /* a process holds the file now */

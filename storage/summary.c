@@ -163,6 +163,8 @@ const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena 
 
     creel__db *db = creel__reader_begin(reader);
     read_totals(db, arena, summary);
+    summary->shared_crawl =
+        *copy_column(db, arena, CREEL__PLAIN_SQL(db, "SELECT crawl FROM creel_worker"));
     read_failures(db, arena, summary);
     read_tables(db, arena, summary);
     read_counters(db, arena, summary);

@@ -25,8 +25,8 @@ static int merge(creel__args *args)
                   report.pending == 1 ? "it" : "them", out);
     else if (!report.finished)
         creel_log(CREEL_WARNING,
-                  "the crawl is not marked as finished, since these files may lack some start "
-                  "requests; to carry on: creel resume %s",
+                  "the crawl is not marked as finished, since no worker saw it end or these "
+                  "files lack some start requests; to carry on: creel resume %s",
                   out);
     return CREEL__EXIT_OK;
 }

@@ -131,6 +131,8 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
     bool explains = summary->reason && strcmp(summary->reason, summary->ending) != 0;
 
     add_line(out, "Spider", "%s, pass %" PRId64, summary->spider, summary->pass);
+    if (summary->shared_crawl)
+        add_line(out, "Shared", "one worker's part of the crawl \"%s\"", summary->shared_crawl);
     add_line(out, "State", "%s%s%s", state, explains ? ": " : "", explains ? summary->reason : "");
     if (summary->started_at)
         add_line(out, "Last run", "from %s%s%s", summary->started_at,
@@ -158,6 +160,8 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
                  summary->errors, summary->warnings);
     if (!summary->running && !summary->finished)
         add_line(out, "Next", "creel resume %s", db);
+    else if (!summary->running && summary->shared_crawl)
+        add_line(out, "Next", "creel merge OUT %s ...", db);
     else if (!summary->running && summary->failed)
         add_line(out, "Next", "creel retry %s", db);
 }

@@ -85,6 +85,34 @@ class Merging(FleetTest):
         self.merge("a", "b")
         self.assertEqual(self.count("t"), 3)
 
+    def test_an_outcome_whose_dont_filter_requests_were_fetched_goes_before_an_earlier(self):
+        step = '<a class="again" href="/step?visit=%d">on</a>'
+        self.server.routes.update({"/": [step % 1, step % 2], "/step": AGAIN,
+                                   "/tick": '<p class="t">{"v": 1}'})
+        self.work("dead", "/", max_pages=2)
+        self.redis.call("FLUSHALL")
+        self.work("b", "/")
+        self.assertEqual(self.merge("dead", "b").stderr, "")
+        self.assertEqual(self.states(), {"/": "done", "/step?visit=2": "done", "/tick": "done"})
+
+    def test_that_holds_too_for_pages_that_end_on_one_url(self):
+        self.server.routes.update({"/a": redirect("/end"), "/b": redirect("/end"), "/end": AGAIN,
+                                   "/tick": page()})
+        self.work("dead", "/a", max_pages=1)
+        self.redis.call("FLUSHALL")
+        self.work("b", "/b")
+        self.merge("dead", "b")
+        self.assertEqual(self.states(), {"/a": "skipped", "/b": "done", "/tick": "done"})
+
+    def test_the_status_of_a_workers_file_leads_to_the_merge_and_not_to_a_retry(self):
+        self.server.routes["/"] = page(links=["/broken"])
+        self.work("a", "/")
+        shown = self.creel("status", "a.db").stdout
+        self.assertIn('one worker\'s part of the crawl "offers"', shown)
+        self.assertIn("Next      creel merge OUT a.db", shown)
+        self.merge("a")
+        self.assertIn("Next      creel retry", self.creel("status", self.db).stdout)
+
     def test_workers_keep_duplicates_and_the_merge_applies_keys_and_filters(self):
         offer = '<p class="offer">{"sku": "007", "by": "%s"}'
         self.server.routes.update({
