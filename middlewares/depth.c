@@ -38,4 +38,5 @@ CREEL_SPIDER_MIDDLEWARE(.name = "depth", .order = 900,
                         .declares = CREEL_SETTINGS(
                             {"depth_priority", CREEL_SETTING_REAL, "0",
                              "Priority lost with each level: 1 is breadth first, -1 depth first"}),
-                        .data_size = sizeof(depth), .open = open_depth, .request = check_depth);
+                        .data_size = sizeof(depth), .open = open_depth, .request = check_depth,
+                        .skips_duplicates = true);

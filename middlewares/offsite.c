@@ -155,4 +155,5 @@ static creel_deferred *check_link(creel_stage *self, const creel_response *from,
 }
 
 CREEL_SPIDER_MIDDLEWARE(.name = "offsite_links", .order = 940, .data_size = sizeof(offsite *),
-                        .open = open_offsite_links, .request = check_link);
+                        .open = open_offsite_links, .request = check_link,
+                        .skips_duplicates = true);

@@ -63,7 +63,7 @@ static creel_deferred *add_referer(creel_stage *self, const creel_response *from
 {
     referer *state = creel_stage_data(self);
 
-    if (creel_request_is_duplicate(req) || creel_request_header(req, "Referer"))
+    if (creel_request_header(req, "Referer"))
         return creel_pass();
     if (from != state->page || strcmp(creel_response_url(from), state->page_url) != 0)
         learn_page(state, from);
@@ -85,4 +85,4 @@ CREEL_SPIDER_MIDDLEWARE(.name = "referer", .order = 700,
                             {"referer_policy", CREEL_SETTING_TEXT, "no-referrer-when-downgrade",
                              "The Referrer Policy of pages that state none"}),
                         .data_size = sizeof(referer), .open = open_referer, .close = close_referer,
-                        .request = add_referer);
+                        .request = add_referer, .skips_duplicates = true);

@@ -21,4 +21,4 @@ CREEL_SPIDER_MIDDLEWARE(.name = "url_length", .order = 800,
                         .declares = CREEL_SETTINGS({"max_url_length", CREEL_SETTING_INT, "2083",
                                                     "Longest URL that is followed; 0 for any"}),
                         .data_size = sizeof(size_t), .open = open_url_length,
-                        .request = check_length);
+                        .request = check_length, .skips_duplicates = true);

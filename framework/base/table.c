@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#define XXH_INLINE_ALL /* the keys are short, and a call costs as much as the hash */
 #include <xxhash.h>
 
 static uint32_t hash_of(const void *key, size_t len)

@@ -35,16 +35,34 @@ static void resume_requests(creel__wait *wait, const creel_result *result)
     creel__job_output(job);
 }
 
+static bool is_duplicate(const creel__job *job, const creel_request *req)
+{
+    return !req->dont_filter && creel__seen_get(&job->crawl->frontier->seen,
+                                                creel__request_fingerprint(req)) != CREEL__UNSEEN;
+}
+
+/* The next stage that wants to see the request, or NULL. */
+static creel_stage *next_stage(creel__job *job, const creel_request *req)
+{
+    const creel__chain *chain = &job->crawl->chains[CREEL__ON_FOLLOW];
+    creel_stage *stage = creel__chain_next(chain, &job->index);
+
+    if (stage && stage->as.spider_middleware.skips_duplicates && is_duplicate(job, req)) {
+        while (stage && stage->as.spider_middleware.skips_duplicates)
+            stage = creel__chain_next(chain, &job->index);
+    }
+    return stage;
+}
+
 /* Stops early to wait for a hook. */
 static void pass_requests(creel__job *job)
 {
-    const creel__chain *chain = &job->crawl->chains[CREEL__ON_FOLLOW];
     creel__call call = {.hook = CREEL__ON_FOLLOW, .response = job->response};
 
     job->wait.resume = resume_requests;
     while (job->next_request < job->requests.count) {
         call.request = job->requests.list[job->next_request];
-        call.stage = call.request && job->response ? creel__chain_next(chain, &job->index) : NULL;
+        call.stage = call.request && job->response ? next_stage(job, call.request) : NULL;
         if (!call.stage) {
             job->next_request++;
             job->index = 0;

@@ -20,13 +20,6 @@ static creel__fingerprint unfiltered_fingerprint(const creel__job *job, const cr
     return (creel__fingerprint){hash.low64, hash.high64};
 }
 
-bool creel_request_is_duplicate(const creel_request *req)
-{
-    return req && req->crawl && !req->dont_filter && creel__on_loop(__func__) &&
-           creel__seen_get(&req->crawl->frontier->seen, creel__request_fingerprint(req)) !=
-               CREEL__UNSEEN;
-}
-
 static void add_child(creel__job *job, const creel_request *req, creel__fingerprint fingerprint,
                       creel__buffer *scratch)
 {

@@ -12,7 +12,8 @@ enum {
     LEAST_PROCESSING = 16,
     /* Requests that wait out a host's delay hold no slot, but do hold memory. */
     MOST_PARKED = 5000,
-    MOST_STARTS_PER_TICK = 256
+    /* Starting many at once makes their bodies come in a burst, for which the pool then waits. */
+    MOST_STARTS_PER_TICK = 4
 };
 
 void creel__crawl_wake(creel_crawl *crawl)

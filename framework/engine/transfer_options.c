@@ -4,7 +4,7 @@
 #include <arpa/inet.h>
 
 enum {
-    RECEIVE_BYTES = 128 * 1024
+    RECEIVE_BYTES = 64 * 1024
 };
 
 creel__transfer_options creel__transfer_options_of(const creel_request *req)

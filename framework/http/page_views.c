@@ -4,6 +4,7 @@
 #include "base/meter.h"
 #include "text/charset.h"
 
+#define XXH_INLINE_ALL /* the keys are short, and a call costs as much as the hash */
 #include <xxhash.h>
 
 /* Every link copies part of the base URL, which the server can make as long as it likes. */

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <xxhash.h>
+#ifdef CREEL_WITH_XXH_DISPATCH
+#include <xxh_x86dispatch.h> /* the same hash, with the widest vectors that the processor has */
+#endif
 
 creel_response *creel__response_new(const creel_request *req, int status)
 {

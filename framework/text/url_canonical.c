@@ -5,6 +5,7 @@
 #include "text/url_parts.h"
 
 #include <stdlib.h>
+#define XXH_INLINE_ALL /* the keys are short, and a call costs as much as the hash */
 #include <xxhash.h>
 
 enum {

@@ -33,9 +33,6 @@ CREEL_API int creel_request_redirects(const creel_request *req);
 CREEL_API bool creel_request_is_repeat(const creel_request *req);
 /* For spider middlewares: how many requests its page scheduled before it. */
 CREEL_API size_t creel_request_position(const creel_request *req);
-/* For spider middlewares: whether, as it stands, it will be dropped as a duplicate. Most links are,
- * so a costly hook can pass them at once. */
-CREEL_API bool creel_request_is_duplicate(const creel_request *req);
 /* The request as it was before any redirect or downloader middleware. */
 CREEL_API const creel_request *creel_request_original(const creel_request *req);
 /* Whether it was given to creel_fetch, and so is not one of the crawl's pages. */

@@ -38,6 +38,9 @@ typedef struct creel_csv_options {
     char delimiter; /* by default whichever of comma, semicolon and tab the first row has most of */
     char quote;     /* by default " */
     const char *const *columns; /* from CREEL_LIST, when the first row is not their names */
+    /* A column's name. The first row that has it gives the names, and titles above it are skipped.
+     * If no row has it, the running callback fails. */
+    const char *header_has;
 } creel_csv_options;
 
 #define CREEL_CSV(...) \

@@ -116,6 +116,8 @@ typedef struct creel_spider_middleware {
     creel_deferred *(*request)(creel_stage *self, const creel_response *from, creel_request *req);
     creel_deferred *(*item)(creel_stage *self, creel_item *item);
     creel_deferred *(*error)(creel_stage *self, creel_response *res, const creel_result *failure);
+    /* The request hook need not see what will be dropped as a duplicate, as most links are. */
+    bool skips_duplicates;
 } creel_spider_middleware;
 
 /* Filters and processors form one chain, in rising order; equals run as they were declared. */
