@@ -1,8 +1,8 @@
 /* pool.c: waking a thread costs about as much as parsing a small page, so the pool wakes few.
  *
- * A worker is woken when a handful of pieces are waiting, or else when the loop has finished its
- * turn. More join as the backlog grows, or when a piece has waited too long behind a slow one.
- * Only the loop thread wakes or starts workers. */
+ * A worker is woken when a handful of pieces are waiting, or else when a turn of the loop has
+ * added none. More join as the backlog grows, or when a piece has waited too long behind a slow
+ * one. Only the loop thread wakes or starts workers. */
 #include "async/pool.h"
 
 #include "base/memory.h"
@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum {
-    BACKLOG_PER_WORKER = 8,
+    BACKLOG_PER_WORKER = 24,
     PATIENCE_MICROS = 2000
 };
 
@@ -30,7 +30,7 @@ struct creel__pool {
     /* The loop's own. */
     struct event *end_of_turn, *patience;
     bool end_of_turn_due, patience_due;
-    size_t submitted_before_patience;
+    size_t submitted_before_turn, submitted_before_patience;
     bool blocking;
     size_t thread_count, max_threads;
     pthread_t threads[];
@@ -121,6 +121,11 @@ static void on_end_of_turn(evutil_socket_t fd, short what, void *data)
 {
     creel__pool *pool = data;
 
+    if (pool->submitted != pool->submitted_before_turn) {
+        pool->submitted_before_turn = pool->submitted;
+        event_add(pool->end_of_turn, &(struct timeval){0});
+        return;
+    }
     pool->end_of_turn_due = false;
     pthread_mutex_lock(&pool->lock);
     size_t backlog = pool->submitted - pool->taken;

@@ -3,14 +3,8 @@
 #include "engine/timer.h"
 #include "engine/transfer.h"
 
-#include <event2/event_struct.h>
 #include <pthread.h>
 #include <stdlib.h>
-
-typedef struct watched_socket {
-    creel__link link;
-    struct event event;
-} watched_socket;
 
 static void on_ready(evutil_socket_t fd, short what, void *data)
 {
@@ -39,30 +33,12 @@ static int set_timer(CURLM *multi, long wait_ms, void *data)
     return 0;
 }
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *data, void *socket_data)
+static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *data, void *unused)
 {
     creel__downloader *downloader = data;
-    watched_socket *watched = socket_data;
-
-    if (watched)
-        event_del(&watched->event);
-    if (what == CURL_POLL_REMOVE) {
-        if (watched)
-            creel__list_remove(&downloader->sockets, &watched->link);
-        free(watched);
-        return 0;
-    }
-    if (!watched) {
-        watched = creel__malloc(sizeof *watched);
-        watched->link = (creel__link){0};
-        creel__list_add(&downloader->sockets, &watched->link);
-        curl_multi_assign(downloader->multi, fd, watched);
-    }
-
     int kinds = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
-    event_assign(&watched->event, downloader->base, fd, (short)(kinds | EV_PERSIST), on_ready,
-                 downloader);
-    event_add(&watched->event, NULL);
+
+    creel__sockets_watch(&downloader->sockets, fd, (short)kinds);
     return 0;
 }
 
@@ -78,12 +54,14 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
     creel__downloader *downloader = creel__malloc(sizeof *downloader);
 
     pthread_once(&once, start_libcurl);
-    *downloader = (creel__downloader){.base = base,
-                                      .settings = settings,
-                                      .budget = budget,
-                                      .multi = curl_multi_init(),
-                                      .share = curl_share_init(),
-                                      .timer = evtimer_new(base, on_ready, downloader)};
+    *downloader =
+        (creel__downloader){.base = base,
+                            .settings = settings,
+                            .budget = budget,
+                            .multi = curl_multi_init(),
+                            .share = curl_share_init(),
+                            .sockets = {.base = base, .ready = on_ready, .data = downloader},
+                            .timer = evtimer_new(base, on_ready, downloader)};
     curl_share_setopt(downloader->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
     curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETDATA, downloader);
@@ -110,10 +88,7 @@ void creel__downloader_free(creel__downloader *downloader)
     creel__downloader_shed(downloader);
     curl_multi_cleanup(downloader->multi);
     curl_share_cleanup(downloader->share);
-    for (creel__link *link; (link = creel__list_pop(&downloader->sockets));) {
-        event_del(&((watched_socket *)link)->event);
-        free(link);
-    }
+    creel__sockets_clear(&downloader->sockets);
     event_free(downloader->timer);
     curl_slist_free_all(downloader->fixed_addresses);
     free(downloader);

@@ -44,7 +44,13 @@ static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_s
     if (!transfer->run.options.proxy &&
         !creel__transfer_may_reach(transfer, creel__address_is_private(&address->addr)))
         return CURL_SOCKET_BAD;
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    return creel__sockets_open(&transfer->downloader->sockets, address->family, address->socktype,
+                               address->protocol);
+}
+
+static int close_socket(void *sockets, curl_socket_t fd)
+{
+    return creel__sockets_close(sockets, fd);
 }
 
 /* Also runs for a connection that is reused, which another request may have been allowed to open.
@@ -241,6 +247,8 @@ void creel__transfer_listen(creel__transfer *transfer)
 {
     curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(transfer->easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(transfer->easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    curl_easy_setopt(transfer->easy, CURLOPT_CLOSESOCKETDATA, &transfer->downloader->sockets);
     curl_easy_setopt(transfer->easy, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(transfer->easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(transfer->easy, CURLOPT_HEADERFUNCTION, on_header);

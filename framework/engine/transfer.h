@@ -3,6 +3,7 @@
 #define CREEL_ENGINE_TRANSFER_H
 
 #include "engine/downloader.h"
+#include "engine/sockets.h"
 
 #include <stdio.h>
 
@@ -25,7 +26,7 @@ struct creel__downloader {
     creel__transfer_options options;
     creel__list running; /* oldest first */
     creel__list spare;
-    creel__list sockets;
+    creel__sockets sockets;
     size_t paused;
 };
 

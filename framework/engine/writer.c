@@ -12,7 +12,7 @@
 /* The most that a kill can cost is the work of one transaction. */
 static const double commit_seconds = 0.1;
 /* With a transaction open the writer looks for more this often, so nobody has to wake it. */
-static const double gather_seconds = 0.004;
+static const double gather_seconds = 0.02;
 
 enum {
     BEHIND_BYTES = 8 << 20

@@ -1,4 +1,4 @@
-/* utf8.c: checking text, sixteen bytes at a time.
+/* utf8.c: checking text, a vector at a time.
  *
  * Whether a byte is in place depends only on the three before it, so each lane is judged by itself
  * against three shifted loads, with no branch that depends on the script. */
@@ -17,22 +17,55 @@ static inline creel__lanes block_bits(const char *at)
            creel__lanes_load(at + 2 * LANES) | creel__lanes_load(at + 3 * LANES);
 }
 
-static inline creel__lane_mask misplaced(const char *at)
-{
-    creel__lanes byte = creel__lanes_load(at), lead = creel__lanes_load(at - 1);
-    creel__lane_mask must_continue =
-        (lead >= 0xc0) | (creel__lanes_load(at - 2) >= 0xe0) | (creel__lanes_load(at - 3) >= 0xf0);
-    creel__lane_mask continues = (byte & 0xc0) == 0x80;
-    creel__lane_mask never_used = (byte >= 0xf5) | ((byte & 0xfe) == 0xc0);
-    /* Four leads allow only part of the range after them. The rest is overlong forms, surrogates
-     * and code points past U+10FFFF. */
-    creel__lane_mask from_a0 = (creel__lane_mask)byte > (int8_t)0x9f;
-    creel__lane_mask from_90 = (creel__lane_mask)byte > (int8_t)0x8f;
-    creel__lane_mask out_of_range = (lead == (((creel__lanes)from_a0 & 0x0d) | 0xe0)) |
-                                    (lead == (((creel__lanes)from_90 & 0x04) | 0xf0));
+/* Four leads allow only part of the range after them. The rest is overlong forms, surrogates and
+ * code points past U+10FFFF. A macro, so that it serves two widths of vector. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lanes` and `mask` are types. */
+#define DEFINE_MISPLACED(name, lanes, mask, load)                                              \
+    static inline mask name(const char *at)                                                    \
+    {                                                                                          \
+        lanes byte = load(at), lead = load(at - 1);                                            \
+        mask must_continue = (lead >= 0xc0) | (load(at - 2) >= 0xe0) | (load(at - 3) >= 0xf0); \
+        mask continues = (mask)byte < (int8_t)0xc0;                                            \
+        mask never_used = (byte >= 0xf5) | ((byte & 0xfe) == 0xc0);                            \
+        mask from_a0 = (mask)byte > (int8_t)0x9f, from_90 = (mask)byte > (int8_t)0x8f;         \
+        mask out_of_range = (lead == (((lanes)from_a0 & 0x0d) | 0xe0)) |                       \
+                            (lead == (((lanes)from_90 & 0x04) | 0xf0));                        \
+                                                                                               \
+        return (must_continue ^ continues) | never_used | out_of_range;                        \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-    return (must_continue ^ continues) | never_used | out_of_range;
+DEFINE_MISPLACED(misplaced, creel__lanes, creel__lane_mask, creel__lanes_load)
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define WIDE __attribute__((target("avx2")))
+
+typedef uint8_t wide_lanes __attribute__((vector_size(32)));
+typedef int8_t wide_mask __attribute__((vector_size(32)));
+
+WIDE static inline wide_lanes load_wide(const char *at)
+{
+    return (wide_lanes)_mm256_loadu_si256((const __m256i *)at);
 }
+
+WIDE DEFINE_MISPLACED(misplaced_wide, wide_lanes, wide_mask, load_wide)
+
+/* Checks whole blocks from `at`, and returns where it stopped: at a bad one, or near the end. */
+WIDE static size_t skip_valid_blocks(creel__span text, size_t at)
+{
+    for (; at + BLOCK <= text.len; at += BLOCK) {
+        const char *block = text.data + at, *half = block + sizeof(wide_lanes);
+        wide_lanes bits = load_wide(block - BEHIND) | load_wide(block) | load_wide(half);
+
+        if (_mm256_movemask_epi8((__m256i)bits) &&
+            _mm256_movemask_epi8((__m256i)(misplaced_wide(block) | misplaced_wide(half))))
+            break;
+    }
+    return at;
+}
+#endif
 
 /* Reads BEHIND bytes before the block too. */
 static inline bool block_is_valid(const char *at)
@@ -59,6 +92,10 @@ bool creel__is_utf8(creel__span text)
 
     if (text.len && !edge_is_valid(text, 0))
         return false;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        at = skip_valid_blocks(text, at);
+#endif
     for (; at + BLOCK <= text.len; at += BLOCK) {
         if (!block_is_valid(text.data + at))
             return false;
