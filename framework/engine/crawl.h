@@ -79,6 +79,7 @@ struct creel_crawl {
 
     _Atomic creel__ending ending;
     const char *reason, *failure, *source_failure;
+    double short_since; /* of memory */
     double grace_until; /* for jobs that outlast a stop */
     creel_deferred *quiet, *ended;
     bool loaded, opened, starting, closing, in_tick, tick_wanted, unflushed, short_of_memory,

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Of memory_limit: where the crawl stops taking new work. */
-static const double near_limit = 0.85;
+/* Of memory_limit: where the crawl stops taking new work, and where it stops. */
+static const double near_limit = 0.85, at_limit = 0.95;
+/* How long the writer gets to give its memory back. */
+static const double shedding_seconds = 0.1;
 
 static int64_t number(const creel_crawl *crawl, const char *name)
 {
@@ -97,10 +99,16 @@ static void check_memory(creel_crawl *crawl)
 
     int64_t used = resident_bytes();
     crawl->short_of_memory = used >= near;
-    if (crawl->short_of_memory && !was_short)
+    if (!crawl->short_of_memory)
+        return;
+    if (!was_short) {
         creel_log(CREEL_DEBUG, "near memory_limit: taking no new work");
-    if (crawl->short_of_memory && was_short &&
-        (used >= limit || !(crawl->downloading + crawl->processing)))
+        crawl->short_since = creel__now();
+    }
+
+    bool nothing_to_free = !(crawl->downloading + crawl->processing) &&
+                           creel__now() - crawl->short_since >= shedding_seconds;
+    if ((double)used >= (double)limit * at_limit || nothing_to_free)
         creel__crawl_end(crawl, CREEL__ABORTED,
                          "it needs more than memory_limit (%" PRId64
                          " MB); resume it with a higher one",

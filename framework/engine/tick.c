@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static const double heartbeat_seconds = 0.1;
+static const double heartbeat_seconds = 0.1, memory_check_seconds = 0.01;
 
 enum {
     LEAST_PROCESSING = 16,
@@ -185,7 +185,8 @@ static void on_heartbeat(evutil_socket_t fd, short what, void *data)
 
     creel__limits_check_resources(crawl);
     creel__crawl_wake(crawl);
-    creel__timer_set(crawl->heartbeat, heartbeat_seconds);
+    creel__timer_set(crawl->heartbeat,
+                     crawl->limits.memory ? memory_check_seconds : heartbeat_seconds);
 }
 
 void creel__tick_start(creel_crawl *crawl)
