@@ -50,6 +50,15 @@ class Faults(FleetTest):
     def wait_for_done(self, count):
         self.wait_until(lambda: self.fleet().get("done", 0) >= count, f"{count} to be done")
 
+    def let_through_until_all_are_busy(self, counts):
+        """A quick worker leases ahead, and for a while it may hold all that is known."""
+        for count in counts:
+            self.turnstile.allow(count)
+            self.wait_for_done(count)
+            if all(each["leased"] and each["settled"] for each in self.fleet()["workers"].values()):
+                return
+        self.fail(f"a worker has had no share of the crawl: {self.fleet()}")
+
     def assert_whole_shop(self):
         rows = [row[1:] for row in self.rows(PRODUCTS)]
         self.assertEqual(rows, self.shop.product_rows(self.server.url("")))
@@ -60,9 +69,7 @@ class Faults(FleetTest):
         self.open_shop(products=300, limit=0)
         killed, frozen, steady = map(self.shopper, ("killed", "frozen", "steady"))
         self.wait_for_workers(killed="working", frozen="working", steady="working")
-        self.turnstile.allow(80)
-        self.wait_for_done(80)
-        self.wait_until(lambda: all(w["leased"] for w in self.fleet()["workers"].values()))
+        self.let_through_until_all_are_busy(range(80, 150))
         killed.kill()
         frozen.send(signal.SIGSTOP)
         self.wait_for_workers(killed="lost", frozen="lost", steady="working")
