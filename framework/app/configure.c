@@ -36,11 +36,56 @@ int creel__launch_stage_order(creel__launch *launch, const creel__declared *stag
     return !*end && order > 0 && order <= INT_MAX ? (int)order : NOT_AN_ORDER;
 }
 
-static bool declare(creel__launch *launch, const creel_setting_row *rows)
+/* Whether Creel reads this setting of its own from each request. */
+static bool is_per_request(const char *name)
+{
+    static const char *const names[] = {"allow_offsite",
+                                        "allow_private",
+                                        "allow_status",
+                                        "cache",
+                                        "cache_expiry",
+                                        "connect_timeout",
+                                        "cookie_jar",
+                                        "cookies",
+                                        "decimal_mark",
+                                        "encoding",
+                                        "follow_redirects",
+                                        "force_encoding",
+                                        "http2",
+                                        "max_body",
+                                        "max_redirects",
+                                        "meta_refresh",
+                                        "meta_refresh_max_delay",
+                                        "proxy",
+                                        "referer_policy",
+                                        "retries",
+                                        "retry_max_wait",
+                                        "retry_status",
+                                        "retry_wait",
+                                        "revalidate",
+                                        "robots",
+                                        "stall_timeout",
+                                        "timeout",
+                                        "user_agent",
+                                        "verify_tls"};
+
+    for (size_t i = 0; i < CREEL__COUNT(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A plugin may read from a request any setting that it declares, one of Creel's included. */
+static bool declare(creel__launch *launch, const creel_setting_row *rows, bool built_in)
 {
     const char *error = creel__settings_declare(launch->settings, rows);
 
-    return !error || creel__launch_fail(launch, "%s", error);
+    if (error)
+        return creel__launch_fail(launch, "%s", error);
+    for (; rows && rows->name; rows++)
+        creel__settings_mark(launch->settings, rows->name, built_in && !is_per_request(rows->name));
+    return true;
 }
 
 static bool declare_switch(creel__launch *launch, const creel__declared *stage)
@@ -57,16 +102,20 @@ static bool declare_switch(creel__launch *launch, const creel__declared *stage)
         creel__arena_printf(&launch->arena, "%d", head->order ? head->order : DEFAULT_ORDER);
     rows->help =
         creel__arena_printf(&launch->arena, "Order of this %s, or off", kinds[stage->kind]);
-    return declare(launch, rows);
+    return declare(launch, rows, true);
 }
 
 static bool declare_all(creel__launch *launch)
 {
-    bool ok = declare(launch, creel__engine_settings) && declare(launch, creel__share_settings);
+    bool ok = declare(launch, creel__engine_settings, true) &&
+              declare(launch, creel__share_settings, true);
 
-    for (size_t i = 0; ok && i < launch->stage_count; i++)
-        ok = declare(launch, ((const creel__stage_head *)launch->stages[i].declaration)->declares);
-    ok = ok && (!launch->spider || declare(launch, launch->spider->declares));
+    for (size_t i = 0; ok && i < launch->stage_count; i++) {
+        const creel__stage_head *head = launch->stages[i].declaration;
+
+        ok = declare(launch, head->declares, launch->stages[i].module == creel__builtin_module());
+    }
+    ok = ok && (!launch->spider || declare(launch, launch->spider->declares, false));
     for (size_t i = 0; ok && i < launch->stage_count; i++)
         ok = declare_switch(launch, &launch->stages[i]);
     return ok;

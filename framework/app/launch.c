@@ -129,6 +129,7 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
     setup->spider = launch->spider;
     setup->settings = launch->settings;
     setup->args = args;
+    setup->args_read = creel__arena_zalloc(&launch->arena, args->count * sizeof *setup->args_read);
     setup->secrets = launch->hidden;
     setup->start_urls = start_urls(launch);
     setup->app = launch;

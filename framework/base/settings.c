@@ -243,6 +243,13 @@ const char *creel__settings_set(creel__settings *settings, const char *name, con
     return NULL;
 }
 
+void creel__settings_mark(creel__settings *settings, const char *name, bool crawl_wide)
+{
+    creel__setting *setting = creel__table_get(&settings->by_name, name, strlen(name));
+
+    setting->crawl_wide = crawl_wide;
+}
+
 static const char *declare_row(creel__settings *settings, const creel_setting_row *row)
 {
     creel__arena *arena = &settings->arena;

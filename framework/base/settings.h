@@ -37,12 +37,15 @@ typedef struct creel__setting {
     const char *text;         /* as it was written, or NULL */
     const creel_value *value; /* or NULL */
     creel__origin origin;
+    bool crawl_wide; /* nothing reads it from a request, so none may override it */
 } creel__setting;
 
 /* Returns NULL, or an error that the table owns. Empty text gives no value to a setting that has
  * none by default; creel__settings_parse reads it as a null. */
 const char *creel__settings_set(creel__settings *settings, const char *name, const char *text,
                                 creel__origin origin);
+/* The setting must have been declared. */
+void creel__settings_mark(creel__settings *settings, const char *name, bool crawl_wide);
 /* NULL if it is unknown. */
 const creel__setting *creel__settings_find(const creel__settings *settings, const char *name);
 /* In the order declared; NULL past the last. */

@@ -174,6 +174,20 @@ static bool print_counters(const closing *self)
     return lost_items;
 }
 
+/* Only after a first run: a later one may rightly skip the start hook that reads them. */
+static void warn_of_unread_args(const closing *self)
+{
+    const creel__setup *setup = creel__crawl_setup(self->launch->crawl);
+
+    if (self->launch->old_recipe || self->launch->outcome.ending > CREEL__STOPPED)
+        return;
+    for (size_t i = 0; i < setup->args->count; i++) {
+        if (!setup->args_read[i])
+            creel_log(CREEL_WARNING, "the argument \"%s\" was never read; is it spelled right?",
+                      setup->args->members[i]->key);
+    }
+}
+
 static const char *why_nothing(const closing *self, bool lost_items, bool unmatched)
 {
     const creel__summary *summary = self->summary;
@@ -230,6 +244,7 @@ void creel__print_closing(creel__launch *launch, double seconds)
 
     if (*unmatched && (any_empty || !summary->items || launch->outcome.ending == CREEL__FINISHED))
         creel_log(CREEL_INFO, "  Never matched in this run: %s", unmatched);
+    warn_of_unread_args(&self);
     if (!summary->items && !launch->fleet)
         creel_log(CREEL_WARNING, "no item was stored: %s",
                   why_nothing(&self, lost_items, *unmatched != '\0'));

@@ -42,7 +42,15 @@ creel__setup *creel__crawl_setup(creel_crawl *crawl)
 
 const char *creel_arg(const creel_crawl *crawl, const char *name)
 {
-    return crawl ? creel_value_text(creel_value_get(crawl->setup.args, name)) : NULL;
+    const creel_value *args = crawl && name ? crawl->setup.args : NULL;
+
+    for (size_t i = 0; i < creel_value_count(args); i++) {
+        if (strcmp(args->members[i]->key, name) == 0) {
+            crawl->setup.args_read[i] = true;
+            return creel_value_text(args->members[i]);
+        }
+    }
+    return NULL;
 }
 
 const creel_value *creel_setting(const creel_crawl *crawl, const char *name)

@@ -37,7 +37,8 @@ typedef struct creel__setup {
     const creel_spider *spider; /* as the plugin declared it, whatever its size */
     const creel__settings *settings;
     const creel_value *args;    /* a map of text */
-    const creel_value *secrets; /* the same; none of these reaches the store */
+    _Atomic bool *args_read;    /* one for each of those, which creel_arg sets */
+    const creel_value *secrets; /* a map of text; none of these reaches the store */
     const char **start_urls;    /* ends with NULL */
     /* They run one after another, after the spider's start hook or its start URLs. */
     const creel__source *sources;

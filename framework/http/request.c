@@ -290,7 +290,12 @@ void creel_request_override(creel_request *req, const char *setting, const char 
         creel__settings_parse(req->settings, req->arena, setting, value, &error);
     const char *expected = creel__reading_setting_check(setting, parsed);
 
-    if (expected)
+    if (parsed && creel__settings_find(req->settings, setting)->crawl_wide)
+        creel__scope_fail(CREEL_MISUSE,
+                          "creel_request_override: the setting %s holds for the whole crawl; give "
+                          "it in the spider's .settings or with -s",
+                          setting);
+    else if (expected)
         creel__scope_fail(CREEL_MISUSE,
                           "creel_request_override: the setting %s must be %s, not \"%s\"", setting,
                           expected, value);

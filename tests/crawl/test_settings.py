@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 from support.harness import ROOT, CrawlTest
 from support.server import page
@@ -16,6 +17,19 @@ CREEL_SPIDER(.name = "s", .allowed_domains = CREEL_LIST("a.test", "b.test"),
              .settings = CREEL_LIST("delay=1ms", "timeout=1", "retries=1", "concurrency=1"),
              .declares = CREEL_SETTINGS({"colour", CREEL_SETTING_TEXT, "red", "Which colour"}),
              .callbacks = CREEL_CALLBACKS(page));
+"""
+
+OVERRIDES = """
+static void start(creel_response *res)
+{
+    const char *url = creel_response_url(res);
+
+    creel_request_override(creel_follow(res, url, start), creel_url_param(url, "name"),
+                           creel_url_param(url, "value"));
+}
+CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(start),
+             .declares = CREEL_SETTINGS({"colour", CREEL_SETTING_TEXT, "red", "Which colour"},
+                                        {"threads", CREEL_SETTING_INT, "0", "Creel's too"}));
 """
 
 
@@ -38,6 +52,27 @@ class Settings(CrawlTest):
             "concurrency": (4, "command line"),
         }
         self.assertEqual({name: listed[name] for name in expected}, expected)
+
+    def test_a_request_cannot_override_what_holds_for_the_whole_crawl(self):
+        self.server.routes["/"] = page()
+        allowed = ["timeout=9", "robots=false", "retry_wait=1", "colour=blue", "threads=1"]
+        refused = ["delay=2", "concurrency=1", "headers=A:b", "stage.retry=off", "redis_wait=true"]
+        urls = [self.server.url("/?name={}&value={}".format(*pair.split("=")))
+                for pair in allowed + refused]
+        self.run_spider(OVERRIDES, *urls, status=None)
+        self.assertCountEqual(
+            [error for error, in self.rows("SELECT error FROM creel_requests WHERE error NOTNULL")],
+            [f"creel_request_override: the setting {pair.split('=')[0]} holds for the whole crawl; "
+             "give it in the spider's .settings or with -s" for pair in refused],
+        )
+
+    def test_an_argument_that_nothing_reads_is_named_after_the_first_run(self):
+        self.server.routes["/"] = page("<a href=/next>next</a>")
+        self.server.routes["/next"] = page()
+        arguments = ["-a", "token=1", "-a", "tokne=2", "-s", "allowed_domains="]
+        first = self.run_spider(SPIDER, self.server.url(), *arguments, max_pages=1)
+        self.assertEqual(re.findall(r'argument "(\w+)" was never read', first.stderr), ["tokne"])
+        self.assertNotIn("never read", self.creel("resume", self.db, "-s", "max_pages=0").stderr)
 
     def test_a_config_file_is_read_as_people_save_it(self):
         text = '\ufeff# mine\r\n\r\n\tdelay=\xa02 # slow\r\n'

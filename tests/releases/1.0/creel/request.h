@@ -60,8 +60,8 @@ CREEL_API void creel_request_set_errback(creel_request *req, creel_callback *err
 /* For creel_fetch: streams a 2xx body, as it is sent, into this file rather than into memory. */
 CREEL_API void creel_request_set_save_path(creel_request *req, const char *path);
 
-/* Overrides a setting for this request, in the words of `-s NAME=VALUE`. An unknown name or a bad
- * value fails the running callback. */
+/* Overrides a setting for this request, in the words of `-s NAME=VALUE`. An unknown name, a bad
+ * value or a setting that holds for the whole crawl fails the running callback. */
 CREEL_API void creel_request_override(creel_request *req, const char *setting, const char *value);
 /* The request's override, or else the crawl's setting. */
 CREEL_API const creel_value *creel_request_setting(const creel_request *req, const char *setting);
