@@ -103,14 +103,15 @@ void creel__launch_free(creel__launch *launch)
 }
 
 /* URLs that were given, in any way, replace the spider's own. */
-static const char **start_urls(creel__launch *launch)
+static const creel_value *start_urls(creel__launch *launch)
 {
-    const char *const *own = launch->spider->start_urls;
-    creel_value *urls = launch->start_urls;
+    return creel_value_count(launch->start_urls) || launch->url_input.path
+               ? launch->start_urls
+               : list_of(launch, launch->spider->start_urls);
+}
 
-    if (!creel_value_count(urls) && !launch->url_input.path)
-        urls = list_of(launch, own);
-
+static const char **texts_of(creel__launch *launch, const creel_value *urls)
+{
     const char **list = creel__arena_zalloc(&launch->arena, (urls->count + 1) * sizeof *list);
 
     for (size_t i = 0; i < urls->count; i++)
@@ -131,7 +132,7 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
     setup->args = args;
     setup->args_read = creel__arena_zalloc(&launch->arena, args->count * sizeof *setup->args_read);
     setup->secrets = launch->hidden;
-    setup->start_urls = start_urls(launch);
+    setup->start_urls = texts_of(launch, start_urls(launch));
     setup->app = launch;
     if (launch->url_input.version) {
         launch->source =
@@ -204,7 +205,8 @@ bool creel__same_file(const char *one, const char *other)
 
 static bool open_to_run(creel__launch *launch)
 {
-    const char **urls = start_urls(launch);
+    const char **urls =
+        texts_of(launch, creel__launch_mask(launch, CREEL__MARK, start_urls(launch)));
 
     if (!launch->db)
         launch->db = creel__arena_printf(&launch->arena, "%s%s.db", launch->spider_name,
@@ -234,7 +236,7 @@ static bool check_start(creel__launch *launch)
         return !error || creel__launch_fail(launch, "%s", error);
     }
     /* A merged file's requests may all have come from the inbox. */
-    return *start_urls(launch) || spider->start || spider->idle || launch->fleet ||
+    return start_urls(launch)->count || spider->start || spider->idle || launch->fleet ||
            (launch->resumes && !launch->again) ||
            creel__launch_misuse(launch, "the spider %s has no start URLs; give it some",
                                 spider->name);

@@ -8,6 +8,7 @@
 #include "app/registry.h"
 #include "app/url_source.h"
 #include "engine/engine.h"
+#include "engine/secrets.h"
 #include "storage/crawl_file.h"
 #include "storage/reader.h"
 #include "storage/redis/fleet.h"
@@ -92,6 +93,9 @@ bool creel__launch_read_surroundings(creel__launch *launch);
 bool creel__launch_settle_start_urls(creel__launch *launch);
 /* secrets.c: hides every secret from the log, and fills `withheld`. */
 void creel__launch_hide_secrets(creel__launch *launch);
+/* secrets.c: a copy of part of the command, with the --secret values in it marked or restored. */
+creel_value *creel__launch_mask(creel__launch *launch, creel__masking masking,
+                                const creel_value *value);
 /* Whether a setting's value is a secret, or has a password inside. */
 bool creel__setting_is_secret(const creel__setting *setting);
 /* share.c: before the file is opened, once it is, and once the crawl is made. */

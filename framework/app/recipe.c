@@ -1,7 +1,8 @@
 /* recipe.c: what the crawl file keeps of a command, so that `resume` needs only the file's name.
  *
  * Paths are absolute, since a resume may be run from another folder. Of a secret there is only the
- * name. The keys are part of the file's format. */
+ * name, also where it was typed into a start URL, an argument or a setting. The keys are part of
+ * the file's format. */
 #include "app/launch.h"
 
 #include <stdlib.h>
@@ -27,8 +28,9 @@ static bool names_a_path(const char *setting)
            (last_word && (strcmp(last_word, "_file") == 0 || strcmp(last_word, "_dir") == 0));
 }
 
-static void write_settings(creel__launch *launch, creel_value *map)
+static const creel_value *settings_to_keep(creel__launch *launch)
 {
+    creel_value *map = creel__container_new(&launch->arena, CREEL_MAP);
     const creel__setting *setting;
 
     for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
@@ -41,6 +43,18 @@ static void write_settings(creel__launch *launch, creel_value *map)
                                  ? absolute(&launch->arena, setting->text)
                                  : setting->text);
     }
+    return map;
+}
+
+static const creel_value *marked(creel__launch *launch, const creel_value *value)
+{
+    return creel__launch_mask(launch, CREEL__MARK, value);
+}
+
+static const creel_value *restored(creel__launch *launch, const creel_value *recipe,
+                                   const char *key)
+{
+    return creel__launch_mask(launch, CREEL__RESTORE, creel_value_get(recipe, key));
 }
 
 const creel_value *creel__recipe_write(creel__launch *launch)
@@ -56,10 +70,10 @@ const creel_value *creel__recipe_write(creel__launch *launch)
     creel_value_set_text(recipe, "spider_file", absolute(arena, launch->spider_path));
     creel_value_set_text(recipe, "config", absolute(arena, launch->config));
     creel_value_set_text(recipe, "replay", absolute(arena, launch->replay));
-    creel_value_set_value(recipe, "start_urls", launch->start_urls);
-    creel_value_set_value(recipe, "args", launch->args);
+    creel_value_set_value(recipe, "start_urls", marked(launch, launch->start_urls));
+    creel_value_set_value(recipe, "args", marked(launch, launch->args));
     creel_value_set_value(recipe, "withheld", launch->withheld);
-    write_settings(launch, creel_value_set_map(recipe, "settings"));
+    creel_value_set_value(recipe, "settings", marked(launch, settings_to_keep(launch)));
     if (input->path) {
         creel_value *urls = creel_value_set_map(recipe, "urls");
 
@@ -88,7 +102,7 @@ static void apply_start(creel__launch *launch, const creel_value *recipe)
 {
     const char *path = text_at(recipe, "/urls/path"), *version = text_at(recipe, "/urls/version");
 
-    add_texts(launch->start_urls, creel_value_get(recipe, "start_urls"));
+    add_texts(launch->start_urls, restored(launch, recipe, "start_urls"));
     if (!launch->url_input.path && path && version)
         launch->url_input = (creel__url_input){.path = path,
                                                .query = text_at(recipe, "/urls/query"),
@@ -109,8 +123,8 @@ void creel__recipe_apply(creel__launch *launch, const creel_value *recipe)
     }
     if (launch->resumes || (!creel_value_count(launch->start_urls) && !launch->url_input.path))
         apply_start(launch, recipe);
-    add_texts(launch->args, creel_value_get(recipe, "args"));
-    add_texts(launch->stored_settings, creel_value_get(recipe, "settings"));
+    add_texts(launch->args, restored(launch, recipe, "args"));
+    add_texts(launch->stored_settings, restored(launch, recipe, "settings"));
     if (launch->config || !config)
         return;
     if (access(config, F_OK) == 0)

@@ -147,6 +147,17 @@ void creel__launch_hide_secrets(creel__launch *launch)
     }
 }
 
+creel_value *creel__launch_mask(creel__launch *launch, creel__masking masking,
+                                const creel_value *value)
+{
+    creel_value *copy = creel__value_copy(&launch->arena, value);
+    creel__secrets secrets = {0};
+
+    creel__secrets_learn(&secrets, &launch->arena, launch->secrets);
+    creel__mask_value(&secrets, masking, &launch->arena, copy);
+    return copy;
+}
+
 static bool set_once(creel__launch *launch, const char *name, const char *text)
 {
     const creel__setting *setting = creel__settings_find(launch->settings, name);

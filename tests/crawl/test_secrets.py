@@ -72,6 +72,18 @@ class Secrets(CrawlTest):
         self.assertEqual(self.rows("SELECT url, text FROM row WHERE restored"),
                          [(self.server.url("/out?key=***"), "Hello ***!")])
 
+    def test_a_secret_typed_into_the_command_is_not_stored(self):
+        old, new = "Xq7-old-key", "Zr9-a-new-key"
+        self.server.routes["/"] = page()
+        first = self.crawl(self.server.url(f"/?key={old}"), "--secret", "key=KEY", "--deny", old,
+                           user_agent=f"bot {old}", env={"KEY": old})
+        self.assert_absent(old, first)
+        self.assertNotIn("never read", first.stderr)
+        again = self.creel("resume", self.db, "--again", "--secret", "key=KEY", env={"KEY": new})
+        self.assert_absent(new, again)
+        self.assertEqual([(each.target, each.header("user-agent")) for each in self.server.requests],
+                         [(f"/?key={key}", f"bot {key}") for key in (old, new)])
+
     def test_a_short_secret_does_not_spoil_text_that_happens_to_hold_it(self):
         text = "The admin of badminton"
         self.server.routes.update({"/": page(), "/in": Reply(text)})
