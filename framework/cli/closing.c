@@ -174,14 +174,17 @@ static bool print_counters(const closing *self)
     return lost_items;
 }
 
-/* Only after a first run: a later one may rightly skip the start hook that reads them. */
+/* Only where this run was the whole crawl, or the code that reads one may rightly not have run.
+ * Secrets come after the plain arguments, and one may be given just to be hidden. */
 static void warn_of_unread_args(const closing *self)
 {
-    const creel__setup *setup = creel__crawl_setup(self->launch->crawl);
+    const creel__launch *launch = self->launch;
+    const creel__setup *setup = creel__crawl_setup(launch->crawl);
 
-    if (self->launch->old_recipe || self->launch->outcome.ending > CREEL__STOPPED)
+    if (launch->old_recipe || launch->replay || launch->fleet ||
+        launch->outcome.ending != CREEL__FINISHED || !self->summary->done)
         return;
-    for (size_t i = 0; i < setup->args->count; i++) {
+    for (size_t i = 0; i < launch->args->count; i++) {
         if (!setup->args_read[i])
             creel_log(CREEL_WARNING, "the argument \"%s\" was never read; is it spelled right?",
                       setup->args->members[i]->key);

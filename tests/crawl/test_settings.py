@@ -66,12 +66,15 @@ class Settings(CrawlTest):
              "give it in the spider's .settings or with -s" for pair in refused],
         )
 
-    def test_an_argument_that_nothing_reads_is_named_after_the_first_run(self):
+    def test_an_argument_that_nothing_reads_is_named_if_one_run_was_the_whole_crawl(self):
         self.server.routes["/"] = page("<a href=/next>next</a>")
         self.server.routes["/next"] = page()
         arguments = ["-a", "token=1", "-a", "tokne=2", "-s", "allowed_domains="]
-        first = self.run_spider(SPIDER, self.server.url(), *arguments, max_pages=1)
-        self.assertEqual(re.findall(r'argument "(\w+)" was never read', first.stderr), ["tokne"])
+        whole = self.run_spider(SPIDER, self.server.url(), *arguments)
+        self.assertEqual(re.findall(r'argument "(\w+)" was never read', whole.stderr), ["tokne"])
+        urls = self.server.url(), self.server.url("/next")
+        part = self.run_spider(SPIDER, *urls, *arguments, "--fresh", max_pages=1)
+        self.assertNotIn("never read", part.stderr)
         self.assertNotIn("never read", self.creel("resume", self.db, "-s", "max_pages=0").stderr)
 
     def test_a_config_file_is_read_as_people_save_it(self):
