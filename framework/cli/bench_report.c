@@ -10,6 +10,9 @@
 /* Of all the work. It keeps stages that had nothing to do out of the table. */
 static const double least_share = 0.0005;
 
+/* Of the run. With less work than this, what bounds the crawl is not in the table. */
+static const double busy_share = 0.25;
+
 static double figure(const creel_value *map, const char *key)
 {
     return creel_value_real(creel_value_get(map, key), 0);
@@ -67,10 +70,16 @@ static void add_parts(creel__arena *arena, const creel_value *runs, double pages
         creel_value_set_value(to, creel_value_key(sorted.list[i]), sorted.list[i]);
 }
 
+/* A request that fails has cost time too. */
+static double pages_tried(const creel_value *runs)
+{
+    return fmax(sum(runs, "pages") + sum(runs, "failed"), 1);
+}
+
 static creel_value *summarise(creel__arena *arena, const creel_value *runs)
 {
     creel_value *summary = creel__container_new(arena, CREEL_MAP);
-    double pages = fmax(sum(runs, "pages"), 1);
+    double pages = pages_tried(runs);
 
     creel_value_set_real(summary, "mean", sum(runs, "seconds") / (double)creel_value_count(runs));
     creel_value_set_real(summary, "fastest", extreme(runs, "seconds", fmin));
@@ -143,6 +152,16 @@ void creel__bench_print(creel__arena *arena, const creel_value *runs)
            brief_time(arena, figure(summary, "cpu_per_page")),
            brief_time(arena, figure(summary, "loop_cpu_per_page")));
     printf("Memory   %.0f MB at most\n", extreme(runs, "peak_bytes", fmax) / (1 << 20));
-    if (creel_value_count(parts))
-        print_parts(arena, parts);
+    if (!creel_value_count(parts))
+        return;
+    print_parts(arena, parts);
+
+    double worked = sum(parts, "working") * pages_tried(runs) / sum(runs, "seconds");
+
+    if (worked < busy_share)
+        printf(
+            "\nThat work fills %.1f%% of the run. The rest is waiting: as shown, or for a host's "
+            "delay\nor a free slot. See the settings delay, concurrency_per_host and "
+            "autothrottle.\n",
+            worked * 100);
 }

@@ -98,6 +98,28 @@ static int run_in_folder(creel__args *args, creel__whole_plan plan, const char *
     return status;
 }
 
+static const char no_figures[] = "the crawl ended without its figures; did a plugin call exit?";
+static _Atomic bool crawl_returned;
+
+static void refuse_early_exit(void)
+{
+    if (!crawl_returned)
+        _exit(creel__failure("%s", no_figures));
+}
+
+static _Noreturn void be_child(creel__args *args, const creel__whole_plan *plan, const char *folder,
+                               const char *report_path)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plugin prints is no part of the figures */
+    atexit(refuse_early_exit);
+
+    int status = run_in_folder(args, *plan, folder, report_path);
+
+    crawl_returned = true;
+    exit(status);
+}
+
 /* The signals are blocked. One that asks us to stop ends the child, which has nothing to save. */
 static int await_child(pid_t child, const sigset_t *signals)
 {
@@ -125,7 +147,7 @@ static int read_report(creel__arena *arena, const char *path, creel_value *runs)
 
     creel__buffer_free(&text);
     if (!report)
-        return creel__failure("the crawl ended without its figures; did a plugin call exit?");
+        return creel__failure("%s", no_figures);
     creel_value_set_value(runs, NULL, report);
     return CREEL__EXIT_OK;
 }
@@ -156,9 +178,8 @@ int creel__bench_run(creel__args *args, const creel__whole_plan *plan, creel_val
     const char *report_path = creel__arena_printf(&args->arena, "%s/report.json", folder);
     pid_t child = fork();
     if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         sigprocmask(SIG_SETMASK, &previous, NULL);
-        exit(run_in_folder(args, *plan, folder, report_path));
+        be_child(args, plan, folder, report_path);
     }
 
     int status = child < 0 ? creel__failure("cannot start a process: %s", strerror(errno))

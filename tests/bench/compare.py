@@ -29,7 +29,7 @@ def measure(crawler: str, job: Job, out: Path) -> Run:
     out.mkdir()
     command = crawlers.prepare(crawler, job, out)
     job.server.forget()
-    with start(command, out) as process:
+    with start(command, out, TMPDIR=str(out)) as process:
         usage = process.wait()
     hits = job.server.hits()
     faults = [f"exit status {usage.status}: {process.last_words()}"] if usage.status else []
@@ -92,6 +92,9 @@ def show_loop_time(name: str, job: Job, work: Path, rounds: int) -> None:
 
 def compare(job: Job, wanted: list[str], work: Path, rounds: int) -> None:
     names = [name for name in job.crawlers if name in wanted]
+    if not names:
+        print(f"  skipped: this job is only for {', '.join(job.crawlers)}")
+        return
     runs = take_turns(names, job, work, rounds)
     rates = {name: statistics.median(each.rate for each in its) for name, its in runs.items()}
     print_table(runs, rates)

@@ -35,7 +35,7 @@ def creel_spider(crawler: str, job: Job) -> str | Path:
 
 
 def creel_words(crawler: str, job: Job) -> Command:
-    """What follows `creel run` or `creel bench`. Every default middleware stays in the path."""
+    """What follows `creel run` or `creel bench`."""
     allow = ["-a", f"allow={re.escape(job.site.suffix)}$"] if job.site.kind == "links" else []
     limits = settings(
         concurrency=job.concurrency, concurrency_per_host=job.per_host, ca_file=job.ca_file or ""
@@ -51,7 +51,8 @@ def prepare(crawler: str, job: Job, out: Path) -> Command:
         (out / "urls").write_text("".join(f"{job.url(path)}\n" for path in job.site.pages))
         return [BUILD / "tests/bare_fetch", "urls", str(job.concurrency), job.ca_file or ""]
     if crawler == "wget2":
-        options = "-q -r -l0 --spider --max-threads=8 --follow-tags=a/href"
+        # Not --spider, which is slower: it sends a HEAD before each GET.
+        options = "-q -r -l0 --delete-after --max-threads=8 --follow-tags=a/href"
         return ["wget2", *options.split(), *job.start_urls]
     task = {
         "kind": job.site.kind, "start_urls": job.start_urls, "suffix": job.site.suffix,

@@ -9,7 +9,6 @@ import contextlib
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ from pathlib import Path
 from bench import nginx, sites, slow_hosts
 from bench.figures import machine, show
 from bench.process import (
-    CREEL, SPIDERS, Command, Wrong, clean_environment, expect, query, run, settings, start,
+    CREEL, SPIDERS, Command, Wrong, exit_with, clean_environment, expect, query, run, settings, start,
 )
 from support.redis import Redis
 
@@ -152,4 +151,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -1,7 +1,7 @@
 """The benchmark's jobs: each serves a site, and says how to crawl it and what Creel aims for."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ class Job:
     site: sites.Site
     server: nginx.Nginx | slow_hosts.SlowHosts
     crawlers: list[str]
-    least_ratios: dict[str, float] = field(default_factory=dict)  # Creel's speed to a peer's
+    least_ratios: Mapping[str, float | None] = field(default_factory=dict)  # to a peer's speed
     most_mb: float | None = None
     concurrency: int = 64
     per_host: int = 64

@@ -17,7 +17,8 @@ http {{
   types {{ text/html html; }}
   log_format hit '$msec $request_time $status $connection $server_protocol '
                  '$sent_http_content_encoding $uri';
-  access_log access.log hit;
+  map $request_method $is_get {{ GET 1; default 0; }}
+  access_log access.log hit if=$is_get;
   sendfile on; tcp_nopush on; keepalive_requests 10000000;
   server {{ {listen} {directives} }}
 }}

@@ -5,6 +5,7 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,6 +30,20 @@ class Usage(NamedTuple):
     wall: float
     cpu: float
     peak_mb: float
+
+
+def exit_with(main: Callable[[], int]) -> None:
+    """A signal unwinds `main`, so that its servers stop and its folders go."""
+    stops = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+
+    def unwind(number: int, _: object) -> None:
+        for each in stops:
+            signal.signal(each, signal.SIG_IGN)  # a second would cut the clean-up short
+        sys.exit(128 + number)
+
+    for each in stops:
+        signal.signal(each, unwind)
+    sys.exit(main())
 
 
 def expect(what: str, found: object, wanted: object) -> None:
@@ -119,6 +134,7 @@ class Process:
 def start(command: Command, folder: Path, **env: str) -> Iterator[Process]:
     process = Process(command, folder, env)
     deadline = threading.Timer(LONGEST_RUN_SECONDS, process.send, [signal.SIGKILL])
+    deadline.daemon = True
     deadline.start()
     try:
         yield process

@@ -16,7 +16,6 @@ tests/bench/install-peers puts them. See also `./dev bench scale` and `./dev ben
 """
 
 import argparse
-import sys
 import tempfile
 from pathlib import Path
 
@@ -25,7 +24,7 @@ from bench.compare import compare
 from bench.figures import machine
 from bench.jobs import JOBS, Skipped
 from bench.pieces import PIECES
-from bench.process import Wrong
+from bench.process import Wrong, exit_with
 
 ABOUT = {name: function.__doc__ for name, function in [*JOBS.items(), *PIECES.items()]}
 
@@ -63,6 +62,8 @@ def main() -> int:
                     PIECES[name](Path(folder), args.rounds)
                     continue
                 with JOBS[name](Path(folder), args.scale) as job:
+                    if args.scale < 1:
+                        job.least_ratios = dict.fromkeys(job.least_ratios)  # start-up dominates
                     compare(job, present, Path(folder), args.rounds)
             except Skipped as reason:
                 print(f"  skipped: {reason}")
@@ -73,4 +74,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -9,7 +9,6 @@ import argparse
 import itertools
 import json
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -18,7 +17,7 @@ from pathlib import Path
 from bench import nginx, slow_hosts
 from bench.figures import machine, show
 from bench.process import (
-    CREEL, SPIDERS, Command, Process, Wrong, expect, query, run, settings, start,
+    CREEL, SPIDERS, Command, Process, Wrong, exit_with, expect, query, run, settings, start,
 )
 
 MILLION = 1_000_000
@@ -249,4 +248,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_with(main)

@@ -7,6 +7,7 @@ from support.harness import QUICK, CrawlTest, setting_flags
 from support.server import Reply, page
 
 SPIDER = r"""
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -26,6 +27,9 @@ static void start(creel_response *res)
 {
     if (creel_arg(creel_response_crawl(res), "crash"))
         abort();
+    if (creel_arg(creel_response_crawl(res), "exit"))
+        exit(3);
+    puts("no part of the figures");
     if (creel_request_depth(creel_response_request(res)) == 0)
         first(res);
 }
@@ -99,6 +103,16 @@ class Bench(CrawlTest):
         self.assertIn("on the loop thread", plain)
         self.assertNotIn("storage", plain)
 
+    def test_a_failed_page_bears_its_share_of_the_cost(self):
+        self.server.routes["/"] = page(links=["/missing"])
+        report = json.loads(self.bench("--runs", 1, "--json", spider="site").stdout)
+        self.assertAlmostEqual(report["cpu_per_page"], report["runs"][0]["cpu"] / 2)
+
+    def test_says_when_a_crawl_mostly_waits(self):
+        self.server.routes["/"] = page(links=["/second"])
+        text = self.bench("--runs", 1, "-s", "delay=5", spider="site").stdout
+        self.assertIn("The rest is waiting", text)
+
     def test_downloads_files_anew_in_each_run(self):
         self.server.routes.update({"/": page("<img src=/a.png>"), "/a.png": Reply(body=b"png")})
         self.bench("--runs", 2, "-a", "field=image:url=img::attr(src)", "-s", "files=image",
@@ -110,8 +124,9 @@ class Bench(CrawlTest):
         self.assertIn("no start URL could be fetched", failed.stderr)
         crashed = self.bench("-a", "crash=yes", status=1)
         self.assertIn("ended with SIGABRT", crashed.stderr)
+        self.assertIn("did a plugin call exit?", self.bench("-a", "exit=yes", status=1).stderr)
         self.assertEqual(failed.stdout + crashed.stdout, "")
-        self.assertEqual(self.server.targets(), ["/missing", "/"])
+        self.assertEqual(self.server.targets(), ["/missing", "/", "/"])
 
     def test_a_signal_stops_it_and_its_folder_goes(self):
         self.server.routes["/"] = Reply(delay=60)

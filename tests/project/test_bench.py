@@ -33,6 +33,8 @@ class Benchmark(CrawlTest):
         text = self.script("run.py", "real", "parse", "scrapy", CREEL_VECTORS="none", PEERS="none")
         self.assertEqual(text.count("skipped: there are no pages in none/pages"), 2)
         self.assertIn("left out: scrapy", text)
+        text = self.script("run.py", "slow", "creel-serial", "--scale=0.001")
+        self.assertIn("skipped: this job is only for creel, ", text)
 
     def test_a_crawler_that_does_nothing_fails_both_benchmarks(self):
         idle = shutil.which("true")
