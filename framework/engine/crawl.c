@@ -44,7 +44,7 @@ const char *creel_arg(const creel_crawl *crawl, const char *name)
 {
     const creel_value *args = crawl && name ? crawl->setup.args : NULL;
 
-    for (size_t i = 0; i < creel_value_count(args); i++) {
+    for (size_t i = 0; args && i < args->count; i++) {
         if (strcmp(args->members[i]->key, name) == 0) {
             crawl->setup.args_read[i] = true;
             return creel_value_text(args->members[i]);
