@@ -17,7 +17,8 @@ from pathlib import Path
 from bench import nginx, sites, slow_hosts
 from bench.figures import machine, show
 from bench.process import (
-    CREEL, SPIDERS, Command, Wrong, exit_with, clean_environment, expect, query, run, settings, start,
+    CREEL, SPIDERS, Command, Wrong, clean_environment, exit_with, expect, query, run, settings,
+    start,
 )
 from support.redis import Redis
 

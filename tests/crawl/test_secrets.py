@@ -81,8 +81,8 @@ class Secrets(CrawlTest):
         self.assertNotIn("never read", first.stderr)
         again = self.creel("resume", self.db, "--again", "--secret", "key=KEY", env={"KEY": new})
         self.assert_absent(new, again)
-        self.assertEqual([(each.target, each.header("user-agent")) for each in self.server.requests],
-                         [(f"/?key={key}", f"bot {key}") for key in (old, new)])
+        sent = [(each.target, each.header("user-agent")) for each in self.server.requests]
+        self.assertEqual(sent, [(f"/?key={key}", f"bot {key}") for key in (old, new)])
 
     def test_a_short_secret_does_not_spoil_text_that_happens_to_hold_it(self):
         text = "The admin of badminton"
