@@ -5,7 +5,7 @@
 #ifndef CREEL_CLI_CRASH_H
 #define CREEL_CLI_CRASH_H
 
-#include "app/launch.h"
+#include "app/launch/launch.h"
 
 typedef struct creel__crash {
     int signal;

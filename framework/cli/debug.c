@@ -1,6 +1,6 @@
 /* debug.c: the address sanitizer's runtime must be the first library in a process, so --debug
  * starts the program over with it preloaded. */
-#include "app/plugin.h"
+#include "app/plugins/plugin.h"
 #include "cli/drive.h"
 
 #include <dlfcn.h>

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/crash.h"
-#include "cli/watch.h"
+#include "cli/terminal/watch.h"
 #include "storage/export.h"
 
 #include <event2/event.h>

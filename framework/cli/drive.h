@@ -2,7 +2,7 @@
 #ifndef CREEL_CLI_DRIVE_H
 #define CREEL_CLI_DRIVE_H
 
-#include "app/launch.h"
+#include "app/launch/launch.h"
 #include "cli/command.h"
 
 /* --db, --fresh, -a and --plugin: for a command that names its spider. */

@@ -1,7 +1,7 @@
 /* main.c: finds the command and runs it. */
 #include "base/nearest.h"
 #include "cli/command.h"
-#include "cli/manual.h"
+#include "cli/terminal/manual.h"
 
 #include <errno.h>
 #include <fcntl.h>

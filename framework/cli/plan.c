@@ -1,5 +1,5 @@
 /* plan.c: from a command line to a plan. */
-#include "app/words.h"
+#include "app/launch/words.h"
 #include "cli/drive.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "cli/trial.h"
 
 #include "cli/drive.h"
-#include "cli/watch.h"
+#include "cli/terminal/watch.h"
 #include "engine/crawl.h"
 #include "http/response.h"
 

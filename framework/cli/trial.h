@@ -5,7 +5,7 @@
 #ifndef CREEL_CLI_TRIAL_H
 #define CREEL_CLI_TRIAL_H
 
-#include "app/launch.h"
+#include "app/launch/launch.h"
 #include "cli/command.h"
 
 /* For every command that tries a page. */

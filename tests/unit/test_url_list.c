@@ -1,4 +1,4 @@
-#include "app/url_list.h"
+#include "app/inputs/url_list.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

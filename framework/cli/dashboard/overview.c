@@ -1,7 +1,7 @@
 /* overview.c: all that the first screen shows, as one JSON object. */
 #include "cli/dashboard/dashboard.h"
 
-#include "cli/status.h"
+#include "cli/commands/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

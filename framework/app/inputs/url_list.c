@@ -1,0 +1,396 @@
+#include "app/inputs/url_list.h"
+
+#include "text/url.h"
+
+#include <ctype.h>
+#include <strings.h>
+#include <unicode/ustring.h>
+
+enum {
+    QUOTED_BYTES = 100
+};
+
+typedef CREEL__ARRAY(creel__span) fields;
+
+typedef enum record_end {
+    WHOLE,
+    NEEDS_MORE,
+    BAD_QUOTES
+} record_end;
+
+static creel__span after(creel__span text, size_t count)
+{
+    return (creel__span){text.data + count, text.len - count};
+}
+
+static bool begins(creel__span text, const char *prefix)
+{
+    return text.len >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+/* How many bytes come before the first of `stops`. */
+static size_t until(creel__span text, const char *stops)
+{
+    size_t len = text.len;
+
+    for (const char *found; *stops; stops++) {
+        if ((found = memchr(text.data, *stops, len)))
+            len = (size_t)(found - text.data);
+    }
+    return len;
+}
+
+/* The width of the white space at one end; pasted text brings more kinds than the ASCII ones. */
+static size_t space_at(creel__span text, bool at_end)
+{
+    static const char *const wide[] = {"\u00a0", "\u200b", "\u202f", "\u3000", "\ufeff"};
+    unsigned char edge = text.len ? text.data[at_end ? text.len - 1 : 0] : 'x';
+
+    if (edge < 0x80)
+        return isspace(edge) || edge == 0x1a;
+    for (size_t i = 0; i < CREEL__COUNT(wide); i++) {
+        size_t len = strlen(wide[i]);
+
+        if (text.len >= len && begins(at_end ? after(text, text.len - len) : text, wide[i]))
+            return len;
+    }
+    return 0;
+}
+
+creel__span creel__trim_typed(creel__span text)
+{
+    for (size_t width; (width = space_at(text, false));)
+        text = after(text, width);
+    for (size_t width; (width = space_at(text, true));)
+        text.len -= width;
+    return text;
+}
+
+/* "http://" for what is likely a local server, "https://" for a site, NULL for neither. */
+static const char *missing_scheme(creel__span typed)
+{
+    creel__span host = {typed.data, until(typed, "/?#")};
+    size_t colon = until(host, ":");
+
+    if (begins(host, "["))
+        return "http://";
+    if (until(host, "@,;") < host.len || begins(host, "."))
+        return NULL;
+    if (colon < host.len) {
+        creel__span port = after(host, colon + 1);
+
+        if (!port.len || !isdigit((unsigned char)*port.data))
+            return NULL;
+        return port.len == 3 && begins(port, "443") ? "https://" : "http://";
+    }
+    if (host.len == 9 && begins(host, "localhost"))
+        return "http://";
+
+    size_t dots = 0;
+
+    for (size_t i = 0; i < host.len; i++)
+        dots += host.data[i] == '.';
+    /* "1.5" is an address to the URL standard, but a stray number to anyone else. */
+    if (dots && isdigit((unsigned char)host.data[host.len - 1]))
+        return dots == 3 ? "http://" : NULL;
+    return dots ? "https://" : NULL;
+}
+
+const char *creel__url_as_typed(creel__arena *arena, creel__span typed)
+{
+    creel__url url;
+
+    typed = creel__trim_typed(typed);
+    /* The resolver would drop these, and so join two cells into one wrong URL. */
+    if (until(typed, "\t\r\n") < typed.len)
+        return NULL;
+    if (!begins(typed, "http:") && !begins(typed, "https:")) {
+        typed = after(typed, begins(typed, "//") ? 2 : 0);
+
+        const char *scheme = missing_scheme(typed);
+
+        if (!scheme)
+            return NULL;
+        typed = creel__span_of(
+            creel__arena_printf(arena, "%s%.*s", scheme, (int)typed.len, typed.data));
+    }
+    return creel__url_resolve(arena, NULL, typed, NULL, &url) ? url.text : NULL;
+}
+
+static creel__listed *add_problem(creel__url_batch *batch, int64_t line, const char *problem)
+{
+    creel__listed *entry = CREEL__APPEND(&batch->arena, batch->entries);
+
+    *entry = (creel__listed){.line = line, .problem = problem};
+    return entry;
+}
+
+creel__listed *creel__url_batch_add(creel__url_batch *batch, creel__span typed, int64_t line)
+{
+    creel__listed *entry = add_problem(batch, line, NULL);
+    size_t shown = typed.len < QUOTED_BYTES ? typed.len : QUOTED_BYTES;
+
+    if ((entry->url = creel__url_as_typed(&batch->arena, typed)))
+        return entry;
+    while (shown && shown < typed.len && U8_IS_TRAIL(typed.data[shown]))
+        shown--;
+    entry->problem = creel__arena_printf(&batch->arena, "\"%.*s%s\" is not an http or https URL",
+                                         (int)shown, typed.data, shown < typed.len ? "..." : "");
+    return entry;
+}
+
+static bool is_utf8(creel__span text)
+{
+    UErrorCode status = U_ZERO_ERROR;
+
+    u_strFromUTF8(NULL, 0, NULL, text.data, (int32_t)text.len, &status);
+    return status != U_INVALID_CHAR_FOUND;
+}
+
+static bool ends_line(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static size_t line_length(creel__span text)
+{
+    size_t len = 0;
+
+    while (len < text.len && !ends_line(text.data[len]))
+        len++;
+    return len;
+}
+
+static size_t skip_padding(creel__span text, size_t at, char delimiter)
+{
+    while (at < text.len && text.data[at] != delimiter && isblank((unsigned char)text.data[at]))
+        at++;
+    return at;
+}
+
+/* Reads from the opening quote at `*at` to past the closing one. False if there is none. */
+static bool read_quoted(creel__arena *arena, creel__span text, size_t *at, creel__span *field)
+{
+    creel__buffer content = {0};
+    bool closed = false;
+
+    for (++*at; *at < text.len && !closed; ++*at) {
+        if (begins(after(text, *at), "\"\""))
+            creel__buffer_add_char(&content, text.data[++*at]);
+        else if (!(closed = text.data[*at] == '"'))
+            creel__buffer_add_char(&content, text.data[*at]);
+    }
+    field->len = content.len;
+    field->data = creel__buffer_move(&content, arena);
+    return closed;
+}
+
+/* Splits the record at the start of `text`; `*len` leaves out its line end. */
+static record_end split(creel__arena *arena, creel__span text, char delimiter, fields *row,
+                        size_t *len)
+{
+    for (size_t at = 0;; at++) {
+        creel__span *field = CREEL__APPEND(arena, *row);
+        size_t start = at = skip_padding(text, at, delimiter);
+
+        if (at < text.len && text.data[at] == '"') {
+            if (!read_quoted(arena, text, &at, field))
+                return NEEDS_MORE;
+            at = skip_padding(text, at, delimiter);
+        } else {
+            while (at < text.len && text.data[at] != delimiter && !ends_line(text.data[at]))
+                at++;
+            *field = creel__trim_typed((creel__span){text.data + start, at - start});
+        }
+        *len = at;
+        if (at == text.len || ends_line(text.data[at]))
+            return WHOLE;
+        if (text.data[at] != delimiter)
+            return BAD_QUOTES;
+    }
+}
+
+static bool take_header(creel__url_list *list, creel__url_batch *batch, creel__span line)
+{
+    if (begins(line, "\ufeff"))
+        line = after(line, 3);
+    if (begins(creel__trim_typed(line), "http:") || begins(creel__trim_typed(line), "https:"))
+        return false;
+    for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
+        fields row = {0};
+        size_t len = 0;
+
+        if (split(&batch->arena, line, *delimiter, &row, &len) != WHOLE)
+            continue;
+        for (size_t i = 0; i < row.count; i++) {
+            creel__span name = creel__trim_typed(row.list[i]);
+
+            if (name.len != 3 || !begins(name, "url"))
+                continue;
+            list->columns = creel__arena_alloc(&list->arena, row.count * sizeof *list->columns);
+            for (size_t j = 0; j < row.count; j++)
+                list->columns[j] =
+                    creel__arena_copy(&list->arena, row.list[j].data, row.list[j].len);
+            list->column_count = row.count;
+            list->url_column = i;
+            /* Under a lone heading the commas in a line are the URL's own. */
+            list->delimiter = row.count > 1 ? *delimiter : '\0';
+            return list->settled = true;
+        }
+    }
+    return false;
+}
+
+static void take_row(creel__url_list *list, creel__url_batch *batch, const fields *row)
+{
+    size_t used = row->count;
+
+    while (used && !row->list[used - 1].len)
+        used--;
+    if (!used)
+        return;
+    if (used > list->column_count) {
+        add_problem(batch, list->lines,
+                    "it has more fields than the header; put quotes round a "
+                    "URL that holds the delimiter");
+        return;
+    }
+    if (list->url_column >= used || !row->list[list->url_column].len) {
+        add_problem(batch, list->lines, "it has no URL");
+        return;
+    }
+
+    creel_value *meta = creel__container_new(&batch->arena, CREEL_MAP);
+
+    for (size_t i = 0; i < row->count && i < list->column_count; i++) {
+        creel_value cell = {.type = CREEL_TEXT, .bytes = row->list[i]};
+
+        if (i != list->url_column && *list->columns[i])
+            creel__container_add(meta, creel__span_of(list->columns[i]),
+                                 creel__value_new(&batch->arena, cell));
+    }
+    creel__url_batch_add(batch, row->list[list->url_column], list->lines)->meta = meta;
+}
+
+/* A line of a plain list, without a comment after it and without the quotes of a spreadsheet. */
+static creel__span bare_url(creel__arena *arena, creel__span line)
+{
+    creel__span quoted;
+    size_t at = 0;
+
+    if (*line.data == '"' && read_quoted(arena, line, &at, &quoted)) {
+        creel__span rest = creel__trim_typed(after(line, at));
+
+        if (!rest.len || *rest.data == '#')
+            return quoted;
+    }
+    for (at = until(line, " \t"); at + 1 < line.len; at++) {
+        if (isblank((unsigned char)line.data[at]) && line.data[at + 1] == '#')
+            return (creel__span){line.data, at};
+    }
+    return line;
+}
+
+static void take_line(creel__url_list *list, creel__url_batch *batch, creel__span whole)
+{
+    creel__span line = creel__trim_typed(whole);
+
+    if (!list->settled && (begins(line, "sep=") || take_header(list, batch, whole)))
+        return;
+
+    const creel__listed *entry =
+        creel__url_batch_add(batch, bare_url(&batch->arena, line), list->lines);
+    size_t delimiter_at = until(line, ",;\t");
+
+    if (list->settled)
+        return;
+    if (list->stray_delimiter && memchr(line.data, list->stray_delimiter, line.len) &&
+        memmem(line.data, line.len, "://", 3)) {
+        batch->entries.count--;
+        batch->failure = "it looks like a table, but no column is named \"url\"";
+    } else if (entry->url) {
+        list->settled = true;
+    } else if (delimiter_at < line.len) {
+        list->stray_delimiter = line.data[delimiter_at];
+    }
+}
+
+/* Where the next record starts, given where this one ends; 0 if that is not known yet. */
+static size_t past_line_end(creel__span text, size_t len, bool at_end)
+{
+    if (len == text.len || (len + 1 == text.len && text.data[len] == '\r'))
+        return at_end ? text.len : 0;
+    return len + (begins(after(text, len), "\r\n") ? 2 : 1);
+}
+
+static int64_t inner_line_ends(creel__span record)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < record.len; i++)
+        count += ends_line(record.data[i]) && !begins(after(record, i), "\r\n");
+    return count;
+}
+
+/* Returns the bytes that the record took, or 0 if it is not whole yet. */
+static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
+                          creel__url_batch *batch)
+{
+    creel__span record = {text.data, line_length(text)}, line = creel__trim_typed(record);
+    /* In a table, "#12,http://..." is a row and not a comment. */
+    bool is_row = list->delimiter && list->url_column && until(line, "/") < line.len &&
+                  line.len > 1 && !isblank((unsigned char)line.data[1]) &&
+                  memchr(line.data, list->delimiter, line.len);
+    bool is_empty = !line.len || (*line.data == '#' && !is_row);
+    const char *problem = NULL;
+    fields row = {0};
+
+    if (list->skipping || record.len > CREEL__LONGEST_RECORD) {
+        size_t next = past_line_end(text, record.len, at_end);
+
+        if (!list->skipping)
+            add_problem(batch, ++list->lines, "it is longer than 1 MB");
+        list->skipping = !next;
+        return next ? next : record.len;
+    }
+    if (list->delimiter && !is_empty) {
+        size_t len = 0;
+        record_end end = split(&batch->arena, text, list->delimiter, &row, &len);
+
+        if (end == NEEDS_MORE && !at_end && text.len <= CREEL__LONGEST_RECORD)
+            return 0;
+        if (end == WHOLE && len <= CREEL__LONGEST_RECORD)
+            record.len = len;
+        else
+            problem = "its quotes do not match";
+    }
+
+    size_t next = past_line_end(text, record.len, at_end);
+
+    if (!next)
+        return 0;
+    list->lines++;
+    if (memchr(record.data, '\0', record.len) && !list->settled)
+        batch->failure = "it is not UTF-8 text; save it as UTF-8";
+    else if (is_empty)
+        return next;
+    else if (problem || memchr(record.data, '\0', record.len) || !is_utf8(record))
+        add_problem(batch, list->lines, problem ? problem : "it is not UTF-8 text");
+    else if (list->delimiter)
+        take_row(list, batch, &row);
+    else
+        take_line(list, batch, record);
+    if (row.count)
+        list->lines += inner_line_ends(record);
+    return next;
+}
+
+size_t creel__url_list_read(creel__url_list *list, creel__span bytes, bool at_end,
+                            creel__url_batch *batch)
+{
+    size_t used = 0;
+
+    for (size_t step = 1; step && used < bytes.len && !batch->failure; used += step)
+        step = read_record(list, after(bytes, used), at_end, batch);
+    return used;
+}

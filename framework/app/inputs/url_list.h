@@ -1,0 +1,50 @@
+/* url_list.h: reads a list of URLs as people save it, piece by piece. Nothing here does any I/O.
+ *
+ * A list has one URL a line, or is a table (commas, semicolons or tabs) with a column named "url".
+ * A line that cannot be used becomes a problem, and reading goes on with the next. */
+#ifndef CREEL_APP_INPUTS_URL_LIST_H
+#define CREEL_APP_INPUTS_URL_LIST_H
+
+#include "engine/outcome.h"
+
+enum {
+    CREEL__LONGEST_RECORD = 1 << 20
+};
+
+typedef struct creel__listed {
+    const char *url;         /* resolved; NULL for a problem */
+    const creel_value *meta; /* a map of the other columns, or NULL */
+    int64_t line;
+    const char *problem;
+} creel__listed;
+
+typedef struct creel__url_batch {
+    creel__arena arena;
+    CREEL__ARRAY(creel__listed) entries;
+    const char *failure; /* why the list cannot be read any further, or NULL */
+} creel__url_batch;
+
+/* A zeroed one is at the start of a list. Clear its arena to free it. */
+typedef struct creel__url_list {
+    creel__arena arena;
+    int64_t lines;  /* read so far */
+    bool settled;   /* the header, or else the first URL, has been read */
+    char delimiter; /* 0 unless it is a table */
+    const char **columns;
+    size_t column_count, url_column;
+    char stray_delimiter; /* in what may have been a header without a "url" column */
+    bool skipping;        /* inside a line that is too long */
+} creel__url_list;
+
+/* Adds the whole records in `bytes` to the batch, and returns how many bytes they took. The rest
+ * must be given again, with what follows it. */
+size_t creel__url_list_read(creel__url_list *list, creel__span bytes, bool at_end,
+                            creel__url_batch *batch);
+/* Adds an entry for a URL as it was typed; one that is not valid becomes a problem. */
+creel__listed *creel__url_batch_add(creel__url_batch *batch, creel__span typed, int64_t line);
+/* Without white space at its ends, the no-break and zero-width kinds included. */
+creel__span creel__trim_typed(creel__span text);
+/* The URL that a person means by `typed`, which may lack its scheme; NULL if there is none. */
+const char *creel__url_as_typed(creel__arena *arena, creel__span typed);
+
+#endif

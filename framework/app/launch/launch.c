@@ -1,0 +1,401 @@
+#include "app/launch/launch.h"
+
+#include "async/deferred.h"
+#include "base/log.h"
+#include "base/meter.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+bool creel__launch_fail(creel__launch *launch, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    launch->error = creel__arena_vprintf(&launch->arena, format, args);
+    va_end(args);
+    return false;
+}
+
+bool creel__launch_misuse(creel__launch *launch, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    launch->error = creel__arena_vprintf(&launch->arena, format, args);
+    launch->misused = true;
+    va_end(args);
+    return false;
+}
+
+static creel_value *list_of(creel__launch *launch, const char *const *words)
+{
+    creel_value *list = creel__container_new(&launch->arena, CREEL_LIST);
+
+    for (; words && *words; words++)
+        creel_value_set_text(list, NULL, *words);
+    return list;
+}
+
+/* `what` is NULL for secrets, whose text must not be shown. */
+static creel_value *map_of(creel__launch *launch, const char *const *pairs, const char *what)
+{
+    creel_value *map = creel__container_new(&launch->arena, CREEL_MAP);
+
+    for (; pairs && *pairs; pairs++) {
+        const char *pair = *pairs, *equals = strchr(pair, '=');
+
+        if (equals && equals != pair)
+            creel_value_set_text(
+                map, creel__arena_copy(&launch->arena, pair, (size_t)(equals - pair)), equals + 1);
+        else if (what)
+            creel__launch_misuse(launch, "%s is written NAME=VALUE, not \"%s\"", what, pair);
+        else
+            creel__launch_misuse(launch, "a secret is written NAME=VALUE");
+    }
+    return map;
+}
+
+creel__launch *creel__launch_new(const creel__whole_plan *plan)
+{
+    creel__launch *launch = creel__calloc(sizeof *launch);
+    creel__arena *arena = &launch->arena;
+    const creel_plan *common = &plan->common;
+    const char *spider = creel__arena_strdup(arena, common->spider);
+
+    if (spider && strpbrk(spider, "./"))
+        launch->spider_path = spider;
+    else
+        launch->spider_name = spider;
+    launch->db = creel__arena_strdup(arena, common->db);
+    launch->config = creel__arena_strdup(arena, plan->config);
+    launch->replay = creel__arena_strdup(arena, plan->replay);
+    launch->start_urls = list_of(launch, common->start_urls);
+    launch->plugins = list_of(launch, common->plugins);
+    launch->args = map_of(launch, common->args, "an argument");
+    launch->secrets = map_of(launch, common->secrets, NULL);
+    launch->given_settings = map_of(launch, common->settings, "a setting");
+    launch->stored_settings = creel__container_new(arena, CREEL_MAP);
+    launch->hidden = creel__container_new(arena, CREEL_MAP);
+    launch->withheld = creel__container_new(arena, CREEL_MAP);
+    launch->url_input.path =
+        creel__arena_strdup(arena, plan->sql ? plan->sql_db : common->url_list);
+    launch->url_input.query = creel__arena_strdup(arena, plan->sql);
+    launch->again = common->again;
+    launch->fresh = common->fresh && !plan->restarted;
+    launch->restarted = plan->restarted;
+    launch->debug = plan->debug;
+    launch->reads_surroundings = plan->reads_surroundings;
+    launch->settings = creel__settings_new();
+    return launch;
+}
+
+void creel__launch_free(creel__launch *launch)
+{
+    if (!launch)
+        return;
+    if (launch->crawl)
+        creel__crawl_free(launch->crawl);
+    creel__file_discard(launch->file);
+    creel__settings_free(launch->settings);
+    creel__arena_clear(&launch->arena);
+    free(launch);
+}
+
+/* URLs that were given, in any way, replace the spider's own. */
+static const creel_value *start_urls(creel__launch *launch)
+{
+    return creel_value_count(launch->start_urls) || launch->url_input.path
+               ? launch->start_urls
+               : list_of(launch, launch->spider->start_urls);
+}
+
+static const char **texts_of(creel__launch *launch, const creel_value *urls)
+{
+    const char **list = creel__arena_zalloc(&launch->arena, (urls->count + 1) * sizeof *list);
+
+    for (size_t i = 0; i < urls->count; i++)
+        list[i] = urls->members[i]->bytes.data;
+    return list;
+}
+
+creel_crawl *creel__launch_make_crawl(creel__launch *launch)
+{
+    creel_crawl *crawl = creel__crawl_new();
+    creel__setup *setup = creel__crawl_setup(crawl);
+    creel_value *args = creel__value_copy(&launch->arena, launch->args);
+
+    CREEL_EACH(secret, creel_value_members(launch->secrets))
+        creel_value_set_value(args, secret->key, secret);
+    setup->spider = launch->spider;
+    setup->settings = launch->settings;
+    setup->args = args;
+    setup->args_read = creel__arena_zalloc(&launch->arena, args->count * sizeof *setup->args_read);
+    setup->secrets = launch->hidden;
+    setup->start_urls = texts_of(launch, start_urls(launch));
+    setup->app = launch;
+    if (launch->url_input.version) {
+        launch->source =
+            (creel__source){launch->url_input.version, creel__url_source_run, &launch->url_input};
+        setup->sources = &launch->source;
+        setup->source_count = 1;
+    }
+    for (size_t i = 0; i < launch->stage_count; i++) {
+        const creel__declared *stage = &launch->stages[i];
+        int order = creel__launch_stage_order(launch, stage);
+
+        if (order >= 0 && stage->module == creel__builtin_module())
+            creel__crawl_add_built_in(crawl, stage->kind, stage->declaration, order);
+        else if (order >= 0)
+            creel__crawl_add_stage(crawl, stage->kind, stage->declaration, order);
+    }
+    return crawl;
+}
+
+static creel__file *open_file(creel__launch *launch, const creel__file_options *options)
+{
+    char *error = NULL;
+    creel__file *file = creel__file_open(options, &error);
+
+    if (!file)
+        creel__launch_fail(launch, "%s", error);
+    free(error);
+    return file;
+}
+
+static bool open_to_resume(creel__launch *launch)
+{
+    launch->resumes = true;
+    if (!launch->db)
+        return creel__launch_misuse(launch, "name a spider to run, or a crawl file to resume");
+    if (!(launch->file = open_file(launch, &(creel__file_options){.path = launch->db})))
+        return false;
+    launch->old_recipe = creel__value_copy(&launch->arena, creel__file_recipe(launch->file));
+    creel__recipe_apply(launch, launch->old_recipe);
+    return launch->spider_name ||
+           creel__launch_fail(
+               launch, "%s does not say how its crawl was begun; repeat that command", launch->db);
+}
+
+/* A replay starts as the crawl that it replays did. */
+static bool learn_from_replayed(creel__launch *launch)
+{
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(launch->replay, &error);
+
+    if (reader)
+        creel__recipe_apply(launch, creel__reader_recipe(reader, &launch->arena));
+    else
+        creel__launch_fail(launch, "%s", error);
+    if (launch->url_input.remembered && launch->url_input.is_stream)
+        creel__launch_misuse(launch, "the URLs of %s were piped in; give them again with --urls",
+                             launch->replay);
+    creel__reader_close(reader);
+    free(error);
+    return !launch->error;
+}
+
+bool creel__same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+
+    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static bool open_to_run(creel__launch *launch)
+{
+    const char **urls =
+        texts_of(launch, creel__launch_mask(launch, CREEL__MARK, start_urls(launch)));
+
+    if (!launch->db)
+        launch->db = creel__arena_printf(&launch->arena, "%s%s.db", launch->spider_name,
+                                         launch->replay ? "-replay" : "");
+    if (creel__same_file(launch->db, launch->replay))
+        return creel__launch_misuse(launch, "a replay needs a file other than %s", launch->replay);
+    if (launch->fresh && creel__same_file(launch->db, launch->url_input.path))
+        return creel__launch_misuse(launch, "--fresh would erase %s, which the URLs come from",
+                                    launch->db);
+    launch->file = open_file(launch, &(creel__file_options){.path = launch->db,
+                                                            .create = true,
+                                                            .fresh = launch->fresh,
+                                                            .spider = launch->spider_name,
+                                                            .start_urls = urls});
+    if (launch->file)
+        launch->old_recipe = creel__value_copy(&launch->arena, creel__file_recipe(launch->file));
+    return launch->file != NULL;
+}
+
+static bool check_start(creel__launch *launch)
+{
+    const creel_spider *spider = launch->spider;
+
+    if (launch->url_input.path) {
+        const char *error = creel__url_input_prepare(&launch->url_input, &launch->arena);
+
+        return !error || creel__launch_fail(launch, "%s", error);
+    }
+    /* A merged file's requests may all have come from the inbox. */
+    return start_urls(launch)->count || spider->start || spider->idle || launch->fleet ||
+           (launch->resumes && !launch->again) ||
+           creel__launch_misuse(launch, "the spider %s has no start URLs; give it some",
+                                spider->name);
+}
+
+static bool check_callbacks(creel__launch *launch)
+{
+    const char **queued = creel__file_queued_callbacks(launch->file);
+
+    if (!queued)
+        return creel__launch_fail(launch, "%s", creel__file_error(launch->file));
+    CREEL_EACH(name, queued) {
+        if (!creel__spider_has_callback(launch->spider, name))
+            return creel__launch_fail(
+                launch,
+                "%s has requests queued for the callback \"%s\", which the spider no longer lists; "
+                "put it back in CREEL_CALLBACKS, or start over with --fresh",
+                launch->db, name);
+    }
+    return true;
+}
+
+/* A finished pass takes more work from a list that has changed, or from items held back; and a
+ * worker's from Redis. */
+static bool has_work(const creel__launch *launch)
+{
+    const char *read = creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
+    const char *version = launch->url_input.version;
+
+    return !launch->was_finished || launch->fleet || creel__file_held_items(launch->file) > 0 ||
+           (version && (!read || strcmp(read, version) != 0));
+}
+
+/* Read before the file is closed, while no other run can change it and its log is still set up. */
+static const creel__summary *read_summary(creel__launch *launch)
+{
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(launch->db, &error);
+    const creel__summary *summary = reader ? creel__reader_summary(reader, &launch->arena) : NULL;
+
+    if (!summary && !launch->error)
+        creel__launch_fail(launch, "%s", reader ? creel__reader_error(reader) : error);
+    creel__reader_close(reader);
+    free(error);
+    return summary;
+}
+
+static bool start_file(creel__launch *launch)
+{
+    creel__run_options options = {
+        .recipe = creel__recipe_write(launch),
+        .again = launch->again,
+        .tables = launch->spider->tables,
+        .max_items = creel_value_int(creel__settings_get(launch->settings, "max_items"), 0),
+        .shared_crawl = launch->fleet ? launch->fleet->crawl : NULL,
+        .replay_path = launch->replay};
+
+    return creel__file_start(launch->file, &options) ||
+           creel__launch_fail(launch, "%s", creel__file_error(launch->file));
+}
+
+bool creel__launch_open(creel__launch *launch)
+{
+    bool resumes = !launch->spider_name && !launch->spider_path;
+
+    if (launch->error || (resumes && !open_to_resume(launch)) ||
+        (!resumes && launch->replay && !learn_from_replayed(launch)))
+        return false;
+    if (launch->replay)
+        creel_value_set_text(launch->given_settings, "replay", "true");
+    if (!creel__launch_configure(launch) || !creel__launch_plan_sharing(launch) ||
+        !check_start(launch) || (!resumes && !open_to_run(launch)))
+        return false;
+    if (strcmp(launch->spider_name, creel__file_spider(launch->file)) != 0)
+        return creel__launch_fail(
+            launch, "%s holds a crawl by the spider %s, but %s is now named %s", launch->db,
+            creel__file_spider(launch->file), launch->spider_path, launch->spider_name);
+    if (launch->restarted && launch->url_input.is_stream) {
+        launch->url_input.version =
+            creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
+        launch->url_input.remembered = true;
+    }
+    if (!creel__launch_check_sharing(launch))
+        return false;
+    launch->was_finished = creel__file_finished(launch->file) && !launch->again;
+    launch->url_input.may_be_empty = launch->was_finished;
+    if (launch->was_finished && !(launch->summary = read_summary(launch)))
+        return false;
+    if (!has_work(launch)) {
+        creel__file_close(launch->file);
+        launch->file = NULL;
+        return true;
+    }
+    if (!check_callbacks(launch) ||
+        (resumes && !creel__recipe_check_secrets(launch, launch->old_recipe)) ||
+        !start_file(launch))
+        return false;
+    launch->crawl = creel__launch_make_crawl(launch);
+    creel__crawl_setup(launch->crawl)->store = creel__file_store(launch->file);
+    creel__launch_share(launch);
+    return true;
+}
+
+const char *creel__launch_verdict(creel__launch *launch)
+{
+    const creel__summary *summary = launch->summary;
+
+    if (summary->done || summary->items || summary->failed + summary->skipped == 0)
+        return creel__shortfall(&launch->arena, launch->settings, summary->items, summary->failed);
+    return summary->failed ? "none of its requests succeeded" : "all of its requests were left out";
+}
+
+const char *creel__ending_name(creel__ending ending)
+{
+    static const char *const names[] = {
+        [CREEL__RUNNING] = "running", [CREEL__FINISHED] = "finished",
+        [CREEL__STOPPED] = "stopped", [CREEL__INTERRUPTED] = "interrupted",
+        [CREEL__ABORTED] = "aborted", [CREEL__NEVER_OPENED] = "aborted"};
+
+    return names[ending];
+}
+
+static creel_deferred *close_file(const creel_result *result, void *data)
+{
+    CREEL__METER(&creel__meters.storage);
+    creel__launch *launch = data;
+    creel__progress *outcome = &launch->outcome;
+
+    *outcome = creel__crawl_progress(launch->crawl);
+    launch->unmatched_queries = creel__crawl_unmatched_queries(launch->crawl);
+    launch->error = outcome->failure;
+    if (!launch->error && outcome->ending >= CREEL__ABORTED)
+        launch->error = outcome->reason;
+
+    bool never_opened = outcome->ending == CREEL__NEVER_OPENED;
+    const char *reason = launch->error ? launch->error : outcome->reason;
+
+    /* With none but our own stages, only a bad argument or setting can have stopped it opening. */
+    launch->misused = never_opened && !launch->spider_path && !launch->plugins->count &&
+                      !launch->fleet && launch->reads_surroundings &&
+                      !creel__file_error(launch->file);
+    if (never_opened && launch->old_recipe)
+        creel__file_restore_recipe(launch->file, launch->old_recipe);
+    if (!creel__file_stop(launch->file,
+                          outcome->ending == CREEL__FINISHED ||
+                              (never_opened && launch->was_finished),
+                          creel__ending_name(outcome->ending), reason) &&
+        !launch->error)
+        creel__launch_fail(launch, "%s", creel__file_error(launch->file));
+    launch->summary = never_opened ? NULL : read_summary(launch);
+    if (never_opened)
+        creel__file_discard(launch->file);
+    else
+        creel__file_close(launch->file);
+    launch->file = NULL;
+    return NULL;
+}
+
+creel_deferred *creel__launch_run(creel__launch *launch, struct event_base *base)
+{
+    return creel_both(creel__crawl_run(launch->crawl, base), close_file, launch, NULL);
+}

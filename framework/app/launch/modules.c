@@ -1,0 +1,102 @@
+/* modules.c: which spider and which stages make up a crawl.
+ *
+ * Stages come from Creel itself, the embedding program, the spider's file and each plugin, in that
+ * order, which settles the place of stages whose order numbers are equal. */
+#include "app/launch/launch.h"
+#include "app/plugins/plugin.h"
+#include "base/nearest.h"
+
+#include <unistd.h>
+
+static bool add_stages(creel__launch *launch, const void *module, const char *module_name)
+{
+    for (size_t i = 0; i < launch->stage_count; i++) {
+        if (launch->stages[i].module == module)
+            return true;
+    }
+    for (const creel__declared *next = creel__module_declarations(module, &launch->arena);
+         next->declaration; next++) {
+        if (next->kind == CREEL_KIND_SPIDER)
+            continue;
+        if (!next->name || !*next->name)
+            return creel__launch_fail(launch, "a stage in %s has no .name", module_name);
+        launch->stages = creel__arena_extend(&launch->arena, launch->stages, launch->stage_count,
+                                             sizeof *launch->stages);
+        launch->stages[launch->stage_count++] = *next;
+    }
+    return true;
+}
+
+static const void *load_file(creel__launch *launch, const char *path)
+{
+    const void *module = creel__plugin_load(&launch->arena, path, launch->debug, &launch->error);
+
+    if (!module && launch->resumes && access(path, F_OK) != 0)
+        creel__launch_fail(launch, "%s; if it has moved, repeat the first command with --db %s",
+                           launch->error, launch->db);
+    return module && add_stages(launch, module, path) ? module : NULL;
+}
+
+static bool load_spider_file(creel__launch *launch)
+{
+    const char *path = launch->spider_path;
+    const void *module = load_file(launch, path);
+
+    if (!module)
+        return false;
+    for (const creel__declared *next = creel__module_declarations(module, &launch->arena);
+         next->declaration; next++) {
+        if (next->kind != CREEL_KIND_SPIDER)
+            continue;
+        if (launch->spider)
+            return creel__launch_fail(launch, "%s declares more than one spider", path);
+        launch->spider = next->declaration;
+    }
+    if (!launch->spider)
+        return creel__launch_fail(launch, "%s declares stages but no spider; load it with --plugin",
+                                  path);
+    if (!launch->spider->name || !*launch->spider->name)
+        return creel__launch_fail(launch, "the spider in %s has no .name", path);
+    return true;
+}
+
+static bool find_named_spider(creel__launch *launch)
+{
+    const void *const modules[] = {creel__host_module(), creel__builtin_module()};
+    creel__nearest nearest = {.typed = launch->spider_name};
+    const char *source = creel__arena_printf(&launch->arena, "%s.c", nearest.typed);
+
+    for (size_t i = 0; i < CREEL__COUNT(modules); i++) {
+        for (const creel__declared *next = creel__module_declarations(modules[i], &launch->arena);
+             next->declaration; next++) {
+            if (next->kind != CREEL_KIND_SPIDER || !next->name)
+                continue;
+            if (strcmp(next->name, nearest.typed) == 0) {
+                launch->spider = next->declaration;
+                return true;
+            }
+            creel__nearest_offer(&nearest, next->name);
+        }
+    }
+    if (access(source, F_OK) == 0)
+        nearest.best = source;
+    return creel__launch_fail(launch, "there is no spider or spider file named %s%s", nearest.typed,
+                              creel__nearest_hint(&nearest, &launch->arena, ""));
+}
+
+bool creel__launch_load(creel__launch *launch)
+{
+    if (!add_stages(launch, creel__builtin_module(), "Creel") ||
+        !add_stages(launch, creel__host_module(), "this program"))
+        return false;
+    if (launch->spider_path ? !load_spider_file(launch)
+                            : launch->spider_name && !find_named_spider(launch))
+        return false;
+    if (launch->spider)
+        launch->spider_name = launch->spider->name;
+    CREEL_EACH(plugin, creel_value_members(launch->plugins)) {
+        if (!load_file(launch, creel_value_text(plugin)))
+            return false;
+    }
+    return true;
+}

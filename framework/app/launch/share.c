@@ -1,0 +1,121 @@
+/* share.c: makes a run one worker of a crawl that is shared through Redis. */
+#include "app/launch/launch.h"
+
+const creel_setting_row creel__share_settings[] = {
+    {"redis", CREEL_SETTING_TEXT, NULL,
+     "Share the crawl through redis://HOST:PORT/DB or unix:///PATH"},
+    {"redis_password", CREEL_SETTING_SECRET, NULL, "Redis's password, if the URL has none"},
+    {"redis_crawl", CREEL_SETTING_TEXT, NULL, "Name of the shared crawl; the spider's if unset"},
+    {"redis_lease", CREEL_SETTING_SECONDS, "30",
+     "How long a silent worker keeps its requests and hosts"},
+    {"redis_wait", CREEL_SETTING_BOOL, "false", "Wait for more work when there is none"},
+    {0},
+};
+
+static const char *text_of(const creel__launch *launch, const char *name)
+{
+    return creel_value_text(creel__settings_get(launch->settings, name));
+}
+
+#ifdef CREEL_WITH_REDIS
+
+static bool read_options(creel__launch *launch, const char *url)
+{
+    creel__fleet_options *fleet = launch->fleet =
+        creel__arena_zalloc(&launch->arena, sizeof *fleet);
+    const char *error = creel__redis_address_parse(
+        &launch->arena, url, text_of(launch, "redis_password"), &fleet->address);
+
+    fleet->crawl = text_of(launch, "redis_crawl");
+    fleet->waits = creel_value_bool(creel__settings_get(launch->settings, "redis_wait"), false);
+    fleet->lease_seconds =
+        creel_value_real(creel__settings_get(launch->settings, "redis_lease"), 0);
+    if (error)
+        return creel__launch_misuse(launch, "the setting redis cannot be used: %s", error);
+    if (!(fleet->lease_seconds >= 1 && fleet->lease_seconds <= 86400))
+        return creel__launch_misuse(launch, "the setting redis_lease must be from 1 s to a day");
+    if (fleet->crawl && strchr(fleet->crawl, ':'))
+        return creel__launch_misuse(launch, "the setting redis_crawl cannot hold a colon");
+    return true;
+}
+
+/* A secret is hidden as "ARG" or "setting:NAME", and its parts under longer names. */
+static const creel_value *name_secrets(creel__launch *launch)
+{
+    static const char prefix[] = "setting:";
+    creel_value *names = creel__container_new(&launch->arena, CREEL_MAP);
+
+    CREEL_EACH(secret, creel_value_members(launch->hidden)) {
+        bool is_setting = strncmp(secret->key, prefix, strlen(prefix)) == 0;
+        const char *name = secret->key + (is_setting ? strlen(prefix) : 0);
+
+        creel_value_set_bool(names,
+                             creel__arena_printf(&launch->arena, "%s %.*s",
+                                                 is_setting ? "setting" : "argument",
+                                                 (int)strcspn(name, ":"), name),
+                             true);
+    }
+    return names;
+}
+
+void creel__launch_share(creel__launch *launch)
+{
+    creel__setup *setup = creel__crawl_setup(launch->crawl);
+
+    if (!launch->fleet)
+        return;
+    launch->fleet->file_name = launch->db;
+    launch->fleet->secrets = name_secrets(launch);
+    launch->fleet->has_start =
+        *setup->start_urls || setup->source_count || launch->spider->start || launch->spider->idle;
+    setup->frontier = creel__redis_frontier_new(launch->fleet);
+}
+
+#else
+
+static bool read_options(creel__launch *launch, const char *url)
+{
+    return creel__launch_fail(launch, "the setting redis needs a Creel that was built with "
+                                      "hiredis, and this one was not");
+}
+
+void creel__launch_share(creel__launch *launch)
+{
+}
+
+#endif
+
+bool creel__launch_plan_sharing(creel__launch *launch)
+{
+    const char *url = text_of(launch, "redis");
+
+    /* A replay fetches nothing, whatever the crawl that it replays was told. */
+    if (!url || launch->replay)
+        return true;
+    if (launch->again)
+        return creel__launch_misuse(launch, "a shared crawl has one pass; for another, give it a "
+                                            "new name with -s redis_crawl=NAME, and new files");
+    return read_options(launch, url);
+}
+
+bool creel__launch_check_sharing(creel__launch *launch)
+{
+    const char *held = creel__file_shared_crawl(launch->file);
+    creel__fleet_options *fleet = launch->fleet;
+
+    if (!fleet)
+        return !held || creel__launch_misuse(launch,
+                                             "%s is one worker's part of a shared crawl; give it "
+                                             "-s redis=URL, or join the parts with `creel merge`",
+                                             launch->db);
+    if (!held && !creel__file_is_new(launch->file))
+        return creel__launch_misuse(
+            launch, "%s holds a crawl that is not shared; a worker needs a file of its own",
+            launch->db);
+    if (held && fleet->crawl && strcmp(held, fleet->crawl) != 0)
+        return creel__launch_misuse(launch, "%s is part of the shared crawl \"%s\", not \"%s\"",
+                                    launch->db, held, fleet->crawl);
+    if (!fleet->crawl)
+        fleet->crawl = held ? creel__arena_strdup(&launch->arena, held) : launch->spider_name;
+    return true;
+}

@@ -1,0 +1,77 @@
+/* bench.c: `creel bench`. */
+#include "cli/commands/bench.h"
+
+#include "base/value.h"
+#include "cli/terminal/watch.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum {
+    DEFAULT_RUNS = 5,
+    MOST_RUNS = 1000
+};
+
+static const creel__option options[] = {
+    {"runs", .value = "N", .help = "How many times to crawl [5]"},
+    {"no-profile", .help = "Leave out where the time went, which itself takes time to measure"},
+    {"json", .help = "Print the figures as JSON"},
+    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
+    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV with a url column"},
+    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"secret", .value = "NAME=ENV_VAR", .repeats = true,
+     .help = "An argument, read from that variable, that is never stored or logged"},
+    {"quiet", 'q', .help = "Print only the figures and errors"},
+    {0},
+};
+
+static bool can_be_read_again(const char *list)
+{
+    struct stat status;
+
+    return strcmp(list, "-") != 0 && (stat(list, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static int bench(creel__args *args)
+{
+    creel__whole_plan plan = {
+        .common = {.spider = args->operands[0], .start_urls = args->operands + 1}};
+    creel_value *runs = creel__container_new(&args->arena, CREEL_LIST);
+    int64_t count = DEFAULT_RUNS;
+
+    creel__console_open(args);
+    if (strstr(plan.common.spider, "://"))
+        return creel__usage_error(args, "name the spider first; that of `creel crawl` is `site`");
+    if (!creel__option_int(args, "runs", 1, MOST_RUNS, &count))
+        return CREEL__EXIT_USAGE;
+
+    int status = creel__read_plan(args, &plan);
+    if (status != CREEL__EXIT_OK)
+        return status;
+    if (plan.common.url_list && !can_be_read_again(plan.common.url_list))
+        return creel__usage_error(args, "--urls must name a file, since every run reads it");
+    for (int64_t run = 1; run <= count; run++) {
+        creel_log(CREEL_INFO, "Run %" PRId64 " of %" PRId64, run, count);
+        if ((status = creel__bench_run(args, &plan, runs)) != CREEL__EXIT_OK)
+            return status;
+    }
+    (creel__flag(args, "json") ? creel__bench_print_json : creel__bench_print)(&args->arena, runs);
+    return CREEL__EXIT_OK;
+}
+
+const creel__command creel__bench_command = {
+    .name = "bench",
+    .operands = "SPIDER [URL...]",
+    .summary = "Time a crawl, and show where the time went",
+    .description = "Runs the crawl several times, as `creel run` would, each time into a file "
+                   "under $TMPDIR that is then removed. Every run really fetches the pages, so on "
+                   "a site that is not yours, keep it short with -s max_pages=N.",
+    .examples = "creel bench shop.c --runs 5 -s max_pages=500\n"
+                "creel bench site http://localhost:8000/ --json",
+    .min_operands = 1,
+    .max_operands = CREEL__ANY_NUMBER,
+    .options = {options},
+    .run = bench,
+};

@@ -1,0 +1,103 @@
+/* crawl.c: `creel crawl`, which turns its options into arguments of a built-in spider. */
+#include "app/launch/words.h"
+#include "cli/drive.h"
+#include "text/regex.h"
+
+static const creel__option options[] = {
+    {"allow", .value = "REGEX", .help = "Follow only links that match", .repeats = true},
+    {"deny", .value = "REGEX", .help = "Follow no link that matches", .repeats = true},
+    {"depth", .value = "N", .help = "Go at most this many links from a start URL"},
+    {"no-follow", .help = "Fetch only the start URLs"},
+    {"sitemap", .help = "Take the pages from the sites' sitemaps, and not from links"},
+    {"field", .value = "NAME=CSS",
+     .help = "A column to extract; NAME:number, :url or :list gives a type", .repeats = true},
+    {"each", .value = "CSS", .help = "Make a row of each match, and look for the fields in it"},
+    {"item", .value = "TABLE", .help = "The table for those rows"},
+    {0},
+};
+
+/* A worker can take all its work from Redis. */
+static bool names_redis(creel__args *args)
+{
+    CREEL_EACH(setting, creel__option_values(args, "set")) {
+        if (strncmp(setting, "redis", strlen("redis")) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int check_options(creel__args *args)
+{
+    static const char *const patterns[] = {"allow", "deny"};
+    int64_t depth = 0;
+
+    if (!args->operand_count && !creel__flag(args, "urls") && !creel__flag(args, "urls-sql") &&
+        !names_redis(args))
+        return creel__usage_error(args, "creel crawl needs a URL, --urls or --urls-sql");
+    if (!creel__option_int(args, "depth", 0, INT32_MAX, &depth))
+        return CREEL__EXIT_USAGE;
+    for (size_t i = 0; i < CREEL__COUNT(patterns); i++) {
+        CREEL_EACH(pattern, creel__option_values(args, patterns[i])) {
+            const char *error = creel__regex_check(&args->arena, pattern);
+
+            if (error)
+                return creel__usage_error(args, "--%s: %s", patterns[i], error);
+        }
+    }
+    return CREEL__EXIT_OK;
+}
+
+/* The values of a repeated option are joined by newlines. */
+static void pass_on(creel__args *args, creel__words *to, const char *option)
+{
+    creel__buffer pair = {0};
+
+    CREEL_EACH(value, creel__option_values(args, option)) {
+        if (pair.len)
+            creel__buffer_printf(&pair, "\n%s", value);
+        else
+            creel__buffer_printf(&pair, "%s=%s", option, value);
+    }
+    if (pair.len)
+        creel__words_add(&args->arena, to, creel__buffer_move(&pair, &args->arena));
+}
+
+static int crawl(creel__args *args)
+{
+    static const char *const passed[] = {"allow", "deny", "field", "each", "item"};
+    creel__words arguments = {0}, settings = {0};
+    const char *depth = creel__option_value(args, "depth");
+    int status = check_options(args);
+
+    if (status != CREEL__EXIT_OK)
+        return status;
+    for (size_t i = 0; i < CREEL__COUNT(passed); i++)
+        pass_on(args, &arguments, passed[i]);
+    if (creel__flag(args, "no-follow"))
+        creel__words_add(&args->arena, &arguments, "follow=false");
+    if (depth)
+        creel__words_add(&args->arena, &settings,
+                         creel__arena_printf(&args->arena, "depth_limit=%s", depth));
+
+    creel__whole_plan plan = {
+        .common = {.spider = creel__flag(args, "sitemap") ? "sitemap" : "site",
+                   .start_urls = args->operands,
+                   .args = arguments.list,
+                   .settings = settings.list}};
+
+    return creel__drive(args, &plan);
+}
+
+const creel__command creel__crawl_command = {
+    .name = "crawl",
+    .operands = "[URL...]",
+    .summary = "Crawl a site, with no code to write",
+    .description = "Follows links on the start URLs' hosts, and stores a row for each page in the "
+                   "table `page` of site.db. Repeating the command carries on where it stopped.",
+    .examples = "creel crawl https://example.com --depth 2\n"
+                "creel crawl https://example.com --each article --field name=h3 --item card\n"
+                "creel crawl --urls list.txt --no-follow -o pages.csv",
+    .max_operands = CREEL__ANY_NUMBER,
+    .options = {options, creel__begin_options, creel__drive_options},
+    .run = crawl,
+};

@@ -1,0 +1,89 @@
+/* select.c: `creel select`. */
+#include "cli/memory_store.h"
+#include "cli/terminal/inspect.h"
+#include "cli/trial.h"
+
+static creel__inquiry inquiry_of(const creel__args *args, const char *query)
+{
+    return (creel__inquiry){.query = query,
+                            .xpath = creel__flag(args, "xpath") || creel__looks_like_xpath(query),
+                            .markup = creel__flag(args, "html"),
+                            .attr = creel__option_value(args, "attr")};
+}
+
+static int print_matches(creel__args *args, const creel_response *page)
+{
+    creel_value *all = creel__container_new(&args->arena, CREEL_MAP);
+    bool json = creel__flag(args, "json"), first = creel__flag(args, "first");
+    int status = CREEL__EXIT_OK;
+
+    CREEL_EACH(query, args->operands + 1) {
+        creel__inquiry inquiry = inquiry_of(args, query);
+        const creel_value *found = creel__inquire(&args->arena, &inquiry, page);
+        size_t count = creel_value_count(found);
+
+        if (!found)
+            return CREEL__EXIT_FAILED;
+        if (!count) {
+            creel_log(CREEL_INFO, "nothing matches %s", query);
+            status = CREEL__EXIT_FAILED;
+        }
+        if (json)
+            creel_value_set_value(all, query, first ? creel_value_at(found, "/0") : found);
+        for (size_t i = 0; !json && i < count && (!first || i == 0); i++)
+            creel__print_text(creel_value_text(found->members[i]));
+    }
+    if (json)
+        creel__print_json(all);
+    return status;
+}
+
+static int run(creel__args *args)
+{
+    if (creel__flag(args, "html") && creel__option_value(args, "attr"))
+        return creel__usage_error(args, "give either --html or --attr");
+    CREEL_EACH(query, args->operands + 1) {
+        creel__inquiry inquiry = inquiry_of(args, query);
+        const char *error = creel__inquiry_check(&args->arena, &inquiry);
+
+        if (error)
+            return creel__usage_error(args, "%s", error);
+    }
+
+    creel__trial trial = {.args = args,
+                          .store = creel__memory_store_new(&args->arena),
+                          .source = args->operands[0],
+                          .base_url = creel__option_value(args, "url"),
+                          .type = creel__option_value(args, "type")};
+    int status = creel__trial_run(&trial);
+
+    if (status == CREEL__EXIT_OK)
+        status = print_matches(args, trial.response);
+    creel__trial_clear(&trial);
+    return status;
+}
+
+static const creel__option options[] = {
+    {"attr", .value = "NAME", .help = "Print this attribute of each match"},
+    {"html", .help = "Print each match's outer markup"},
+    {"first", .help = "Print only each query's first match"},
+    {"json", .help = "Print one object, with each query's matches under its text"},
+    {"xpath", .help = "Read every query as XPath"},
+    {0},
+};
+
+const creel__command creel__select_command = {
+    .name = "select",
+    .operands = "URL|FILE|- QUERY...",
+    .summary = "Print what CSS or XPath queries match on a page",
+    .description = "Prints the text of each match. A query is XPath if it begins with /, ./, @, a "
+                   "bracket or a function, and otherwise CSS. A URL is fetched as a crawl would "
+                   "fetch it. The exit status is 1 if any query matches nothing.",
+    .examples = "creel select https://example.com h1\n"
+                "creel select page.html a.product --attr href\n"
+                "creel select page.html h1 'count(//a)' --first --json",
+    .min_operands = 2,
+    .max_operands = CREEL__ANY_NUMBER,
+    .options = {options, creel__trial_options},
+    .run = run,
+};

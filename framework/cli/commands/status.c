@@ -1,0 +1,212 @@
+/* status.c: `creel status`. */
+#include "cli/commands/status.h"
+
+#include "app/launch/words.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "cli/commands/fleet_status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool creel__is_built_in_table(const creel__summary *summary, const creel__table_summary *table)
+{
+    return strcmp(table->name, "page") == 0 &&
+           (strcmp(summary->spider, "site") == 0 || strcmp(summary->spider, "sitemap") == 0);
+}
+
+const char **creel__empty_fields(creel__arena *arena, const creel__summary *summary,
+                                 const creel__table_summary *table)
+{
+    creel__words fields = {0};
+
+    CREEL_EACH(field, table->empty_fields) {
+        /* That column is for JSON responses, which most sites have none of. */
+        if (!creel__is_built_in_table(summary, table) || strcmp(field, "data") != 0)
+            creel__words_add(arena, &fields, field);
+    }
+    return fields.list;
+}
+
+static const char *state_of(const creel__summary *summary)
+{
+    if (summary->running)
+        return "running";
+    if (summary->finished)
+        return "finished";
+    /* A finished pass stops being so when its failures are queued again. */
+    if (summary->ending)
+        return strcmp(summary->ending, "finished") == 0 ? "stopped" : summary->ending;
+    return "killed";
+}
+
+static void add_counts(creel_value *report, const creel__summary *summary)
+{
+    creel_value_set_int(report, "pending", summary->pending);
+    creel_value_set_int(report, "done", summary->done);
+    creel_value_set_int(report, "failed", summary->failed);
+    creel_value_set_int(report, "skipped", summary->skipped);
+    creel_value_set_int(report, "items", summary->items);
+    creel_value_set_int(report, "held_items", summary->held_items);
+    creel_value_set_int(report, "warnings", summary->warnings);
+    creel_value_set_int(report, "errors", summary->errors);
+}
+
+creel_value *creel__status_report(creel__arena *arena, const creel__summary *summary)
+{
+    creel_value *report = creel__container_new(arena, CREEL_MAP);
+
+    creel_value_set_text(report, "spider", summary->spider);
+    creel_value_set_int(report, "pass", summary->pass);
+    creel_value_set_text(report, "state", state_of(summary));
+    creel_value_set_bool(report, "finished", summary->finished);
+    creel_value_set_text(report, "reason", summary->reason);
+    creel_value_set_text(report, "started_at", summary->started_at);
+    creel_value_set_text(report, "stopped_at", summary->stopped_at);
+    add_counts(report, summary);
+
+    creel_value *tables = creel_value_set_list(report, "tables");
+    for (size_t i = 0; i < summary->table_count; i++) {
+        creel_value *table = creel_value_set_map(tables, NULL);
+
+        creel_value_set_text(table, "name", summary->tables[i].name);
+        creel_value_set_int(table, "rows", summary->tables[i].rows);
+
+        creel_value *empty = creel_value_set_list(table, "empty_fields");
+        CREEL_EACH(field, creel__empty_fields(arena, summary, &summary->tables[i]))
+            creel_value_set_text(empty, NULL, field);
+    }
+
+    creel_value *failures = creel_value_set_list(report, "failures");
+    for (size_t i = 0; i < summary->failure_count; i++) {
+        creel_value *failure = creel_value_set_map(failures, NULL);
+
+        creel_value_set_text(failure, "cause", summary->failures[i].cause);
+        creel_value_set_int(failure, "count", summary->failures[i].count);
+        creel_value_set_text(failure, "url", summary->failures[i].url);
+        creel_value_set_text(failure, "error", summary->failures[i].error);
+    }
+
+    creel_value *stats = creel_value_set_map(report, "stats");
+    for (size_t i = 0; i < summary->counter_count; i++)
+        creel_value_set_int(stats, summary->counters[i].name, summary->counters[i].value);
+    return report;
+}
+
+static void write_json(creel__buffer *out, creel__arena *arena, const creel__summary *summary)
+{
+    creel__json_write(out, creel__status_report(arena, summary));
+    creel__buffer_add_char(out, '\n');
+}
+
+/* Names and messages may come from a page, so a whole line is made safe for the terminal. */
+static CREEL_PRINTF(3, 4) void add_line(creel__buffer *out, const char *label, const char *format,
+                                        ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    char *text = creel__vasprintf(format, args);
+    va_end(args);
+    creel__buffer_printf(out, "%-10s", label);
+    creel__add_printable(out, text, strlen(text));
+    creel__buffer_add_char(out, '\n');
+    free(text);
+}
+
+static const char *empty_fields(creel__arena *arena, const creel__summary *summary,
+                                const creel__table_summary *table)
+{
+    creel__buffer list = {0};
+
+    CREEL_EACH(field, creel__empty_fields(arena, summary, table))
+        creel__buffer_printf(&list, "%s%s", list.len ? ", " : "; always empty: ", field);
+    return creel__buffer_move(&list, arena);
+}
+
+static void write_text(creel__buffer *out, creel__args *args, const creel__summary *summary)
+{
+    const char *db = creel__shell_quote(&args->arena, args->operands[0]);
+    const char *state = state_of(summary);
+    bool explains = summary->reason && strcmp(summary->reason, summary->ending) != 0;
+
+    add_line(out, "Spider", "%s, pass %" PRId64, summary->spider, summary->pass);
+    if (summary->shared_crawl)
+        add_line(out, "Shared", "one worker's part of the crawl \"%s\"", summary->shared_crawl);
+    add_line(out, "State", "%s%s%s", state, explains ? ": " : "", explains ? summary->reason : "");
+    if (summary->started_at)
+        add_line(out, "Last run", "from %s%s%s", summary->started_at,
+                 summary->stopped_at ? " to " : "", summary->stopped_at ? summary->stopped_at : "");
+    add_line(out, "Requests",
+             "%" PRId64 " done, %" PRId64 " pending, %" PRId64 " failed, %" PRId64 " skipped",
+             summary->done, summary->pending, summary->failed, summary->skipped);
+    for (size_t i = 0; i < summary->table_count; i++) {
+        const creel__table_summary *table = &summary->tables[i];
+
+        add_line(out, i ? "" : "Tables", "%s: %" PRId64 " row%s%s", table->name, table->rows,
+                 table->rows == 1 ? "" : "s", empty_fields(&args->arena, summary, table));
+    }
+    if (summary->held_items)
+        add_line(out, "Held back", "%" PRId64 " past max_items", summary->held_items);
+    for (size_t i = 0; i < summary->failure_count; i++) {
+        const creel__failure_group *group = &summary->failures[i];
+        bool adds = group->error && strncmp(group->cause, "http ", strlen("http ")) != 0;
+
+        add_line(out, i ? "" : "Failures", "%s: %" PRId64 ", such as %s%s%s", group->cause,
+                 group->count, group->url, adds ? ": " : "", adds ? group->error : "");
+    }
+    if (summary->errors || summary->warnings)
+        add_line(out, "Problems", "in creel_errors: errors %" PRId64 ", warnings %" PRId64,
+                 summary->errors, summary->warnings);
+    if (!summary->running && !summary->finished)
+        add_line(out, "Next", "creel resume %s", db);
+    else if (!summary->running && summary->shared_crawl)
+        add_line(out, "Next", "creel merge OUT %s ...", db);
+    else if (!summary->running && summary->failed)
+        add_line(out, "Next", "creel retry %s", db);
+}
+
+static int status(creel__args *args)
+{
+    if (strstr(args->operands[0], "://"))
+        return creel__print_fleet_status(args);
+
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(args->operands[0], &error);
+    const creel__summary *summary = reader ? creel__reader_summary(reader, &args->arena) : NULL;
+    creel__buffer out = {0};
+    int result = CREEL__EXIT_OK;
+
+    if (!summary)
+        result = creel__failure("%s", reader ? creel__reader_error(reader) : error);
+    else if (creel__flag(args, "json"))
+        write_json(&out, &args->arena, summary);
+    else
+        write_text(&out, args, summary);
+    creel__reader_close(reader);
+    fputs(creel__buffer_text(&out), stdout);
+    creel__buffer_free(&out);
+    free(error);
+    return result;
+}
+
+static const creel__option options[] = {
+    {.name = "json", .help = "Print one JSON object, with every counter"},
+    {0},
+};
+
+const creel__command creel__status_command = {
+    .name = "status",
+    .operands = "DB",
+    .summary = "Show a crawl's progress, and its failures by cause",
+    .description = "The figures are for the latest pass. It works while the crawl runs.\n"
+                   "Given the URL of a Redis instead, it shows the queue and the workers of each "
+                   "crawl that is shared there. The password may be in CREEL_REDIS_PASSWORD.",
+    .examples = "creel status shop.db\n"
+                "creel status shop.db --json\n"
+                "creel status redis://10.0.0.5:6379/0",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {options},
+    .run = status,
+};
