@@ -50,7 +50,7 @@ endif()
 # The SQLite extension calls the SQLite that loads it, and links none. It is never unloaded, since
 # threads that used it run its destructors when they end.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/storage/sql/*.c)
-add_library(creel_sql MODULE ${sources} storage/body.c
+add_library(creel_sql MODULE ${sources} storage/file/body.c
     $<TARGET_OBJECTS:creel_base> $<TARGET_OBJECTS:creel_text> $<TARGET_OBJECTS:creel_html>)
 target_compile_definitions(creel_sql PRIVATE CREEL_SQL_EXTENSION)
 target_include_directories(creel_sql PRIVATE

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "cli/crash.h"
 #include "cli/terminal/watch.h"
-#include "storage/export.h"
+#include "storage/export/export.h"
 
 #include <event2/event.h>
 #include <stdlib.h>

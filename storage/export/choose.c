@@ -2,7 +2,7 @@
 #include "storage/export/stream.h"
 
 #include "base/nearest.h"
-#include "storage/connection.h"
+#include "storage/query/connection.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* stream.c: chooses the format, gives values back the types that they had as items, and writes. */
 #include "storage/export/stream.h"
 
-#include "storage/connection.h"
 #include "storage/export/format.h"
 #include "storage/export/target.h"
+#include "storage/query/connection.h"
 
 #include <errno.h>
 #include <stdlib.h>

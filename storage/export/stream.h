@@ -2,7 +2,7 @@
 #ifndef CREEL_STORAGE_EXPORT_STREAM_H
 #define CREEL_STORAGE_EXPORT_STREAM_H
 
-#include "storage/export.h"
+#include "storage/export/export.h"
 
 /* Writes the rows of each query in turn, under the columns of them all, and closes them. A NULL
  * query stands for the reader's last error. */

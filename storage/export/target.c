@@ -1,7 +1,7 @@
 /* target.c: replacing a file or a folder in one step. */
 #include "storage/export/target.h"
 
-#include "storage/db.h"
+#include "storage/file/db.h"
 
 #include <dirent.h>
 #include <errno.h>

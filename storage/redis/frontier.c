@@ -2,7 +2,7 @@
  * file, so Redis never knows what a crash could lose. */
 #include "storage/redis/worker.h"
 
-#include "storage/journal.h"
+#include "storage/file/journal.h"
 
 #include <stdlib.h>
 #include <unistd.h>

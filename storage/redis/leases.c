@@ -4,7 +4,7 @@
 #include "storage/redis/worker.h"
 
 #include "base/clock.h"
-#include "storage/journal.h"
+#include "storage/file/journal.h"
 
 enum {
     MOST_AT_ONCE = 2000,

@@ -6,7 +6,7 @@
 #include "storage/redis/worker.h"
 
 #include "engine/timer.h"
-#include "storage/schema.h"
+#include "storage/file/schema.h"
 
 #include <inttypes.h>
 #include <math.h>

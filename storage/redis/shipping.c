@@ -3,7 +3,7 @@
 #include "storage/redis/worker.h"
 
 #include "base/clock.h"
-#include "storage/journal.h"
+#include "storage/file/journal.h"
 
 #include <math.h>
 #include <stdlib.h>

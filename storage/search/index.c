@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/scope.h"
 #include "html/document.h"
-#include "storage/body.h"
-#include "storage/search.h"
+#include "storage/file/body.h"
+#include "storage/search/search.h"
 
 #include <creel/select.h>
 

@@ -2,7 +2,7 @@
 #ifndef CREEL_STORAGE_SEARCH_INDEX_H
 #define CREEL_STORAGE_SEARCH_INDEX_H
 
-#include "storage/db.h"
+#include "storage/file/db.h"
 
 /* Opens the index of the crawl in a zeroed `index`, and brings it up to date. On false, one of the
  * two has the error. */

@@ -1,7 +1,7 @@
 /* search.c: from the user's words to FTS5's syntax, and from its matches to rows. */
-#include "storage/search.h"
+#include "storage/search/search.h"
 
-#include "storage/connection.h"
+#include "storage/query/connection.h"
 #include "storage/search/index.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "storage/sql/pages.h"
 
 #include "html/document.h"
-#include "storage/body.h"
+#include "storage/file/body.h"
 #include "text/ascii.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * Queues PENDING requests, and then settles PAGES of them, each with one child and an item of six
  * fields. Times are of this process's CPU, so other work on the machine matters little. */
 #include "base/clock.h"
-#include "storage/crawl_file.h"
+#include "storage/file/crawl_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CREEL_TESTS_CRAWL_FILES_H
 #define CREEL_TESTS_CRAWL_FILES_H
 
-#include "storage/crawl_file.h"
-#include "storage/reader.h"
+#include "storage/file/crawl_file.h"
+#include "storage/query/reader.h"
 #include "support/unit.h"
 
 #define CRAWL_DB "crawl.db"

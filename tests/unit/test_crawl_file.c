@@ -1,5 +1,5 @@
 /* Opening, refusing, locking and reading a crawl file. */
-#include "storage/schema.h"
+#include "storage/file/schema.h"
 #include "support/crawl_files.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The store as the engine uses it, and the views that show what it wrote. */
 #include "support/crawl_files.h"
 
-#include "storage/body.h"
+#include "storage/file/body.h"
 
 #include <stdio.h>
 #include <stdlib.h>

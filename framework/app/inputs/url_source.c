@@ -7,7 +7,7 @@
 #include "app/inputs/url_list.h"
 #include "async/deferred.h"
 #include "base/clock.h"
-#include "storage/reader.h"
+#include "storage/query/reader.h"
 
 #include <creel/creel.h>
 

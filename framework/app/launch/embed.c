@@ -1,7 +1,7 @@
 /* embed.c: a launch behind one Deferred. */
 #include "app/launch/launch.h"
 #include "async/deferred.h"
-#include "storage/reader.h"
+#include "storage/query/reader.h"
 
 #include <stdlib.h>
 

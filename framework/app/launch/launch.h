@@ -9,8 +9,8 @@
 #include "app/plugins/registry.h"
 #include "engine/engine.h"
 #include "engine/secrets.h"
-#include "storage/crawl_file.h"
-#include "storage/reader.h"
+#include "storage/file/crawl_file.h"
+#include "storage/query/reader.h"
 #include "storage/redis/fleet.h"
 
 /* The public plan, and what only the program asks for. */

@@ -1,5 +1,5 @@
 /* export.c: `creel export`. */
-#include "storage/export.h"
+#include "storage/export/export.h"
 #include "cli/command.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* merge.c: `creel merge`. */
-#include "storage/merge.h"
+#include "storage/merge/merge.h"
 #include "cli/command.h"
 
 #include <inttypes.h>

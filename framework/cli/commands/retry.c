@@ -1,6 +1,6 @@
 /* retry.c: `creel retry`. */
 #include "cli/command.h"
-#include "storage/crawl_file.h"
+#include "storage/file/crawl_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

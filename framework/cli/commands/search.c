@@ -1,5 +1,5 @@
 /* search.c: `creel search`. */
-#include "storage/search.h"
+#include "storage/search/search.h"
 #include "cli/command.h"
 
 static const creel__option options[] = {

@@ -1,7 +1,7 @@
 /* sql.c: `creel sql`. */
 #include "base/log.h"
 #include "cli/command.h"
-#include "storage/export.h"
+#include "storage/export/export.h"
 #include "text/charset.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef CREEL_CLI_COMMANDS_STATUS_H
 #define CREEL_CLI_COMMANDS_STATUS_H
 
-#include "storage/reader.h"
+#include "storage/query/reader.h"
 
 creel_value *creel__status_report(creel__arena *arena, const creel__summary *summary);
 /* Whether it is the table `page` of a built-in spider. */

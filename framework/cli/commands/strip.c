@@ -1,6 +1,6 @@
 /* strip.c: `creel strip`. */
 #include "cli/command.h"
-#include "storage/crawl_file.h"
+#include "storage/file/crawl_file.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #define CREEL_CLI_DASHBOARD_H
 
 #include "base/list.h"
-#include "storage/activity.h"
+#include "storage/query/activity.h"
 
 #include <event2/http.h>
 

@@ -3,7 +3,7 @@
  * page goes on refreshing meanwhile. */
 #include "cli/dashboard/dashboard.h"
 
-#include "storage/browse.h"
+#include "storage/query/browse.h"
 
 #include <errno.h>
 #include <event2/buffer.h>

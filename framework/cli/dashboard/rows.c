@@ -4,7 +4,7 @@
  * long one, "bytes": its size}. Numbers go as digits because JavaScript would round them. */
 #include "cli/dashboard/dashboard.h"
 
-#include "storage/browse.h"
+#include "storage/query/browse.h"
 
 #include <math.h>
 #include <stdlib.h>
