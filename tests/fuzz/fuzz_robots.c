@@ -1,6 +1,6 @@
 /* The input's first line is a path, and the rest a robots.txt. */
-#include "middlewares/common.h"
-#include "middlewares/robots_rules.h"
+#include "middlewares/support/common.h"
+#include "middlewares/support/robots_rules.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
-#include "middlewares/common.h"
-#include "middlewares/cookie_jars.h"
-#include "middlewares/http_date.h"
+#include "middlewares/support/common.h"
+#include "middlewares/support/cookie_jars.h"
+#include "middlewares/support/http_date.h"
 
 #define NOW 1420070400 /* the start of 2015, when the public cases' dates were still to come */
 #define SHOP "http://www.shop.co.uk/a/b"

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "middlewares/no_proxy.h"
+#include "middlewares/support/no_proxy.h"
 
 static void domains_cover_their_subdomains(void **state)
 {

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "middlewares/referer_policy.h"
+#include "middlewares/support/referer_policy.h"
 
 #define FULL "https://a.test:444/page?q"
 #define ORIGIN "https://a.test:444/"

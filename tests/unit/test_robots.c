@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
-#include "middlewares/common.h"
-#include "middlewares/robots_rules.h"
+#include "middlewares/support/common.h"
+#include "middlewares/support/robots_rules.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

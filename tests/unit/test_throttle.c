@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "middlewares/throttle.h"
+#include "middlewares/support/throttle.h"
 
 static const creel__throttle_bounds bounds = {.concurrency = 16, .longest_delay = 5};
 

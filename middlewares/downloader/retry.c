@@ -1,0 +1,140 @@
+/* retry.c: tries again after a failure that may pass, and eases off a host that says it is busy.
+ *
+ * When the retries are used up, the last response or error goes on as if this stage were absent. */
+#include "../support/backoff.h"
+#include "../support/common.h"
+#include "../support/http_date.h"
+#include "../support/statuses.h"
+
+#include <math.h>
+
+/* A busy host's delay, in multiples of retry_wait. Each refusal doubles it and each other answer
+ * shrinks it, so it settles where about one request in four is refused, or returns to none. */
+#define FIRST_DELAY 0.125
+#define LONGEST_DELAY 4.0
+#define NEGLIGIBLE_DELAY 0.02
+#define RECOVERY 0.8
+
+typedef struct retry {
+    size_t slowed_hosts; /* while there are none, a good response needs no look at its host */
+} retry;
+
+typedef struct busy_host {
+    double delay;
+    double stepped_at;
+} busy_host;
+
+static creel_deferred *open_retry(creel_stage *self)
+{
+    creel_deferred *failure = creel__statuses_check(self, "retry_status");
+
+    return failure ? failure : enabled_if(self, !replaying(self));
+}
+
+static bool read_date(const creel_response *res, const char *header, int64_t *seconds)
+{
+    const char *text = creel_response_header(res, header);
+
+    return text && creel__http_date(text, strlen(text), seconds);
+}
+
+/* The seconds that Retry-After asks for, or 0. */
+static double asked_wait(const creel_response *res)
+{
+    const char *text = creel_response_header(res, "Retry-After");
+    int64_t until, now;
+
+    if (!text)
+        return 0;
+    if (text[strspn(text, "0123456789.")] == '\0')
+        return strtod(text, NULL);
+    if (!read_date(res, "Retry-After", &until))
+        return 0;
+    /* The server's clock may differ from ours. */
+    if (!read_date(res, "Date", &now))
+        now = time(NULL);
+    return fmax(0, (double)(until - now));
+}
+
+/* Requests that were already under way at the last step say nothing about the new pace. */
+static bool sent_since_step(const busy_host *host, const creel_response *res)
+{
+    double sent_at = steady_seconds() - creel_response_latency(res);
+
+    return sent_at >
+           host->stepped_at + host->delay * creel__first_wait(creel_response_request(res));
+}
+
+static void set_delay(creel_stage *self, const creel_request *req, busy_host *host, double delay)
+{
+    retry *state = creel_stage_data(self);
+
+    state->slowed_hosts += (size_t)(delay > 0) - (size_t)(host->delay > 0);
+    host->delay = delay;
+    creel_host_limit(self, req, delay * creel__first_wait(req), 0);
+}
+
+static void slow_down(creel_stage *self, const creel_response *res, double asked)
+{
+    const creel_request *req = creel_response_request(res);
+    busy_host *host = creel_host_data(self, req);
+
+    if (sent_since_step(host, res)) {
+        set_delay(self, req, host, fmin(fmax(host->delay * 2, FIRST_DELAY), LONGEST_DELAY));
+        host->stepped_at = steady_seconds();
+        creel_stats_add(creel_stage_crawl(self), "retry/slowdowns", 1);
+        asked = fmax(asked, host->delay * creel__first_wait(req));
+    }
+    if (asked > 0)
+        creel_host_pause(self, req, asked);
+}
+
+static void speed_up(creel_stage *self, const creel_response *res)
+{
+    const creel_request *req = creel_response_request(res);
+    busy_host *host = creel_host_data(self, req);
+    double delay = host->delay * RECOVERY;
+
+    if (delay > 0 && steady_seconds() - creel_response_latency(res) > host->stepped_at)
+        set_delay(self, req, host, delay < NEGLIGIBLE_DELAY ? 0 : delay);
+}
+
+static creel_deferred *check_response(creel_stage *self, creel_response *res)
+{
+    const retry *state = creel_stage_data(self);
+    const creel_request *req = creel_response_request(res);
+    int status = creel_response_status(res);
+    bool busy = status == 429 || status == 503;
+
+    if (!busy && state->slowed_hosts > 0)
+        speed_up(self, res);
+    if (status == 200)
+        return creel_pass();
+
+    double asked = fmin(asked_wait(res), creel__longest_wait(req));
+    if (busy)
+        slow_down(self, res, asked);
+    if (!creel__status_listed(creel_request_setting(req, "retry_status"), status) ||
+        !creel__has_retries_left(req))
+        return creel_pass();
+    return creel_retry(fmax(asked, creel__backoff(req)), creel_format("HTTP %d", status));
+}
+
+static creel_deferred *check_error(creel_stage *self, const creel_request *req,
+                                   const creel_result *failure)
+{
+    if (!creel__failure_may_pass(creel_result_code(failure)) || !creel__has_retries_left(req))
+        return creel_pass();
+    return creel_retry(creel__backoff(req), creel_result_message(failure));
+}
+
+CREEL_MIDDLEWARE(.name = "retry", .order = 550,
+                 .declares = CREEL_SETTINGS(
+                     {"retry_status", CREEL_SETTING_LIST, "408,429,500,502,503,504,522,524",
+                      "Statuses that are tried again"},
+                     {"retry_wait", CREEL_SETTING_SECONDS, "1",
+                      "Wait before the first retry; it doubles with each one"},
+                     {"retry_max_wait", CREEL_SETTING_SECONDS, "5m",
+                      "Longest wait before a retry, whatever Retry-After says"}),
+                 .data_size = sizeof(retry), .open = open_retry, .response = check_response,
+                 .error = check_error, .host_data_size = sizeof(busy_host));

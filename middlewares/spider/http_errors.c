@@ -1,0 +1,27 @@
+/* http_errors.c: a response outside 2xx fails its request, unless the spider asked to see it. */
+#include "../support/common.h"
+#include "../support/statuses.h"
+
+static creel_deferred *open_http_errors(creel_stage *self)
+{
+    creel_deferred *failure = creel__statuses_check(self, "allow_status");
+
+    return failure ? failure : creel_pass();
+}
+
+static creel_deferred *check_status(creel_stage *self, creel_response *res)
+{
+    int status = creel_response_status(res);
+
+    if (is_success(status) ||
+        creel__status_listed(creel_request_setting(creel_response_request(res), "allow_status"),
+                             status))
+        return creel_pass();
+    return creel_fail_with(CREEL_BAD_STATUS, "HTTP %d", status);
+}
+
+CREEL_SPIDER_MIDDLEWARE(.name = "http_errors", .order = 50,
+                        .declares = CREEL_SETTINGS(
+                            {"allow_status", CREEL_SETTING_LIST, NULL,
+                             "Statuses outside 2xx that reach the callback: 404, 5xx or all"}),
+                        .open = open_http_errors, .response = check_status);
