@@ -2,7 +2,7 @@
 
 fixtures/format_1.db.gz was made by `Site.crawl_twice`, with Creel 1.0:
 
-    CREEL_WRITE_FIXTURE=1 PYTHONPATH=tests python3 -m unittest tests/crawl/test_format_1.py
+    CREEL_WRITE_FIXTURE=1 PYTHONPATH=tests python3 -m unittest tests/crawl/storage/test_format_1.py
 
 Once a format is released its fixture is never made again: a failure here calls for a migration.
 """
