@@ -65,4 +65,16 @@ void creel__arena_defer(creel__arena *arena, creel_free_fn *cleanup, void *data)
 /* Frees everything; the arena can be used again. */
 void creel__arena_clear(creel__arena *arena);
 
+/* An array that grows in an arena. */
+#define CREEL__ARRAY(type)                                   \
+    struct {                                                 \
+        type *list; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count;                                        \
+    }
+
+/* Adds a member to a CREEL__ARRAY, and gives its address. */
+#define CREEL__APPEND(arena, array)                                                                \
+    ((array).list = creel__arena_extend(arena, (array).list, (array).count, sizeof *(array).list), \
+     &(array).list[(array).count++])
+
 #endif

@@ -4,7 +4,7 @@
 #ifndef CREEL_CLI_MEMORY_STORE_H
 #define CREEL_CLI_MEMORY_STORE_H
 
-#include "engine/store.h"
+#include "engine/commit/store.h"
 
 /* It lasts as long as the arena. */
 creel__store *creel__memory_store_new(creel__arena *arena);

@@ -4,7 +4,7 @@
 
 #include "cli/drive.h"
 #include "cli/terminal/watch.h"
-#include "engine/crawl.h"
+#include "engine/crawl/crawl.h"
 #include "http/response.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #ifndef CREEL_STORAGE_FILE_CRAWL_FILE_H
 #define CREEL_STORAGE_FILE_CRAWL_FILE_H
 
-#include "engine/store.h"
+#include "engine/commit/store.h"
 
 #include <creel/plugin.h>
 

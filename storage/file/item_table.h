@@ -2,7 +2,7 @@
 #ifndef CREEL_STORAGE_FILE_ITEM_TABLE_H
 #define CREEL_STORAGE_FILE_ITEM_TABLE_H
 
-#include "engine/outcome.h"
+#include "engine/commit/outcome.h"
 #include "storage/file/db.h"
 
 #include <creel/plugin.h>

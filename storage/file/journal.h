@@ -10,7 +10,7 @@
 #ifndef CREEL_STORAGE_FILE_JOURNAL_H
 #define CREEL_STORAGE_FILE_JOURNAL_H
 
-#include "engine/seen.h"
+#include "engine/schedule/seen.h"
 #include "storage/file/file.h"
 
 /* An entry's kind is the creel__state that its request reached, or this if it has no request. */

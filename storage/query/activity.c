@@ -3,7 +3,7 @@
 #include "storage/query/activity.h"
 
 #include "base/clock.h"
-#include "engine/outcome.h"
+#include "engine/commit/outcome.h"
 #include "storage/file/lock.h"
 #include "storage/file/timeline.h"
 #include "storage/query/connection.h"

@@ -1,7 +1,7 @@
 /* summary.c: what a crawl file holds, read from the totals that each commit keeps. */
 #include "storage/query/connection.h"
 
-#include "engine/outcome.h"
+#include "engine/commit/outcome.h"
 #include "storage/file/lock.h"
 
 static const char *copy_text(creel__arena *arena, sqlite3_stmt *row, int column)

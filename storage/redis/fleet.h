@@ -2,7 +2,7 @@
 #ifndef CREEL_STORAGE_REDIS_FLEET_H
 #define CREEL_STORAGE_REDIS_FLEET_H
 
-#include "engine/engine.h"
+#include "engine/crawl/engine.h"
 
 typedef struct creel__redis_address {
     const char *host, *port; /* or else */

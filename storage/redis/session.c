@@ -5,7 +5,7 @@
  */
 #include "storage/redis/worker.h"
 
-#include "engine/timer.h"
+#include "async/timer.h"
 #include "storage/file/schema.h"
 
 #include <inttypes.h>

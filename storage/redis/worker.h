@@ -5,7 +5,7 @@
 #ifndef CREEL_STORAGE_REDIS_WORKER_H
 #define CREEL_STORAGE_REDIS_WORKER_H
 
-#include "engine/crawl.h"
+#include "engine/crawl/crawl.h"
 #include "storage/redis/client.h"
 
 typedef struct creel__worker {

@@ -5,7 +5,7 @@
 #ifndef CREEL_APP_INPUTS_URL_LIST_H
 #define CREEL_APP_INPUTS_URL_LIST_H
 
-#include "engine/outcome.h"
+#include "engine/commit/outcome.h"
 
 enum {
     CREEL__LONGEST_RECORD = 1 << 20

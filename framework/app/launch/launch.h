@@ -7,8 +7,8 @@
 
 #include "app/inputs/url_source.h"
 #include "app/plugins/registry.h"
-#include "engine/engine.h"
-#include "engine/secrets.h"
+#include "engine/commit/secrets.h"
+#include "engine/crawl/engine.h"
 #include "storage/file/crawl_file.h"
 #include "storage/query/reader.h"
 #include "storage/redis/fleet.h"

@@ -7,7 +7,7 @@
 #include "app/launch/words.h"
 #include "base/clock.h"
 #include "base/value.h"
-#include "engine/profile.h"
+#include "engine/job/profile.h"
 
 #include <errno.h>
 #include <event2/event.h>

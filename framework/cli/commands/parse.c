@@ -3,7 +3,7 @@
 #include "cli/memory_store.h"
 #include "cli/terminal/inspect.h"
 #include "cli/trial.h"
-#include "engine/crawl.h"
+#include "engine/crawl/crawl.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "engine/seen.h"
+#include "engine/schedule/seen.h"
 
 static creel__fingerprint next_fingerprint(uint64_t *seed)
 {

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "engine/address.h"
+#include "engine/hosts/address.h"
 
 #include <arpa/inet.h>
 

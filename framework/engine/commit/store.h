@@ -1,0 +1,81 @@
+/* store.h: storage as the engine knows it: results, the queue's backing, and keys.
+ *
+ * Every call blocks and is made on the writer thread, but for pack_body. Reads see all that was
+ * written before them, committed or not. A call that returns false ends the crawl: `error` says
+ * why, nothing more is written, and the open transaction is given up. All is for the current pass,
+ * and what a visitor is given is lent for that call. */
+#ifndef CREEL_ENGINE_COMMIT_STORE_H
+#define CREEL_ENGINE_COMMIT_STORE_H
+
+#include "engine/commit/outcome.h"
+
+#include <stdatomic.h>
+
+typedef struct creel__store creel__store;
+
+typedef struct creel__result_ops {
+    /* Opens a transaction if none is open; waits while another program locks the file. */
+    bool (*write)(creel__store *store, const creel__outcome *outcome);
+    /* Does nothing when no transaction is open. */
+    bool (*commit)(creel__store *store);
+    bool (*each_count)(creel__store *store, void (*visit)(const creel__count *count, void *data),
+                       void *data);
+    /* The body as it is stored. Pure; any thread may call it. `charset` is how the crawl read it.
+     */
+    creel__span (*pack_body)(creel__arena *arena, creel__span body, const char *charset);
+    /* The latest stored response from an earlier pass (or from the file being replayed) that was
+     * asked for, or else ended, at that fingerprint. Its status stays 0 if there is none. */
+    bool (*find_response)(creel__store *store, creel__fingerprint fingerprint, creel__arena *arena,
+                          creel__stored_response *found);
+    /* Memory is short: give back caches. */
+    void (*shed)(creel__store *store);
+} creel__result_ops;
+
+/* A host's pending requests. */
+typedef struct creel__backlog {
+    const char *host;
+    int64_t count;
+    int32_t top_priority;
+} creel__backlog;
+
+typedef struct creel__pending_query {
+    const char *host;
+    uint32_t max_depth;
+    const int64_t *skip_ids; /* sorted */
+    size_t skip_count;
+    size_t limit; /* not counting those skipped */
+} creel__pending_query;
+
+typedef struct creel__queue_ops {
+    /* The fingerprint of every request, claimed URL and item claim; the last two as `claimed`.
+     * `*last_id` becomes the highest request id of any pass. */
+    bool (*each_fingerprint)(creel__store *store,
+                             void (*visit)(creel__fingerprint fingerprint, bool claimed,
+                                           void *data),
+                             void *data, int64_t *last_id);
+    /* Each host with requests pending at `max_depth` or less. */
+    bool (*each_backlog)(creel__store *store, uint32_t max_depth,
+                         void (*visit)(const creel__backlog *backlog, void *data), void *data);
+    /* How many are pending, and the least depth among them. */
+    bool (*count_pending)(creel__store *store, int64_t *count, uint32_t *min_depth);
+    /* By falling priority and then rising id, whether due or not. */
+    bool (*each_pending)(creel__store *store, const creel__pending_query *query,
+                         void (*visit)(const creel__queued *request, void *data), void *data);
+} creel__queue_ops;
+
+typedef struct creel__key_ops {
+    /* Visits that key of the space if it is there, or all its keys when `key` is NULL. */
+    bool (*each)(creel__store *store, const char *space, const char *key,
+                 void (*visit)(const creel__put *entry, void *data), void *data);
+} creel__key_ops;
+
+struct creel__store {
+    const creel__result_ops *results;
+    const creel__queue_ops *queue;
+    const creel__key_ops *keys;
+    const char *error;
+    atomic_bool
+        stop_waiting; /* set from any thread: a wait for another program's lock should fail soon */
+};
+
+#endif

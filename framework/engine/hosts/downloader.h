@@ -1,0 +1,56 @@
+/* downloader.h: libcurl's multi interface on the event loop. It knows nothing of hosts' limits. */
+#ifndef CREEL_ENGINE_HOSTS_DOWNLOADER_H
+#define CREEL_ENGINE_HOSTS_DOWNLOADER_H
+
+#include "base/list.h"
+#include "http/response.h"
+
+#include <curl/curl.h>
+#include <event2/event.h>
+
+typedef struct creel__downloader creel__downloader;
+typedef struct creel__transfer creel__transfer;
+
+/* How a transfer ended. */
+typedef struct creel__transfer_end {
+    creel_response *response; /* the receiver's to free; NULL on failure */
+    creel_code code;
+    const char *message;
+    bool unreachable;   /* no connection was made */
+    bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
+    bool answered;      /* the server sent something */
+    bool public_server; /* it is on the public internet */
+} creel__transfer_end;
+
+typedef struct creel__transfer_events {
+    /* The host's name has been looked up. Called from inside libcurl, so it may only take note. */
+    void (*resolved)(void *data);
+    void (*ended)(void *data, const creel__transfer_end *end);
+} creel__transfer_events;
+
+/* The bodies in flight, which share one budget. */
+typedef struct creel__budget {
+    size_t limit;
+    size_t downloading;    /* the downloader's count */
+    size_t held;           /* the engine's count, of pages that are downloaded and will be let go */
+    size_t promised;       /* to large bodies that have begun, for the rest of them */
+    size_t parked_fetches; /* inner fetches that are waiting for a slot */
+} creel__budget;
+
+/* On NULL, `*error` names the bad setting; the caller frees it. */
+creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings,
+                                         creel__budget *budget, char **error);
+/* No transfer may be running. */
+void creel__downloader_free(creel__downloader *downloader);
+/* Call it when the budget's `held` has fallen. */
+void creel__downloader_review_budget(creel__downloader *downloader);
+/* Gives back idle handles. */
+void creel__downloader_shed(creel__downloader *downloader);
+
+/* The request must stay as it is until the end, which never comes before this returns. */
+creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
+                                       const creel__transfer_events *events, void *data);
+/* Ends it with no event. */
+void creel__transfer_cancel(creel__transfer *transfer);
+
+#endif

@@ -1,0 +1,323 @@
+/* callback.c: a downloaded page, through the spider middlewares and its callback or errback.
+ * A task takes the same way from the callback on. */
+#include "engine/crawl/crawl.h"
+
+#include "base/clock.h"
+
+/* What the job's `wait` is for. */
+enum {
+    STEP_INPUT,
+    STEP_CALLBACK,
+    STEP_RECOVERY
+};
+
+static void run_input_hooks(creel__job *job);
+static void run_error_hooks(creel__job *job);
+static void start_callback(creel__job *job);
+
+static bool gave_up(creel__job *job)
+{
+    if (!creel__job_doomed(job))
+        return false;
+    if (!job->failure)
+        job->failure =
+            creel__deferred_take(creel_fail_with(CREEL_CANCELLED, "the crawl is stopping"));
+    creel__job_close(job);
+    return true;
+}
+
+static void set_failure(creel__job *job, const creel_result *failure)
+{
+    const creel_result *old = job->failure;
+
+    job->failure = failure ? creel__result_ref(failure) : NULL;
+    if (old)
+        creel__result_unref(old);
+}
+
+static void record_failure(creel__job *job)
+{
+    creel__outcome *outcome = job->outcome;
+
+    outcome->code = creel_result_code(job->failure);
+    outcome->error = creel__arena_strdup(&outcome->arena, creel_result_message(job->failure));
+    outcome->state = outcome->code == CREEL_DROPPED ? CREEL__SKIPPED : CREEL__FAILED;
+    outcome->claims_url = false;
+    if (outcome->code != CREEL_DROPPED && !job->quiet)
+        creel__job_report(job, CREEL_ERROR, outcome->code, outcome->error, NULL);
+}
+
+static void begin_recovery(creel__job *job)
+{
+    job->index = 0;
+    run_error_hooks(job);
+}
+
+/* The request has failed before its callback could run. */
+static void handle_failure(creel__job *job, bool in_spider)
+{
+    if (job->request->errback) {
+        record_failure(job);
+        job->response->error = creel__arena_strdup(&job->response->arena, job->outcome->error);
+        job->response->error_code = job->outcome->code;
+        job->callback = creel__callback_named(job->crawl, job->request->errback);
+        set_failure(job, NULL);
+        start_callback(job);
+    } else if (in_spider) {
+        begin_recovery(job);
+    } else {
+        record_failure(job);
+        creel__job_output(job);
+    }
+}
+
+static void end_callback(creel__job *job)
+{
+    if (job->abort_reason)
+        creel_abort(job->crawl, "%s", job->abort_reason);
+    if (gave_up(job))
+        return;
+    if (job->response) {
+        job->callback->uses = job->response->derived.used;
+        if (job->response->derived.text.damaged)
+            creel__job_count(job, "pages/bad_bytes", 1);
+    }
+    if (!job->failure) {
+        creel__job_output(job);
+        return;
+    }
+    if (job->kind == CREEL__TASK)
+        creel__job_flush(job);
+    creel__job_take_back(job);
+    begin_recovery(job);
+}
+
+/* Returns whether more hooks of the same kind should run. */
+static bool apply(creel__job *job, const creel_result *result)
+{
+    bool ok = creel_result_ok(result);
+
+    set_failure(job, ok ? NULL : result);
+    if (job->step == STEP_INPUT && ok)
+        return true;
+    if (job->step == STEP_RECOVERY && !ok)
+        return true;
+    if (job->step == STEP_CALLBACK) {
+        end_callback(job);
+    } else if (gave_up(job)) {
+        return false;
+    } else if (job->step == STEP_INPUT) {
+        if (creel_result_code(result) == CREEL_BAD_STATUS)
+            job->where = NULL;
+        handle_failure(job, true);
+    } else {
+        creel__job_output(job);
+    }
+    return false;
+}
+
+static void resume(creel__wait *wait, const creel_result *result)
+{
+    creel__job *job = CREEL__CONTAINER(wait, creel__job, wait);
+
+    if (apply(job, result))
+        (job->step == STEP_INPUT ? run_input_hooks : run_error_hooks)(job);
+}
+
+/* As apply; false too if the result comes later. */
+static bool wait_and_apply(creel__job *job, int step, creel_deferred *deferred)
+{
+    job->step = step;
+    job->wait.resume = resume;
+
+    const creel_result *result = creel__wait_for(&job->wait, deferred);
+    bool goes_on = result && apply(job, result);
+
+    if (result)
+        creel__result_unref(result);
+    return goes_on;
+}
+
+static void run_error_hooks(creel__job *job)
+{
+    const creel__chain *chain = &job->crawl->chains[CREEL__ON_SPIDER_ERROR];
+
+    for (creel__call call = {.hook = CREEL__ON_SPIDER_ERROR, .response = job->response};
+         !gave_up(job);) {
+        if (!job->response || !(call.stage = creel__chain_next(chain, &job->index))) {
+            record_failure(job);
+            creel__job_output(job);
+            return;
+        }
+        call.failure = job->failure;
+        /* Not through creel__job_call: the failure stays with the place that it came from. */
+        if (!wait_and_apply(job, STEP_RECOVERY, creel__stage_call(&call)))
+            return;
+    }
+}
+
+static void run_input_hooks(creel__job *job)
+{
+    const creel__chain *chain = &job->crawl->chains[CREEL__ON_INPUT];
+
+    for (creel__call call = {.hook = CREEL__ON_INPUT, .response = job->response}; !gave_up(job);) {
+        if (!(call.stage = creel__chain_next(chain, &job->index))) {
+            start_callback(job);
+            return;
+        }
+        if (!wait_and_apply(job, STEP_INPUT, creel__job_call(job, &call)))
+            return;
+    }
+}
+
+static creel_deferred *run_callback(void *data)
+{
+    creel__job *job = data;
+
+    if (job->task)
+        return job->task(job->task_data);
+
+    CREEL__METER(&job->callback->meter);
+    job->busy_since = creel__now();
+    if (job->callback->function)
+        job->callback->function(job->response);
+    if (job->request->follow_rules && !job->response->error)
+        creel__rules_apply(&job->crawl->rules, job->response);
+    return NULL;
+}
+
+static void spawn_callback(creel__job *job)
+{
+    if (gave_up(job))
+        return;
+
+    creel_deferred *ended = creel__spawn_in(job->callback_scope, run_callback, job);
+    wait_and_apply(job, STEP_CALLBACK,
+                   job->task ? ended : creel__profile_wait(&job->callback->meter, ended));
+}
+
+static void end_parallel_callback(creel__job *job)
+{
+    const creel__scope *scope = job->callback_scope;
+
+    if (scope->failure)
+        job->failure =
+            creel__deferred_take(creel_fail_with(scope->failure_code, "%s", scope->failure));
+    end_callback(job);
+}
+
+/* On the pool: a parallel callback, or else the forms that the callback is likely to ask for. */
+static void work_away(creel__work *work)
+{
+    CREEL__METER(&creel__meters.engine);
+    creel__job *job = CREEL__CONTAINER(work, creel__job, work);
+
+    if (job->crawl->ending != CREEL__RUNNING)
+        return;
+
+    creel__scope *previous = creel__scope_enter(job->callback_scope);
+    if (job->response->status / 100 == 2)
+        creel_response_hash(job->response);
+    if (job->crawl->spider.parallel) {
+        run_callback(job);
+        for (size_t i = 0; i < job->requests.count; i++)
+            creel__request_fingerprint(job->requests.list[i]);
+        job->busy_since = 0;
+    } else {
+        creel__response_prepare(job->response, (unsigned)job->step);
+    }
+    creel__scope_enter(previous);
+}
+
+static void come_back(creel__work *work)
+{
+    creel__job *job = CREEL__CONTAINER(work, creel__job, work);
+
+    job->away = false;
+    job->callback_scope->parallel = false;
+    creel__job_hold(job, job->response->body.len + job->response->arena.bytes);
+    creel__job_act(job, job->crawl->spider.parallel ? end_parallel_callback : spawn_callback);
+}
+
+void creel__job_send_away(creel__job *job, void (*run)(creel__work *work),
+                          void (*done)(creel__work *work))
+{
+    job->away = true;
+    job->work = (creel__work){.run = run, .done = done};
+    creel__pool_submit(job->crawl->pool, &job->work);
+}
+
+static void start_callback(creel__job *job)
+{
+    job->callback_scope = creel__scope_new(job->scope);
+    job->arena = &job->callback_scope->arena;
+    if (job->task) {
+        spawn_callback(job);
+        return;
+    }
+    job->where = job->callback->name;
+    if (job->crawl->spider.parallel || job->callback->uses) {
+        job->step = (int)job->callback->uses;
+        job->callback_scope->parallel = true;
+        creel__job_send_away(job, work_away, come_back);
+    } else {
+        spawn_callback(job);
+    }
+}
+
+static void enter_spider(creel__job *job)
+{
+    const creel__outcome *outcome = job->outcome;
+
+    job->kept_changes = job->changes.count;
+    job->kept_counts = outcome->counts.count;
+    if (gave_up(job))
+        return;
+    if (job->failure) {
+        handle_failure(job, false);
+    } else if (outcome->claims_url &&
+               creel__seen_get(&job->crawl->frontier->seen, outcome->claim) == CREEL__CLAIMED) {
+        creel__job_submit(job); /* which will skip it */
+    } else {
+        CREEL__SIGNAL(job->crawl, CREEL_RESPONSE_RECEIVED, .request = job->response->request,
+                      .response = job->response);
+        run_input_hooks(job);
+    }
+}
+
+static void after_archiving(creel__work *work)
+{
+    creel__job *job = CREEL__CONTAINER(work, creel__job, work);
+
+    job->away = false;
+    creel__job_act(job, enter_spider);
+}
+
+void creel__page_process(creel__job *job)
+{
+    if (creel__archive_wanted(job))
+        creel__job_send_away(job, creel__archive_run, after_archiving);
+    else
+        enter_spider(job);
+}
+
+creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet,
+                                  creel_task_fn *task, void *data, creel_free_fn *free_data)
+{
+    const creel__job *starter = creel__job_running();
+    creel__job *job = creel__job_new(crawl, CREEL__TASK);
+    creel_deferred *done = creel_deferred_new(NULL, NULL, NULL);
+
+    job->done = creel_deferred_ref(done);
+    job->from_public = starter && starter->from_public;
+    if (creel__scope_lineage().crawl == crawl)
+        job->scope->lineage.skipped_stages = creel__scope_lineage().skipped_stages;
+    job->where = name;
+    job->quiet = quiet;
+    job->task = task;
+    job->task_data = data;
+    if (free_data)
+        creel__arena_defer(job->arena, free_data, data);
+    creel__job_act(job, start_callback);
+    return done;
+}

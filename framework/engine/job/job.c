@@ -1,0 +1,299 @@
+/* job.c: a job's life, and how running code finds the job that it works for. */
+#include "engine/crawl/crawl.h"
+
+#include "base/log.h"
+
+enum {
+    MOST_WARNINGS_PER_OUTCOME = 100,
+    MOST_PROBLEMS_LOGGED = 100,
+    MOST_QUERIES_PER_JOB = 64
+};
+
+static const creel_result *scope_failure(void)
+{
+    creel__scope *scope = creel__scope_current();
+    const char *message = scope->failure;
+
+    scope->failure = NULL;
+    return message ? creel__deferred_take(creel_fail_with(scope->failure_code, "%s", message))
+                   : NULL;
+}
+
+static creel_deferred *resume_waiter(const creel_result *result, void *data)
+{
+    creel__wait *wait = data;
+    creel_deferred *deferred = wait->deferred;
+    const creel_result *failure = scope_failure();
+
+    wait->deferred = NULL;
+    wait->resume(wait, failure ? failure : result);
+    if (failure)
+        creel__result_unref(failure);
+    creel_deferred_unref(deferred);
+    return creel_pass();
+}
+
+static creel_deferred *ignore_failure(const creel_result *result, void *unused)
+{
+    return creel_pass();
+}
+
+const creel_result *creel__wait_for(creel__wait *wait, creel_deferred *deferred)
+{
+    const creel_result *failure = scope_failure();
+
+    if (failure) {
+        /* At once, or the failure would be put down to whichever hook ends next. */
+        deferred = creel_catch(deferred, ignore_failure, NULL, NULL);
+        creel_cancel(deferred);
+        creel_deferred_unref(deferred);
+        return failure;
+    }
+
+    const creel_result *result = creel__deferred_take(deferred ? deferred : creel_pass());
+    if (!result) {
+        wait->deferred = creel_deferred_ref(deferred);
+        creel_deferred_unref(creel_both(deferred, resume_waiter, wait, NULL));
+    }
+    return result;
+}
+
+static void on_warning(creel__owner *owner, const char *message)
+{
+    creel__job *job = creel__job_running();
+
+    if (job)
+        creel__job_report(job, CREEL_WARNING, CREEL_OK, message, NULL);
+    else
+        creel_log(CREEL_WARNING, "%s", message);
+}
+
+static void on_query(creel__owner *owner, const char *query, bool matched)
+{
+    creel__job *job = creel__job_running();
+
+    if (!job)
+        return;
+    for (size_t i = 0; i < job->queries.count; i++) {
+        if (strcmp(job->queries.list[i].query, query) == 0) {
+            job->queries.list[i].matched |= matched;
+            return;
+        }
+    }
+    if (job->queries.count < MOST_QUERIES_PER_JOB)
+        *CREEL__APPEND(job->arena, job->queries) =
+            (creel__query_use){creel__arena_strdup(job->arena, query), matched};
+}
+
+creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
+{
+    creel__scope *scope = creel__scope_new(crawl->loose ? crawl->loose->scope : NULL);
+    creel__job *job = creel__arena_alloc(&scope->arena, sizeof *job);
+
+    *job = (creel__job){.owner = {on_warning, on_query},
+                        .crawl = crawl,
+                        .kind = kind,
+                        .scope = scope,
+                        .arena = &scope->arena,
+                        .outcome = creel__outcome_new(),
+                        .outlasts_stop = crawl->closing};
+    scope->owner = &job->owner;
+    scope->lineage = (creel__lineage){.crawl = crawl};
+    if (kind != CREEL__LOOSE) {
+        pthread_mutex_lock(&crawl->lock);
+        creel__list_add(&crawl->jobs, &job->link);
+        pthread_mutex_unlock(&crawl->lock);
+    }
+    return job;
+}
+
+void creel__job_close(creel__job *job)
+{
+    creel_crawl *crawl = job->crawl;
+
+    pthread_mutex_lock(&crawl->lock);
+    creel__list_remove(&crawl->jobs, &job->link);
+    pthread_mutex_unlock(&crawl->lock);
+    creel__outcome_free(job->outcome);
+    job->outcome = NULL;
+    creel__job_hold(job, 0);
+    if (job->kind == CREEL__PAGE) {
+        crawl->processing--;
+        if (crawl->suspect_started) {
+            crawl->suspect = NULL;
+            crawl->suspect_started = false;
+        }
+    }
+    if (job->done) {
+        if (job->failure)
+            creel__fire_with(job->done, job->failure);
+        else
+            creel_resolve(job->done, NULL, NULL);
+        creel_deferred_unref(job->done);
+        job->done = NULL;
+    }
+    if (job->failure)
+        creel__result_unref(job->failure);
+    if (job->attempt.failure)
+        creel__result_unref(job->attempt.failure);
+    creel__crawl_wake(crawl);
+    creel__scope_unref(job->callback_scope);
+    creel__scope_unref(job->scope);
+}
+
+void creel__job_act(creel__job *job, void (*action)(creel__job *job))
+{
+    creel__scope *scope = creel__scope_ref(job->scope);
+    creel__scope *previous = creel__scope_enter(scope);
+
+    action(job);
+    creel__scope_enter(previous);
+    creel__scope_unref(scope);
+}
+
+static void cancel_waits(creel__job *job)
+{
+    job->cancelled = true;
+    if (job->away)
+        return;
+    if (job->wait.deferred)
+        creel_cancel(job->wait.deferred);
+    else if (job->request && !job->downloaded)
+        creel__attempt_cancel(&job->attempt);
+    for (size_t i = 0; job->outcome && !job->away && i < job->passages.count; i++) {
+        if (job->passages.list[i]->wait.deferred)
+            creel_cancel(job->passages.list[i]->wait.deferred);
+    }
+}
+
+void creel__job_cancel(creel__job *job)
+{
+    if (job->outcome)
+        creel__job_act(job, cancel_waits);
+}
+
+bool creel__job_doomed(const creel__job *job)
+{
+    return job->cancelled || (job->crawl->ending != CREEL__RUNNING && !job->outlasts_stop);
+}
+
+static creel__job *job_in(const creel__scope *scope)
+{
+    bool is_job = scope && scope->owner && scope->owner->warn == on_warning;
+
+    return is_job ? (creel__job *)scope->owner : NULL;
+}
+
+creel__job *creel__job_running(void)
+{
+    const creel__scope *scope = creel__scope_current();
+    creel__job *job = job_in(scope);
+
+    /* A step that a hook left behind can run on the loop while its job is on the pool. */
+    return job && (scope->parallel || (!job->away && job->outcome)) ? job : NULL;
+}
+
+const creel__job *creel__job_behind(void)
+{
+    const creel__job *job = creel__job_running();
+
+    if (job || !(job = job_in(creel__scope_current())))
+        return job;
+    /* Each job's scope keeps the loose job's, and that job closes last. */
+    return job_in(job->scope->parent ? job->scope->parent : job->scope)->outcome ? job : NULL;
+}
+
+creel__job *creel__job_current(const creel_crawl *crawl)
+{
+    creel__job *job = creel__job_running();
+
+    if (!crawl)
+        return NULL;
+    return job && job->crawl == crawl ? job : crawl->loose;
+}
+
+creel__crash_site creel__current_site(void)
+{
+    const creel__job *job = job_in(creel__scope_current());
+
+    return job ? (creel__crash_site){job->site.url, job->where, job->site.fingerprint}
+               : (creel__crash_site){0};
+}
+
+bool creel__on_loop(const char *function)
+{
+    const creel__scope *scope = creel__scope_current();
+
+    if (scope && scope->parallel) {
+        creel__scope_fail(CREEL_MISUSE,
+                          "%s cannot be used in a parallel callback; use creel_follow, or take "
+                          ".parallel off the spider",
+                          function);
+        return false;
+    }
+    return true;
+}
+
+creel_deferred *creel__job_call(creel__job *job, const creel__call *call)
+{
+    creel__scope_current()->lineage.skipped_stages = job->attempt.skipped_stages | call->stage->bit;
+    atomic_store_explicit(&job->where, call->stage->as.head.name, memory_order_relaxed);
+    return creel__stage_call(call);
+}
+
+static void log_problem(const creel__job *job, creel_level level, const char *message)
+{
+    const char *url = job->request ? job->request->url.text : NULL, *where = job->where;
+
+    if (!creel__log_enabled(level))
+        return;
+    pthread_mutex_lock(&job->crawl->lock);
+    unsigned before = job->crawl->problems_logged;
+    job->crawl->problems_logged += before <= MOST_PROBLEMS_LOGGED;
+    pthread_mutex_unlock(&job->crawl->lock);
+
+    if (before == MOST_PROBLEMS_LOGGED)
+        creel_log(level, "further problems are recorded only in the table creel_errors");
+    creel_log(before < MOST_PROBLEMS_LOGGED ? level : CREEL_DEBUG, "%s%s%s%s%s", url ? url : "",
+              url ? ": " : "", where ? where : "", where ? ": " : "", message);
+}
+
+void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message,
+                       const creel_item *item)
+{
+    creel__outcome *outcome = job->outcome;
+    creel__buffer json = {0};
+    /* The site's failures are a crawl's daily bread; the spider's own need attention. */
+    bool spiders_fault = code == CREEL_FAILED || code == CREEL_MISUSE || code == CREEL_CRASHED;
+
+    creel__job_flush_soon(job);
+    if (level == CREEL_WARNING) {
+        creel__job_count(job, "warnings", 1);
+        if (job->kind == CREEL__PAGE && outcome->problems.count >= MOST_WARNINGS_PER_OUTCOME)
+            return;
+    }
+    log_problem(job, spiders_fault ? level : CREEL_WARNING, message);
+    if (item)
+        creel__json_write(&json, &item->fields);
+    *CREEL__APPEND(&outcome->arena, outcome->problems) =
+        (creel__problem){level, code, creel__arena_strdup(&outcome->arena, job->where),
+                         creel__arena_strdup(&outcome->arena, message),
+                         item ? creel__buffer_move(&json, &outcome->arena) : NULL};
+}
+
+static void free_response(void *res)
+{
+    creel__response_free(res);
+}
+
+creel_response *creel__job_adopt(creel__job *job, creel_response *res)
+{
+    creel__arena_defer(&job->scope->arena, free_response, res);
+    return res;
+}
+
+void creel__job_hold(creel__job *job, size_t bytes)
+{
+    job->crawl->budget.held += bytes - job->held_bytes;
+    job->held_bytes = bytes;
+}

@@ -1,0 +1,151 @@
+/* page.c: a queued request, from the scheduler to the end of its download. */
+#include "engine/crawl/crawl.h"
+
+#include "base/clock.h"
+
+/* The entry can be freed before the outcome is written, so the outcome gets its own text. */
+static void describe(creel__outcome *outcome, const creel__queued *queued,
+                     const creel__callback *callback)
+{
+    creel__arena *arena = &outcome->arena;
+
+    outcome->request = *queued;
+    outcome->request.url = creel__arena_strdup(arena, queued->url);
+    outcome->request.host = creel__arena_strdup(arena, queued->host);
+    outcome->request.method = creel__arena_strdup(arena, queued->method);
+    outcome->request.callback =
+        callback ? callback->name : creel__arena_strdup(arena, queued->callback);
+    outcome->request.errback = creel__arena_strdup(arena, queued->errback);
+    outcome->request.packed = (creel__span){0};
+    outcome->request.attempts++;
+    outcome->request.due_ms = 0;
+}
+
+/* Returns NULL, or why the stored request cannot be used. */
+static const char *restore_request(creel__job *job)
+{
+    const creel__queued *queued = &job->entry->request;
+    const creel__callback *errback = creel__callback_named(job->crawl, queued->errback);
+    const creel__secrets *secrets = &job->crawl->secrets;
+    creel__url url;
+
+    if (!creel__url_split(creel__mask_text(secrets, CREEL__RESTORE, job->arena, job->site.url),
+                          &url))
+        return "the queued URL is damaged";
+
+    creel_request *req = job->request = creel__request_new(job->arena, &url);
+    req->crawl = job->crawl;
+    req->settings = job->crawl->setup.settings;
+    req->method = creel__arena_strdup(job->arena, queued->method);
+    req->priority = queued->priority;
+    req->depth = queued->depth;
+    req->retries = queued->attempts;
+    if (!job->callback || (queued->errback && !errback))
+        return "its callback is not in the spider's list";
+    req->callback = job->callback->name;
+    req->errback = errback ? errback->name : NULL;
+    if (!creel__request_unpack(req, queued->packed))
+        return "the queued request is damaged";
+    creel__mask_request(secrets, CREEL__RESTORE, req);
+    req->fingerprint = queued->fingerprint;
+    req->has_fingerprint = !req->dont_filter;
+    job->from_public = req->from_public;
+    creel_request_host(req);
+    return NULL;
+}
+
+static void leave_downloader(creel__job *job)
+{
+    creel_crawl *crawl = job->crawl;
+
+    crawl->downloading--;
+    crawl->processing++;
+    job->downloaded = true;
+    job->entry->queue->downloading--;
+    creel__scheduler_review(&crawl->scheduler, job->entry->queue);
+    creel__crawl_wake(crawl);
+}
+
+static void submit_retry(creel__job *job)
+{
+    creel__outcome *outcome = job->outcome;
+
+    outcome->state = CREEL__PENDING;
+    outcome->code = creel_result_code(job->attempt.failure);
+    outcome->error = creel__arena_strdup(&outcome->arena, job->attempt.retry_reason);
+    outcome->redirects.count = 0;
+    outcome->request.due_ms = creel__wall_ms() + (int64_t)(job->attempt.retry_seconds * 1000) + 1;
+    job->entry->request.due_ms = outcome->request.due_ms;
+    job->entry->request.attempts = outcome->request.attempts;
+    creel_log(CREEL_DEBUG, "%s: %s; trying again in %.3g s", outcome->request.url, outcome->error,
+              job->attempt.retry_seconds);
+    creel__job_submit(job);
+}
+
+static void after_download(creel__job *job)
+{
+    const creel__attempt *attempt = &job->attempt;
+    creel__outcome *outcome = job->outcome;
+
+    leave_downloader(job);
+    if (creel__job_doomed(job)) {
+        creel__job_close(job);
+        return;
+    }
+    if (attempt->response) {
+        outcome->status = attempt->response->status;
+        outcome->latency = attempt->response->latency;
+        outcome->bytes = (int64_t)attempt->response->body.len;
+    }
+    if (attempt->retry_reason) {
+        submit_retry(job);
+        return;
+    }
+    if (attempt->hop != job->request)
+        outcome->final_url = creel__arena_strdup(&outcome->arena, attempt->hop->url.text);
+    outcome->state = CREEL__DONE;
+    outcome->claims_url = !job->request->dont_filter && strcmp(job->request->method, "GET") == 0;
+    if (outcome->claims_url)
+        outcome->claim = creel__request_fingerprint(attempt->hop);
+    job->failure = attempt->failure ? creel__result_ref(attempt->failure) : NULL;
+    job->response = attempt->response
+                        ? attempt->response
+                        : creel__job_adopt(job, creel__response_new(attempt->request, 0));
+    creel__page_process(job);
+}
+
+static void fail_unfetched(creel__job *job, creel_code code, const char *message)
+{
+    creel__outcome *outcome = job->outcome;
+
+    leave_downloader(job);
+    outcome->state = CREEL__FAILED;
+    outcome->code = code;
+    outcome->error = creel__arena_strdup(&outcome->arena, message);
+    creel__job_report(job, CREEL_ERROR, code, message, NULL);
+    creel__job_act(job, creel__job_submit);
+}
+
+void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__suspect *suspect)
+{
+    creel__job *job = creel__job_new(crawl, CREEL__PAGE);
+
+    crawl->downloading++;
+    job->entry = entry;
+    job->site.url = creel__arena_strdup(job->arena, entry->request.url);
+    job->site.fingerprint = entry->request.fingerprint;
+    job->callback = creel__callback_named(crawl, entry->request.callback);
+    describe(job->outcome, &entry->request, job->callback);
+
+    const char *damage = restore_request(job);
+    if (damage) {
+        fail_unfetched(job, CREEL_FAILED, damage);
+    } else if (suspect && suspect->crashes > 1) {
+        fail_unfetched(job, CREEL_CRASHED,
+                       creel__arena_printf(job->arena, "crashed twice: %s", suspect->cause));
+    } else {
+        entry->queue->concurrency = creel__host_named(crawl, job->request->host)->concurrency;
+        creel__scheduler_review(&crawl->scheduler, entry->queue);
+        creel__attempt_start(job, after_download);
+    }
+}
