@@ -1,7 +1,8 @@
 # One object library per layer; a new source file in a layer's folder needs no entry here.
 set(CREEL_OBJECTS "")
-foreach(folder framework/base framework/async framework/text framework/html framework/http
-               framework/engine storage middlewares pipelines framework/spiders framework/app)
+foreach(folder framework/base framework/async framework/text framework/html framework/extract
+               framework/http framework/engine storage middlewares pipelines framework/spiders
+               framework/app)
     get_filename_component(layer ${folder} NAME)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
     if(NOT CREEL_REDIS)
@@ -55,7 +56,9 @@ add_library(creel_sql MODULE ${sources} storage/file/body.c
 target_compile_definitions(creel_sql PRIVATE CREEL_SQL_EXTENSION)
 target_include_directories(creel_sql PRIVATE
     $<TARGET_PROPERTY:creel_dependencies,INTERFACE_INCLUDE_DIRECTORIES> ${CRAWLING_INCLUDE_DIRS})
-target_link_libraries(creel_sql PRIVATE PkgConfig::PARSING Threads::Threads m)
+# From an archive it takes only what it calls, and so not the feed reader, which needs libcurl.
+add_library(creel_extract_archive STATIC $<TARGET_OBJECTS:creel_extract>)
+target_link_libraries(creel_sql PRIVATE creel_extract_archive PkgConfig::PARSING Threads::Threads m)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/creel_sql.map)
 target_link_options(creel_sql PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 if(NOT CREEL_SANITIZE AND NOT CREEL_FUZZ)

@@ -4,16 +4,6 @@
 #include "base/meter.h"
 #include "text/charset.h"
 
-#define XXH_INLINE_ALL /* the keys are short, and a call costs as much as the hash */
-#include <xxhash.h>
-
-/* Every link copies part of the base URL, which the server can make as long as it likes. */
-enum {
-    MOST_DISTINCT_LINKS = 1000000,
-    FREE_GROWTH_BYTES = 256, /* for each link */
-    MOST_GROWTH_BYTES = 64 << 20
-};
-
 static creel__derived *derived_of(const creel_response *res)
 {
     return (creel__derived *)&res->derived;
@@ -37,6 +27,14 @@ static const char *charset_setting(const creel_response *res, const char *name)
     return label ? creel__charset_for_label(creel__span_of(label)) : NULL;
 }
 
+creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
+                                        const char *content_type)
+{
+    return creel__page_decode(creel__response_arena(res), bytes, content_type,
+                              charset_setting(res, "force_encoding"),
+                              charset_setting(res, "encoding"));
+}
+
 const creel__page_text *creel__response_page_text(const creel_response *res)
 {
     CREEL__METER(&creel__meters.parsing);
@@ -44,9 +42,8 @@ const creel__page_text *creel__response_page_text(const creel_response *res)
         creel__span bytes;
 
         bytes.data = creel_response_body(res, &bytes.len);
-        derived_of(res)->text = creel__page_decode(
-            creel__response_arena(res), bytes, creel_response_header(res, "Content-Type"),
-            charset_setting(res, "force_encoding"), charset_setting(res, "encoding"));
+        derived_of(res)->text =
+            creel__response_decode(res, bytes, creel_response_header(res, "Content-Type"));
     }
     return &res->derived.text;
 }
@@ -149,34 +146,28 @@ const creel__url *creel__response_base(const creel_response *res)
     return &derived->base;
 }
 
-static bool resolve_link(const creel_response *res, creel__arena *arena, creel__span link,
-                         const char *charset, creel__url *url)
+creel__link_resolver *creel__response_resolver(const creel_response *res)
 {
-    creel__derived *derived = derived_of(res);
+    creel__link_resolver *resolver = &derived_of(res)->resolver;
 
-    if (derived->link_growth > MOST_GROWTH_BYTES) {
-        derived->links_cut = "the page's base URL is too long for so many links";
-        return false;
-    }
-    if (!creel__url_resolve(arena, creel__response_base(res), link, charset, url))
-        return false;
-    if (url->len > link.len + FREE_GROWTH_BYTES)
-        derived->link_growth += url->len - link.len - FREE_GROWTH_BYTES;
-    return true;
+    resolver->page_url = &res->request->url;
+    resolver->base = creel__response_base(res);
+    resolver->charset = query_charset(res);
+    return resolver;
 }
 
 void creel__response_report_cut(const creel_response *res)
 {
-    if (res->derived.links_cut && !res->derived.cut_reported) {
+    if (res->derived.resolver.cut_reason && !res->derived.cut_reported) {
         derived_of(res)->cut_reported = true;
-        creel_warn("%s; the rest are left out", res->derived.links_cut);
+        creel_warn("%s; the rest are left out", res->derived.resolver.cut_reason);
     }
 }
 
 bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
                              creel__url *url)
 {
-    if (resolve_link(res, arena, link, query_charset(res), url))
+    if (creel__resolve_link(creel__response_resolver(res), arena, link, url))
         return true;
     creel__response_report_cut(res);
     return false;
@@ -193,80 +184,14 @@ const char *creel_response_resolve(const creel_response *res, const char *link)
                : NULL;
 }
 
-/* A set of 64-bit hashes, with room for all that will be added. */
-typedef struct hash_set {
-    uint64_t *slots;
-    size_t mask;
-} hash_set;
-
-static hash_set hash_set_new(creel__arena *arena, size_t count)
-{
-    size_t size = 16;
-
-    while (size < 2 * count)
-        size *= 2;
-    return (hash_set){creel__arena_zalloc(arena, size * sizeof(uint64_t)), size - 1};
-}
-
-static bool add_new(hash_set *set, const char *bytes, size_t len)
-{
-    /* An address for a seed keeps a site from choosing links that collide. */
-    uint64_t hash = XXH3_64bits_withSeed(bytes, len, (uintptr_t)&add_new) | 1;
-
-    for (size_t at = hash >> 1;; at++) {
-        uint64_t *slot = &set->slots[at & set->mask];
-
-        if (*slot == hash)
-            return false;
-        if (!*slot) {
-            *slot = hash;
-            return true;
-        }
-    }
-}
-
-static creel__page_links resolve_links(const creel_response *res, const creel__link_scan *scan)
-{
-    creel__arena *arena = creel__response_arena(res);
-    const char *charset = query_charset(res);
-    size_t most = scan->count < MOST_DISTINCT_LINKS ? scan->count : MOST_DISTINCT_LINKS;
-    hash_set hrefs = hash_set_new(arena, scan->count), urls = hash_set_new(arena, most + 1);
-    creel__page_link *list = creel__arena_alloc(arena, most * sizeof *list);
-    size_t count = 0;
-
-    for (size_t i = 0; i < scan->count; i++) {
-        const creel__scanned_link *link = &scan->links[i];
-        creel__span href = link->href;
-        const char *fragment = href.len ? memchr(href.data, '#', href.len) : NULL;
-        creel__url url;
-
-        /* Most links on a page repeat another up to the "#", and need no resolving. */
-        if (fragment)
-            href.len = (size_t)(fragment - href.data) + 1;
-        if (!add_new(&hrefs, href.data, href.len) ||
-            !resolve_link(res, arena, href, charset, &url) ||
-            !add_new(&urls, url.text, url.fragment_start))
-            continue;
-        if (count == most) {
-            derived_of(res)->links_cut = "the page has more than a million links";
-            break;
-        }
-        if (url.fragment_start < url.len) {
-            url.len = url.fragment_start;
-            url.text = creel__arena_copy(arena, url.text, url.len);
-        }
-        list[count++] = (creel__page_link){url, link->text, link->nofollow};
-    }
-    return (creel__page_links){list, count};
-}
-
 creel__page_links creel__response_links(const creel_response *res, bool with_anchor_text)
 {
     CREEL__METER(&creel__meters.parsing);
     const creel__link_scan *scan = scan_of(res, with_anchor_text);
 
     if (first_use(res, CREEL__USES_LINKS))
-        derived_of(res)->links = resolve_links(res, scan);
+        derived_of(res)->links =
+            creel__resolve_scan(creel__response_resolver(res), creel__response_arena(res), scan);
     return res->derived.links;
 }
 

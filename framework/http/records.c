@@ -1,9 +1,9 @@
-/* records.c: the text of a body that is a file of records, and XML read record by record. */
-#include "http/records.h"
+/* records.c: opens a body as a feed, as XML records or as CSV. */
+#include "extract/records.h"
 
 #include "base/scope.h"
 #include "http/decode.h"
-#include "text/charset.h"
+#include "http/response.h"
 
 enum {
     MAX_GZIP_LAYERS = 3 /* servers compress a .gz file again, and do not always say so */
@@ -19,14 +19,8 @@ static void free_buffer(void *buffer)
     creel__buffer_free(buffer);
 }
 
-static const char *charset_setting(const creel_response *res, const char *name)
-{
-    const char *label = creel_value_text(creel_request_setting(res->request, name));
-
-    return label ? creel__charset_for_label(creel__span_of(label)) : NULL;
-}
-
-creel__span creel__records_text(const creel_response *res)
+/* The body as UTF-8, unpacked if it is a gzip file. A failure fails the scope and gives no text. */
+static creel__span text_of(const creel_response *res)
 {
     creel__arena *arena = creel__response_arena(res);
     creel__span bytes = {res->body.data, res->body.len};
@@ -54,51 +48,25 @@ creel__span creel__records_text(const creel_response *res)
         bytes = (creel__span){creel__buffer_text(unpacked), unpacked->len};
     }
     /* The Content-Type is that of the archive, and says nothing of the text in it. */
-    return creel__page_decode(arena, bytes, NULL, charset_setting(res, "force_encoding"),
-                              charset_setting(res, "encoding"))
-        .text;
+    return creel__response_decode(res, bytes, NULL).text;
 }
 
-static void clear_arena(void *arena)
+static creel__record_file file_of(const creel_response *res)
 {
-    creel__arena_clear(arena);
+    return (creel__record_file){creel__response_arena(res), &res->request->url, text_of(res)};
 }
 
-creel__arena *creel__record_arena(const creel_response *res)
+creel_feed *creel_feed_open(const creel_response *res)
 {
-    creel__arena *arena = creel__arena_zalloc(creel__response_arena(res), sizeof *arena);
-
-    creel__arena_defer(creel__response_arena(res), clear_arena, arena);
-    return arena;
-}
-
-creel_xml_records *creel__xml_records_new(const creel_response *res, creel__span text,
-                                          const char *names)
-{
-    creel__arena *arena = creel__response_arena(res);
-    creel_xml_records *records = creel__arena_alloc(arena, sizeof *records);
-
-    *records = (creel_xml_records){res, creel__xml_reader_new(arena, text),
-                                   creel__arena_strdup(arena, names), creel__record_arena(res)};
-    return records;
+    return res ? creel__feed_new(file_of(res)) : NULL;
 }
 
 creel_xml_records *creel_xml_open(const creel_response *res, const char *name)
 {
-    return res && name ? creel__xml_records_new(res, creel__records_text(res), name) : NULL;
+    return res && name ? creel__xml_records_new(file_of(res), name) : NULL;
 }
 
-creel_node *creel_xml_next(creel_xml_records *records)
+creel_csv *creel_csv_open(const creel_response *res, const creel_csv_options *options)
 {
-    if (!records)
-        return NULL;
-    creel__arena_clear(records->record_arena);
-
-    creel_node *record =
-        creel__xml_next_record(records->reader, records->record_arena, records->names);
-    if (records->reader->cut_short)
-        creel_warn("%s ends in the middle of a record, which was left out",
-                   creel_response_url(records->res));
-    records->reader->cut_short = false;
-    return record;
+    return res ? creel__csv_new(file_of(res), options) : NULL;
 }

@@ -4,6 +4,7 @@
 #ifndef CREEL_HTTP_RESPONSE_H
 #define CREEL_HTTP_RESPONSE_H
 
+#include "extract/links.h"
 #include "html/document.h"
 #include "http/request.h"
 
@@ -19,17 +20,6 @@ enum {
     CREEL__USES_LINKS = 16
 };
 
-typedef struct creel__page_link {
-    creel__url url;   /* without its fragment */
-    const char *text; /* NULL unless anchor text was asked for */
-    bool nofollow;
-} creel__page_link;
-
-typedef struct creel__page_links {
-    const creel__page_link *list;
-    size_t count;
-} creel__page_links;
-
 typedef struct creel__derived {
     unsigned made, used;
     creel__page_text text;
@@ -39,8 +29,7 @@ typedef struct creel__derived {
     creel__link_scan scan;
     bool scanned, scanned_anchor_text;
     creel__page_links links;
-    size_t link_growth;    /* bytes that resolving has added to unusually long links */
-    const char *links_cut; /* why some were left out, or NULL */
+    creel__link_resolver resolver;
     bool cut_reported;
     creel__url base;
     const char *type;
@@ -70,8 +59,12 @@ creel__arena *creel__response_arena(const creel_response *res);
 void creel__response_prepare(creel_response *res, unsigned uses);
 
 const creel__page_text *creel__response_page_text(const creel_response *res);
+/* Text from bytes, by the request's encoding settings. `content_type` may be NULL. */
+creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
+                                        const char *content_type);
 /* The URL that links are resolved against, with <base> honoured. */
 const creel__url *creel__response_base(const creel_response *res);
+creel__link_resolver *creel__response_resolver(const creel_response *res);
 /* As a click would, with the query in the page's charset. The URL's text goes into `arena`. */
 bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
                              creel__url *url);

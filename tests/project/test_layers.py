@@ -10,7 +10,7 @@ from support.harness import BUILD, ROOT
 
 # Layers in one step do not know each other.
 STEPS = [
-    {"base"}, {"async"}, {"text"}, {"html"}, {"http"}, {"engine"},
+    {"base"}, {"async"}, {"text"}, {"html"}, {"extract"}, {"http"}, {"engine"},
     {"storage", "middlewares", "pipelines", "spiders"}, {"app"}, {"cli"},
 ]
 RANK = {layer: rank for rank, step in enumerate(STEPS) for layer in step}

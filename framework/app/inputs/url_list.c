@@ -1,5 +1,7 @@
 #include "app/inputs/url_list.h"
 
+#include "extract/csv_cell.h"
+#include "text/ascii.h"
 #include "text/url.h"
 
 #include <ctype.h>
@@ -147,66 +149,44 @@ static bool is_utf8(creel__span text)
     return status != U_INVALID_CHAR_FOUND;
 }
 
-static bool ends_line(char byte)
-{
-    return byte == '\n' || byte == '\r';
-}
-
 static size_t line_length(creel__span text)
 {
     size_t len = 0;
 
-    while (len < text.len && !ends_line(text.data[len]))
+    while (len < text.len && !creel__is_line_end(text.data[len]))
         len++;
     return len;
 }
 
-static size_t skip_padding(creel__span text, size_t at, char delimiter)
+static creel__span move_to_span(creel__buffer *buffer, creel__arena *arena)
 {
-    while (at < text.len && text.data[at] != delimiter && isblank((unsigned char)text.data[at]))
-        at++;
-    return at;
-}
+    size_t len = buffer->len;
 
-/* Reads from the opening quote at `*at` to past the closing one. False if there is none. */
-static bool read_quoted(creel__arena *arena, creel__span text, size_t *at, creel__span *field)
-{
-    creel__buffer content = {0};
-    bool closed = false;
-
-    for (++*at; *at < text.len && !closed; ++*at) {
-        if (begins(after(text, *at), "\"\""))
-            creel__buffer_add_char(&content, text.data[++*at]);
-        else if (!(closed = text.data[*at] == '"'))
-            creel__buffer_add_char(&content, text.data[*at]);
-    }
-    field->len = content.len;
-    field->data = creel__buffer_move(&content, arena);
-    return closed;
+    return (creel__span){creel__buffer_move(buffer, arena), len};
 }
 
 /* Splits the record at the start of `text`; `*len` leaves out its line end. */
 static record_end split(creel__arena *arena, creel__span text, char delimiter, fields *row,
                         size_t *len)
 {
-    for (size_t at = 0;; at++) {
-        creel__span *field = CREEL__APPEND(arena, *row);
-        size_t start = at = skip_padding(text, at, delimiter);
+    creel__csv_cursor cursor = {text.data, text.data + text.len, delimiter, '"',
+                                .keeps_crlf = true};
 
-        if (at < text.len && text.data[at] == '"') {
-            if (!read_quoted(arena, text, &at, field))
-                return NEEDS_MORE;
-            at = skip_padding(text, at, delimiter);
-        } else {
-            while (at < text.len && text.data[at] != delimiter && !ends_line(text.data[at]))
-                at++;
-            *field = creel__trim_typed((creel__span){text.data + start, at - start});
+    for (;; cursor.at++) {
+        creel__span *field = CREEL__APPEND(arena, *row);
+        creel__buffer quoted = {0};
+        creel__csv_cell cell;
+
+        if (!creel__csv_read_cell(&cursor, &quoted, &cell)) {
+            creel__buffer_free(&quoted);
+            return NEEDS_MORE;
         }
-        *len = at;
-        if (at == text.len || ends_line(text.data[at]))
-            return WHOLE;
-        if (text.data[at] != delimiter)
+        *field = cell.is_quoted ? move_to_span(&quoted, arena) : creel__trim_typed(cell.unquoted);
+        *len = (size_t)(cursor.at - text.data);
+        if (cell.is_quoted && creel__ascii_trim(cell.unquoted).len)
             return BAD_QUOTES;
+        if (cursor.at == cursor.end || creel__is_line_end(*cursor.at))
+            return WHOLE;
     }
 }
 
@@ -275,16 +255,18 @@ static void take_row(creel__url_list *list, creel__url_batch *batch, const field
 /* A line of a plain list, without a comment after it and without the quotes of a spreadsheet. */
 static creel__span bare_url(creel__arena *arena, creel__span line)
 {
-    creel__span quoted;
-    size_t at = 0;
+    creel__csv_cursor cursor = {line.data, line.data + line.len, '\n', '"', .keeps_crlf = true};
+    creel__buffer quoted = {0};
+    creel__csv_cell cell;
 
-    if (*line.data == '"' && read_quoted(arena, line, &at, &quoted)) {
-        creel__span rest = creel__trim_typed(after(line, at));
+    if (*line.data == '"' && creel__csv_read_cell(&cursor, &quoted, &cell)) {
+        creel__span rest = creel__trim_typed(cell.unquoted);
 
         if (!rest.len || *rest.data == '#')
-            return quoted;
+            return move_to_span(&quoted, arena);
     }
-    for (at = until(line, " \t"); at + 1 < line.len; at++) {
+    creel__buffer_free(&quoted);
+    for (size_t at = until(line, " \t"); at + 1 < line.len; at++) {
         if (isblank((unsigned char)line.data[at]) && line.data[at + 1] == '#')
             return (creel__span){line.data, at};
     }
@@ -328,7 +310,7 @@ static int64_t inner_line_ends(creel__span record)
     int64_t count = 0;
 
     for (size_t i = 0; i < record.len; i++)
-        count += ends_line(record.data[i]) && !begins(after(record, i), "\r\n");
+        count += creel__is_line_end(record.data[i]) && !begins(after(record, i), "\r\n");
     return count;
 }
 

@@ -1,6 +1,6 @@
 /* feed.c: sitemaps, RSS and Atom as one kind of entry. The content says which it is, since sites
  * serve them under every name and type. */
-#include "http/records.h"
+#include "extract/records.h"
 
 #include <creel/select.h>
 
@@ -12,7 +12,7 @@ enum {
 };
 
 struct creel_feed {
-    const creel_response *res;
+    const creel__url *url;
     creel_xml_records *records; /* NULL for plain text */
     creel__span lines;          /* what is left of that */
     creel__arena *arena;        /* the entry's */
@@ -28,8 +28,8 @@ static const char *resolve(const creel_feed *feed, const creel__url *base, creel
         return NULL;
     if (creel__url_resolve(feed->arena, base, link, NULL, &url))
         return url.text;
-    creel_warn("%s lists \"%.*s\", which is not an http or https URL",
-               creel_response_url(feed->res), link.len < 200 ? (int)link.len : 200, link.data);
+    creel_warn("%s lists \"%.*s\", which is not an http or https URL", feed->url->text,
+               link.len < 200 ? (int)link.len : 200, link.data);
     return NULL;
 }
 
@@ -56,7 +56,7 @@ static bool read_line(creel_feed *feed)
     } else if (!creel__ascii_begins(line, "http://") && !creel__ascii_begins(line, "https://")) {
         return false;
     }
-    feed->entry.url = resolve(feed, &feed->res->request->url, line);
+    feed->entry.url = resolve(feed, feed->url, line);
     return feed->entry.url != NULL;
 }
 
@@ -169,7 +169,7 @@ static bool read_record(creel_feed *feed, const xmlNode *record)
     bool in_sitemap = strcmp(kind, "url") == 0 || strcmp(kind, "sitemap") == 0;
     const xmlNode *address = child_named(record, in_sitemap ? "loc" : "link");
     const xmlNode *guid = child_named(record, "guid"), *author = child_named(record, "author");
-    creel__url base = with_base(feed, feed->res->request->url, feed->records->reader->root_base);
+    creel__url base = with_base(feed, *feed->url, feed->records->reader->root_base);
 
     base = with_base(feed, base, creel__attr_of(record, "xml:base"));
     entry->node = (const creel_node *)record;
@@ -196,22 +196,20 @@ static bool read_record(creel_feed *feed, const xmlNode *record)
     return true;
 }
 
-creel_feed *creel_feed_open(const creel_response *res)
+creel_feed *creel__feed_new(creel__record_file file)
 {
-    if (!res)
-        return NULL;
-
-    creel_feed *feed = creel__arena_zalloc(creel__response_arena(res), sizeof *feed);
-    creel__span text = creel__ascii_trim(creel__records_text(res));
+    creel_feed *feed = creel__arena_zalloc(file.arena, sizeof *feed);
+    creel__span text = creel__ascii_trim(file.text);
     size_t preamble_len = text.len < MAX_PREAMBLE_BYTES ? text.len : MAX_PREAMBLE_BYTES;
 
-    feed->res = res;
+    feed->url = file.url;
     if (text.len && (text.data[0] == '<' || memmem(text.data, preamble_len, "<?xml", 5))) {
-        feed->records = creel__xml_records_new(res, text, "url sitemap item entry");
+        feed->records = creel__xml_records_new((creel__record_file){file.arena, file.url, text},
+                                               "url sitemap item entry");
         feed->arena = feed->records->record_arena;
     } else {
         feed->lines = text;
-        feed->arena = creel__record_arena(res);
+        feed->arena = creel__record_arena(file.arena);
     }
     return feed;
 }
