@@ -3,6 +3,7 @@
 #define CREEL_TEXT_ASCII_H
 
 #include "base/buffer.h"
+#include "text/hex.h"
 
 static inline bool creel__ascii_digit(char c)
 {
@@ -23,14 +24,6 @@ static inline bool creel__ascii_space(char c)
 static inline char creel__ascii_lower(char c)
 {
     return c >= 'A' && c <= 'Z' ? (char)(c | 0x20) : c;
-}
-
-/* The value of a hexadecimal digit, or -1. */
-static inline int creel__ascii_hex(char c)
-{
-    if (creel__ascii_digit(c))
-        return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
 }
 
 /* Whether `text` begins with `lower`, in any case. */

@@ -24,23 +24,6 @@ static inline bool creel__url_allows(char byte, creel__url_place place)
     return (creel__url_places[(uint8_t)byte] & place) != 0;
 }
 
-/* The byte that an escape at `at` stands for, or -1 if there is none. */
-static inline int creel__url_escape_at(const char *at, const char *end)
-{
-    if (end - at < 3 || *at != '%' || creel__ascii_hex(at[1]) < 0 || creel__ascii_hex(at[2]) < 0)
-        return -1;
-    return creel__ascii_hex(at[1]) * 16 + creel__ascii_hex(at[2]);
-}
-
-/* Writes three bytes, and returns their end. */
-static inline char *creel__url_put_escape(char *to, uint8_t byte)
-{
-    to[0] = '%';
-    to[1] = "0123456789ABCDEF"[byte >> 4];
-    to[2] = "0123456789ABCDEF"[byte & 15];
-    return to + 3;
-}
-
 static inline uint16_t creel__url_default_port(bool secure)
 {
     return secure ? 443 : 80;

@@ -6,6 +6,7 @@
 
 #include "../support/common.h"
 #include "../support/referer_policy.h"
+#include "text/hex.h"
 
 static const char *const body_headers[] = {"Content-Type",     "Content-Length",
                                            "Content-Encoding", "Content-Language",
@@ -71,13 +72,10 @@ static const char *location_as_link(const char *location)
     char *link = creel_alloc(strlen(location) * 3 + 1), *out = link;
 
     for (const unsigned char *at = (const unsigned char *)location; *at; at++) {
-        if (*at < 0x80) {
+        if (*at < 0x80)
             *out++ = (char)*at;
-        } else {
-            *out++ = '%';
-            *out++ = "0123456789ABCDEF"[*at >> 4];
-            *out++ = "0123456789ABCDEF"[*at & 15];
-        }
+        else
+            out = creel__url_put_escape(out, *at);
     }
     return link;
 }

@@ -4,6 +4,7 @@
 #include "robots_rules.h"
 
 #include "common.h"
+#include "text/hex.h"
 
 #include <strings.h>
 
@@ -57,13 +58,6 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-static int hex_value(int c)
-{
-    if (is_digit(c))
-        return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
-
 static bool is_unreserved(int c)
 {
     return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
@@ -84,20 +78,17 @@ static size_t respell(text from, bool keep_stars, char *to)
     for (size_t i = 0; i < from.len; i++) {
         int c = (unsigned char)from.at[i];
         bool plain = is_unreserved(c) || is_delimiter(c) || (c == '*' && keep_stars);
+        int escaped = creel__url_escape_at(from.at + i, from.at + from.len);
 
-        if (c == '%' && i + 2 < from.len && hex_value(from.at[i + 1]) >= 0 &&
-            hex_value(from.at[i + 2]) >= 0) {
-            c = hex_value(from.at[i + 1]) * 16 + hex_value(from.at[i + 2]);
+        if (escaped >= 0) {
+            c = escaped;
             plain = is_unreserved(c);
             i += 2;
         }
-        if (plain) {
+        if (plain)
             *out++ = (char)c;
-        } else {
-            *out++ = '%';
-            *out++ = "0123456789ABCDEF"[c >> 4];
-            *out++ = "0123456789ABCDEF"[c & 15];
-        }
+        else
+            out = creel__url_put_escape(out, (uint8_t)c);
     }
     return (size_t)(out - to);
 }

@@ -10,20 +10,10 @@
 
 static const char *unescaped(creel__arena *arena, creel__span text)
 {
-    char *plain = creel__arena_alloc(arena, text.len + 1), *to = plain;
+    creel__buffer plain = {0};
 
-    for (size_t at = 0; at < text.len; at++) {
-        if (text.data[at] == '%' && at + 2 < text.len &&
-            isxdigit((unsigned char)text.data[at + 1]) &&
-            isxdigit((unsigned char)text.data[at + 2])) {
-            *to++ = (char)strtol((char[]){text.data[at + 1], text.data[at + 2], 0}, NULL, 16);
-            at += 2;
-        } else {
-            *to++ = text.data[at];
-        }
-    }
-    *to = '\0';
-    return plain;
+    creel__url_unescape(&plain, text, false);
+    return creel__buffer_move(&plain, arena);
 }
 
 /* The password in "scheme://user:password@host", of any scheme; empty if there is none. */
