@@ -2,7 +2,7 @@
  *
  * A request is counted twice over: in memory at once, so that requests in flight cannot overshoot,
  * and in the crawl's state with its outcome, so that one which a kill undoes is not counted. */
-#include "support/common.h"
+#include "../support/common.h"
 
 #define LIMIT "max_pages_per_host"
 
