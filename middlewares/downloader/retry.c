@@ -2,27 +2,16 @@
  *
  * When the retries are used up, the last response or error goes on as if this stage were absent. */
 #include "../support/backoff.h"
+#include "../support/busy_host.h"
 #include "../support/common.h"
 #include "../support/http_date.h"
 #include "../support/statuses.h"
 
 #include <math.h>
 
-/* A busy host's delay, in multiples of retry_wait. Each refusal doubles it and each other answer
- * shrinks it, so it settles where about one request in four is refused, or returns to none. */
-#define FIRST_DELAY 0.125
-#define LONGEST_DELAY 4.0
-#define NEGLIGIBLE_DELAY 0.02
-#define RECOVERY 0.8
-
 typedef struct retry {
     size_t slowed_hosts; /* while there are none, a good response needs no look at its host */
 } retry;
-
-typedef struct busy_host {
-    double delay;
-    double stepped_at;
-} busy_host;
 
 static creel_deferred *open_retry(creel_stage *self)
 {
@@ -56,34 +45,19 @@ static double asked_wait(const creel_response *res)
     return fmax(0, (double)(until - now));
 }
 
-/* Requests that were already under way at the last step say nothing about the new pace. */
-static bool sent_since_step(const busy_host *host, const creel_response *res)
-{
-    double sent_at = steady_seconds() - creel_response_latency(res);
-
-    return sent_at >
-           host->stepped_at + host->delay * creel__first_wait(creel_response_request(res));
-}
-
-static void set_delay(creel_stage *self, const creel_request *req, busy_host *host, double delay)
-{
-    retry *state = creel_stage_data(self);
-
-    state->slowed_hosts += (size_t)(delay > 0) - (size_t)(host->delay > 0);
-    host->delay = delay;
-    creel_host_limit(self, req, delay * creel__first_wait(req), 0);
-}
-
 static void slow_down(creel_stage *self, const creel_response *res, double asked)
 {
+    retry *state = creel_stage_data(self);
     const creel_request *req = creel_response_request(res);
-    busy_host *host = creel_host_data(self, req);
+    creel__busy_host *host = creel_host_data(self, req);
+    double now = steady_seconds(), first_wait = creel__first_wait(req);
+    bool was_slowed = host->delay > 0;
 
-    if (sent_since_step(host, res)) {
-        set_delay(self, req, host, fmin(fmax(host->delay * 2, FIRST_DELAY), LONGEST_DELAY));
-        host->stepped_at = steady_seconds();
+    if (creel__busy_host_refused(host, now - creel_response_latency(res), now, first_wait)) {
+        state->slowed_hosts += !was_slowed;
+        creel_host_limit(self, req, host->delay * first_wait, 0);
         creel_stats_add(creel_stage_crawl(self), "retry/slowdowns", 1);
-        asked = fmax(asked, host->delay * creel__first_wait(req));
+        asked = fmax(asked, host->delay * first_wait);
     }
     if (asked > 0)
         creel_host_pause(self, req, asked);
@@ -91,12 +65,14 @@ static void slow_down(creel_stage *self, const creel_response *res, double asked
 
 static void speed_up(creel_stage *self, const creel_response *res)
 {
+    retry *state = creel_stage_data(self);
     const creel_request *req = creel_response_request(res);
-    busy_host *host = creel_host_data(self, req);
-    double delay = host->delay * RECOVERY;
+    creel__busy_host *host = creel_host_data(self, req);
 
-    if (delay > 0 && steady_seconds() - creel_response_latency(res) > host->stepped_at)
-        set_delay(self, req, host, delay < NEGLIGIBLE_DELAY ? 0 : delay);
+    if (creel__busy_host_answered(host, steady_seconds() - creel_response_latency(res))) {
+        state->slowed_hosts -= host->delay == 0;
+        creel_host_limit(self, req, host->delay * creel__first_wait(req), 0);
+    }
 }
 
 static creel_deferred *check_response(creel_stage *self, creel_response *res)
@@ -137,4 +113,4 @@ CREEL_MIDDLEWARE(.name = "retry", .order = 550,
                      {"retry_max_wait", CREEL_SETTING_SECONDS, "5m",
                       "Longest wait before a retry, whatever Retry-After says"}),
                  .data_size = sizeof(retry), .open = open_retry, .response = check_response,
-                 .error = check_error, .host_data_size = sizeof(busy_host));
+                 .error = check_error, .host_data_size = sizeof(creel__busy_host));

@@ -24,19 +24,18 @@ double creel__longest_wait(const creel_request *req)
     return creel_value_real(creel_request_setting(req, "retry_max_wait"), 300);
 }
 
-/* From 0.75 to 1.25, so that each wait is still longer than the one before. */
-static double jitter(void)
+double creel__backoff_seconds(double first, double longest, int retries, double chance)
 {
-    uint16_t bits;
-
-    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits)
-        return 1;
-    return 0.75 + 0.5 * bits / UINT16_MAX;
+    /* From 0.75 to 1.25, so that each wait is still longer than the one before. */
+    return fmin(ldexp(first, retries) * (0.75 + 0.5 * chance), longest);
 }
 
 double creel__backoff(const creel_request *req)
 {
-    double wait = ldexp(creel__first_wait(req), creel_request_retries(req));
+    uint16_t bits;
+    bool is_random = getrandom(&bits, sizeof bits, GRND_NONBLOCK) == sizeof bits;
 
-    return fmin(wait * jitter(), creel__longest_wait(req));
+    return creel__backoff_seconds(creel__first_wait(req), creel__longest_wait(req),
+                                  creel_request_retries(req),
+                                  is_random ? (double)bits / UINT16_MAX : 0.5);
 }

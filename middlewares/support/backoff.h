@@ -11,7 +11,9 @@ bool creel__has_retries_left(const creel_request *req);
 double creel__first_wait(const creel_request *req);
 double creel__longest_wait(const creel_request *req);
 /* Seconds before the next try: it doubles with each retry, and varies so that a crowd of requests
- * which failed together does not come back together. */
+ * which failed together does not come back together. `chance` is from 0 to 1. */
+double creel__backoff_seconds(double first, double longest, int retries, double chance);
+/* The same, by the request's settings and retries. */
 double creel__backoff(const creel_request *req);
 
 #endif

@@ -2,6 +2,7 @@
 #include "cli/commands/bench.h"
 
 #include "base/value.h"
+#include "cli/commands/bench_waiting.h"
 #include "cli/terminal/watch.h"
 
 #include <math.h>
@@ -9,9 +10,6 @@
 
 /* Of all the work. It keeps stages that had nothing to do out of the table. */
 static const double least_share = 0.0005;
-
-/* Of the run. With less work than this, what bounds the crawl is not in the table. */
-static const double busy_share = 0.25;
 
 static double figure(const creel_value *map, const char *key)
 {
@@ -155,13 +153,7 @@ void creel__bench_print(creel__arena *arena, const creel_value *runs)
     if (!creel_value_count(parts))
         return;
     print_parts(arena, parts);
-
-    double worked = sum(parts, "working") * pages_tried(runs) / sum(runs, "seconds");
-
-    if (worked < busy_share)
-        printf(
-            "\nThat work fills %.1f%% of the run. The rest is waiting: as shown, or for a host's "
-            "delay\nor a free slot. See the settings delay, concurrency_per_host and "
-            "autothrottle.\n",
-            worked * 100);
+    fputs(creel__bench_waiting_note(arena, sum(parts, "working") * pages_tried(runs),
+                                    sum(runs, "seconds")),
+          stdout);
 }

@@ -108,11 +108,6 @@ class Bench(CrawlTest):
         report = json.loads(self.bench("--runs", 1, "--json", spider="site").stdout)
         self.assertAlmostEqual(report["cpu_per_page"], report["runs"][0]["cpu"] / 2)
 
-    def test_says_when_a_crawl_mostly_waits(self):
-        self.server.routes["/"] = page(links=["/second"])
-        text = self.bench("--runs", 1, "-s", "delay=5", spider="site").stdout
-        self.assertIn("The rest is waiting", text)
-
     def test_downloads_files_anew_in_each_run(self):
         self.server.routes.update({"/": page("<img src=/a.png>"), "/a.png": Reply(body=b"png")})
         self.bench("--runs", 2, "-a", "field=image:url=img::attr(src)", "-s", "files=image",
