@@ -1,8 +1,9 @@
 /* constant.c: gives every item the same text in a field. */
 #include "pipelines/fields.h"
 
-static const creel_setting_row settings[] = {
-    {"constant", CREEL_SETTING_LIST, NULL, "FIELD=TEXT entries to set in every item"},
+static const creel__setting_spec settings[] = {
+    {"constant", CREEL_SETTING_LIST, NULL, "FIELD=TEXT entries to set in every item",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -21,6 +22,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "constant", .order = 150, .declares = settings,
+CREEL_PROCESSOR(.name = "constant", .order = 150, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = set_constants);

@@ -9,9 +9,10 @@
 #include <strings.h>
 #include <time.h>
 
-static const creel_setting_row settings[] = {
+static const creel__setting_spec settings[] = {
     {"convert", CREEL_SETTING_LIST, NULL,
-     "FIELD=TYPE entries; a type is number, int, real, bool, text, json, url or time"},
+     "FIELD=TYPE entries; a type is number, int, real, bool, text, json, url or time",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -239,6 +240,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "convert", .order = 200, .declares = settings,
+CREEL_PROCESSOR(.name = "convert", .order = 200, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = convert);

@@ -4,6 +4,8 @@
 #ifndef CREEL_PIPELINES_FIELDS_H
 #define CREEL_PIPELINES_FIELDS_H
 
+#include "base/setting_spec.h"
+
 #include <creel/creel.h>
 
 typedef struct creel__field {

@@ -18,14 +18,18 @@ enum {
     DOWNLOADS_PER_ITEM = 8
 };
 
-static const creel_setting_row settings[] = {
-    {"files", CREEL_SETTING_LIST, NULL, "Fields that hold a link, or a list of links, to download"},
-    {"files_dir", CREEL_SETTING_TEXT, "files", "Folder for those files"},
-    {"files_max_size", CREEL_SETTING_SIZE, "1GB", "Largest file"},
-    {"files_timeout", CREEL_SETTING_SECONDS, "10m", "Longest time for one file; 0 for none"},
+static const creel__setting_spec settings[] = {
+    {"files", CREEL_SETTING_LIST, NULL, "Fields that hold a link, or a list of links, to download",
+     .scope = CREEL__PER_CRAWL},
+    {"files_dir", CREEL_SETTING_TEXT, "files", "Folder for those files", .scope = CREEL__PER_CRAWL,
+     .form = CREEL__PATH},
+    {"files_max_size", CREEL_SETTING_SIZE, "1GB", "Largest file", .scope = CREEL__PER_CRAWL},
+    {"files_timeout", CREEL_SETTING_SECONDS, "10m", "Longest time for one file; 0 for none",
+     .scope = CREEL__PER_CRAWL},
     {"files_max_age", CREEL_SETTING_SECONDS, "0",
-     "Fetch a file again once it is this old; 0 for never"},
-    {"files_required", CREEL_SETTING_BOOL, "false", "Fail an item if one of its files fails"},
+     "Fetch a file again once it is this old; 0 for never", .scope = CREEL__PER_CRAWL},
+    {"files_required", CREEL_SETTING_BOOL, "false", "Fail an item if one of its files fails",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -401,6 +405,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return opened;
 }
 
-CREEL_PROCESSOR(.name = "files", .order = 800, .coroutine = true, .declares = settings,
-                .data_size = sizeof(files), .open = open_stage, .close = close_stage,
-                .item = download_files);
+CREEL_PROCESSOR(.name = "files", .order = 800, .coroutine = true,
+                .declares = CREEL__SETTINGS_IN(settings), .data_size = sizeof(files),
+                .open = open_stage, .close = close_stage, .item = download_files);

@@ -6,9 +6,11 @@
 
 #include <string.h>
 
-static const creel_setting_row settings[] = {
-    {"hash", CREEL_SETTING_LIST, NULL, "Fields of which each item gets a SHA-256 checksum"},
-    {"hash_field", CREEL_SETTING_TEXT, "hash", "Field that holds that checksum"},
+static const creel__setting_spec settings[] = {
+    {"hash", CREEL_SETTING_LIST, NULL, "Fields of which each item gets a SHA-256 checksum",
+     .scope = CREEL__PER_CRAWL},
+    {"hash_field", CREEL_SETTING_TEXT, "hash", "Field that holds that checksum",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -43,6 +45,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "hash", .order = 600, .declares = settings,
+CREEL_PROCESSOR(.name = "hash", .order = 600, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = add_hash);

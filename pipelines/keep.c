@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const creel_setting_row settings[] = {
+static const creel__setting_spec settings[] = {
     {"keep", CREEL_SETTING_LIST, NULL,
-     "Conditions that an item must meet: FIELD, one of = != < <= > >= ~ !~, and a value"},
+     "Conditions that an item must meet: FIELD, one of = != < <= > >= ~ !~, and a value",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -147,5 +148,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_FILTER(.name = "keep", .order = 660, .declares = settings, .data_size = sizeof(creel__fields),
-             .open = open_stage, .close = creel__fields_close, .item = keep);
+CREEL_FILTER(.name = "keep", .order = 660, .declares = CREEL__SETTINGS_IN(settings),
+             .data_size = sizeof(creel__fields), .open = open_stage, .close = creel__fields_close,
+             .item = keep);

@@ -14,9 +14,10 @@ enum {
     LONGEST_TEXT = INT32_MAX / (GROWTH * GROWTH) - 1
 };
 
-static const creel_setting_row settings[] = {
+static const creel__setting_spec settings[] = {
     {"normalize", CREEL_SETTING_LIST, NULL,
-     "Fields whose text gets single spaces, composed accents and no invisible characters"},
+     "Fields whose text gets single spaces, composed accents and no invisible characters",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -107,6 +108,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "normalize", .order = 110, .declares = settings,
+CREEL_PROCESSOR(.name = "normalize", .order = 110, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = normalize);

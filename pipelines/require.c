@@ -1,8 +1,9 @@
 /* require.c: drops an item in which a listed field is absent, null or empty. */
 #include "pipelines/fields.h"
 
-static const creel_setting_row settings[] = {
-    {"require", CREEL_SETTING_LIST, NULL, "Fields without which an item is dropped"},
+static const creel__setting_spec settings[] = {
+    {"require", CREEL_SETTING_LIST, NULL, "Fields without which an item is dropped",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -41,6 +42,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_FILTER(.name = "require", .order = 650, .declares = settings,
+CREEL_FILTER(.name = "require", .order = 650, .declares = CREEL__SETTINGS_IN(settings),
              .data_size = sizeof(creel__fields), .open = open_stage, .close = creel__fields_close,
              .item = require);

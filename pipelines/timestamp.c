@@ -3,8 +3,9 @@
 
 #include <time.h>
 
-static const creel_setting_row settings[] = {
-    {"timestamp", CREEL_SETTING_LIST, NULL, "Fields to set to the present time, in UTC"},
+static const creel__setting_spec settings[] = {
+    {"timestamp", CREEL_SETTING_LIST, NULL, "Fields to set to the present time, in UTC",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -30,6 +31,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "timestamp", .order = 900, .declares = settings,
+CREEL_PROCESSOR(.name = "timestamp", .order = 900, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = stamp);

@@ -5,8 +5,9 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
-static const creel_setting_row settings[] = {
-    {"trim", CREEL_SETTING_LIST, NULL, "Fields whose text loses the white space at its ends"},
+static const creel__setting_spec settings[] = {
+    {"trim", CREEL_SETTING_LIST, NULL, "Fields whose text loses the white space at its ends",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -52,6 +53,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_PROCESSOR(.name = "trim", .order = 100, .declares = settings,
+CREEL_PROCESSOR(.name = "trim", .order = 100, .declares = CREEL__SETTINGS_IN(settings),
                 .data_size = sizeof(creel__fields), .open = open_stage,
                 .close = creel__fields_close, .item = trim);

@@ -4,9 +4,10 @@
  * cut off claims nothing. */
 #include "pipelines/fields.h"
 
-static const creel_setting_row settings[] = {
+static const creel__setting_spec settings[] = {
     {"unique", CREEL_SETTING_LIST, NULL,
-     "Fields that together make a key; an item that repeats a key is dropped"},
+     "Fields that together make a key; an item that repeats a key is dropped",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
 
@@ -26,6 +27,6 @@ static creel_deferred *open_stage(creel_stage *self)
     return creel__fields_open(self, &syntax);
 }
 
-CREEL_FILTER(.name = "unique", .order = 700, .declares = settings,
+CREEL_FILTER(.name = "unique", .order = 700, .declares = CREEL__SETTINGS_IN(settings),
              .data_size = sizeof(creel__fields), .open = open_stage, .close = creel__fields_close,
              .item = drop_repeats);

@@ -155,8 +155,8 @@ static bool read_scalar(creel_setting_type type, const char *text, creel_value *
     }
 }
 
-static creel_value *read_value(const creel_setting_row *row, creel__arena *arena, const char *text,
-                               const char **error)
+static creel_value *read_value(const creel__setting_spec *row, creel__arena *arena,
+                               const char *text, const char **error)
 {
     creel_value value = {.type = CREEL_NULL};
 
@@ -243,14 +243,15 @@ const char *creel__settings_set(creel__settings *settings, const char *name, con
     return NULL;
 }
 
-void creel__settings_mark(creel__settings *settings, const char *name, bool crawl_wide)
+const char *creel__setting_fault(const creel__setting_spec *row, const creel_value *value)
 {
-    creel__setting *setting = creel__table_get(&settings->by_name, name, strlen(name));
+    bool passes =
+        !row->check || creel_value_type(value) == CREEL_NULL || row->check->accepts(value);
 
-    setting->crawl_wide = crawl_wide;
+    return passes ? NULL : row->check->expected;
 }
 
-static const char *declare_row(creel__settings *settings, const creel_setting_row *row)
+const char *creel__settings_add(creel__settings *settings, const creel__setting_spec *row)
 {
     creel__arena *arena = &settings->arena;
 
@@ -261,14 +262,17 @@ static const char *declare_row(creel__settings *settings, const creel_setting_ro
     creel__setting *setting = entry->value;
 
     if (setting) {
-        if (setting->row->type == row->type)
+        if (setting->row->type == row->type) {
+            setting->row->scope = row->scope;
             return NULL;
+        }
         return creel__arena_printf(arena, "the setting %s is declared both as %s and as %s",
                                    row->name, types[setting->row->type].name,
                                    types[row->type].name);
     }
     entry->value = setting = creel__arena_zalloc(arena, sizeof *setting);
-    setting->row = row;
+    setting->row = creel__arena_alloc(arena, sizeof *row);
+    *setting->row = *row;
     settings->ordered =
         creel__arena_extend(arena, settings->ordered, settings->count, sizeof *settings->ordered);
     settings->ordered[settings->count++] = setting;
@@ -277,11 +281,36 @@ static const char *declare_row(creel__settings *settings, const creel_setting_ro
     return creel__settings_set(settings, row->name, row->fallback, CREEL__FROM_DEFAULT);
 }
 
+/* A plugin's row has no room for a scope or a form. So a request may override it, and the manual
+ * gives names with which a plugin asks for a form. */
+static creel__setting_spec spec_for_plugin(const creel_setting_row *row)
+{
+    creel__setting_spec spec = {row->name, row->type, row->fallback, row->help,
+                                .scope = CREEL__PER_REQUEST};
+    const char *last_word = strrchr(row->name, '_');
+
+    if (row->type == CREEL_SETTING_TEXT && last_word &&
+        (strcmp(last_word, "_file") == 0 || strcmp(last_word, "_dir") == 0))
+        spec.form = CREEL__PATH;
+    else if (strncmp(row->name, "prox", 4) == 0)
+        spec.form = CREEL__SERVER_URL;
+    return spec;
+}
+
 const char *creel__settings_declare(creel__settings *settings, const creel_setting_row *rows)
 {
     const char *error = NULL;
 
-    for (; rows && rows->name && !error; rows++)
-        error = declare_row(settings, rows);
+    if (rows && !rows->name && rows->type == CREEL__SPECS_FOLLOW) {
+        const creel__setting_spec *spec = ((const creel__setting_specs *)rows)->list;
+
+        for (; spec->name && !error; spec++)
+            error = creel__settings_add(settings, spec);
+    }
+    for (; rows && rows->name && !error; rows++) {
+        creel__setting_spec spec = spec_for_plugin(rows);
+
+        error = creel__settings_add(settings, &spec);
+    }
     return error;
 }

@@ -4,17 +4,19 @@
 #ifndef CREEL_BASE_SETTINGS_H
 #define CREEL_BASE_SETTINGS_H
 
+#include "base/setting_spec.h"
 #include "base/value.h"
-
-#include <creel/plugin.h>
 
 typedef struct creel__settings creel__settings;
 
 creel__settings *creel__settings_new(void);
 void creel__settings_free(creel__settings *settings);
-/* Adds rows, up to one with no name; they must outlive the table. Returns NULL, or an error that
- * the table owns. A row may be declared twice if its type is the same. */
+/* Adds a plugin's rows, up to one with no name, or those of CREEL__SETTINGS; they must outlive the
+ * table. Returns NULL, or an error that the table owns. A setting may be declared again with the
+ * same type, which changes only its scope. */
 const char *creel__settings_declare(creel__settings *settings, const creel_setting_row *rows);
+/* The same, for one row. It copies the row but not its strings. */
+const char *creel__settings_add(creel__settings *settings, const creel__setting_spec *row);
 /* The value in force; NULL if the setting has none or is unknown. */
 const creel_value *creel__settings_get(const creel__settings *settings, const char *name);
 /* Reads `text` as that setting's type, and changes nothing. On NULL, `*error` (in the arena) names
@@ -33,19 +35,18 @@ typedef enum creel__origin {
 } creel__origin;
 
 typedef struct creel__setting {
-    const creel_setting_row *row;
+    creel__setting_spec *row;
     const char *text;         /* as it was written, or NULL */
     const creel_value *value; /* or NULL */
     creel__origin origin;
-    bool crawl_wide; /* nothing reads it from a request, so none may override it */
 } creel__setting;
 
 /* Returns NULL, or an error that the table owns. Empty text gives no value to a setting that has
  * none by default; creel__settings_parse reads it as a null. */
 const char *creel__settings_set(creel__settings *settings, const char *name, const char *text,
                                 creel__origin origin);
-/* The setting must have been declared. */
-void creel__settings_mark(creel__settings *settings, const char *name, bool crawl_wide);
+/* NULL if the row's check accepts `value`, which may be NULL; else what it should have been. */
+const char *creel__setting_fault(const creel__setting_spec *row, const creel_value *value);
 /* NULL if it is unknown. */
 const creel__setting *creel__settings_find(const creel__settings *settings, const char *name);
 /* In the order declared; NULL past the last. */

@@ -1,7 +1,6 @@
 #include "http/request.h"
 
 #include "base/scope.h"
-#include "text/charset.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -264,17 +263,6 @@ static creel_value *map_in(const creel_request *req, creel_value **map)
     return *map;
 }
 
-const char *creel__reading_setting_check(const char *setting, const creel_value *value)
-{
-    if (creel_value_type(value) != CREEL_TEXT)
-        return NULL;
-    if (strcmp(setting, "encoding") == 0 || strcmp(setting, "force_encoding") == 0)
-        return creel__charset_for_label(value->bytes) ? NULL : "a charset such as UTF-8 or GBK";
-    if (strcmp(setting, "decimal_mark") == 0)
-        return value->bytes.len == 1 && strchr(".,", *value->bytes.data) ? NULL : "\".\" or \",\"";
-    return NULL;
-}
-
 void creel_request_override(creel_request *req, const char *setting, const char *value)
 {
     const char *error = NULL;
@@ -288,9 +276,11 @@ void creel_request_override(creel_request *req, const char *setting, const char 
 
     const creel_value *parsed =
         creel__settings_parse(req->settings, req->arena, setting, value, &error);
-    const char *expected = creel__reading_setting_check(setting, parsed);
+    const creel__setting_spec *row =
+        parsed ? creel__settings_find(req->settings, setting)->row : NULL;
+    const char *expected = row ? creel__setting_fault(row, parsed) : NULL;
 
-    if (parsed && creel__settings_find(req->settings, setting)->crawl_wide)
+    if (row && row->scope != CREEL__PER_REQUEST)
         creel__scope_fail(CREEL_MISUSE,
                           "creel_request_override: the setting %s holds for the whole crawl; give "
                           "it in the spider's .settings or with -s",

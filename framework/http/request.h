@@ -48,9 +48,6 @@ static inline creel__span creel__url_host(const creel__url *url)
 
 bool creel__host_in_domain(creel__span host, creel__span domain);
 
-/* For the settings that say how a page is read: NULL, or what the value should have been. */
-const char *creel__reading_setting_check(const char *setting, const creel_value *value);
-
 /* What has no column of its own in the queue: flags, headers, body, meta and overrides.
  * Appends nothing when all are plain. It is part of the crawl file's format. */
 void creel__request_pack(creel__buffer *out, const creel_request *req);

@@ -101,9 +101,11 @@ static creel_deferred *keep(creel_stage *self, creel_response *res)
 }
 
 CREEL_MIDDLEWARE(.name = "cache", .order = 900,
-                 .declares = CREEL_SETTINGS(
+                 .declares = CREEL__SETTINGS(
                      {"cache", CREEL_SETTING_BOOL, "false",
-                      "Keep responses in the crawl file, and answer from them, also with --again"},
+                      "Keep responses in the crawl file, and answer from them, also with --again",
+                      .scope = CREEL__PER_REQUEST},
                      {"cache_expiry", CREEL_SETTING_SECONDS, "0",
-                      "Age at which a cached response is fetched again; 0 for never"}),
+                      "Age at which a cached response is fetched again; 0 for never",
+                      .scope = CREEL__PER_REQUEST}),
                  .open = open_cache, .request = look_up, .response = keep);

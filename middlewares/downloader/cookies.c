@@ -255,10 +255,13 @@ bool creel_cookie_set(creel_crawl *crawl, const char *jar, const char *url, cons
 }
 
 CREEL_MIDDLEWARE(.name = "cookies", .order = 700,
-                 .declares = CREEL_SETTINGS(
-                     {"cookies", CREEL_SETTING_BOOL, "true", "Keep cookies and send them back"},
+                 .declares = CREEL__SETTINGS(
+                     {"cookies", CREEL_SETTING_BOOL, "true", "Keep cookies and send them back",
+                      .scope = CREEL__PER_REQUEST},
                      {"cookie_jar", CREEL_SETTING_TEXT, "default",
-                      "Name of the jar; override it on requests to keep sessions apart"},
-                     {"cookies_file", CREEL_SETTING_TEXT, NULL, "A cookies.txt to import"}),
+                      "Name of the jar; override it on requests to keep sessions apart",
+                      .scope = CREEL__PER_REQUEST},
+                     {"cookies_file", CREEL_SETTING_TEXT, NULL, "A cookies.txt to import",
+                      .scope = CREEL__PER_CRAWL, .form = CREEL__PATH}),
                  .data_size = sizeof(cookies), .open = open_cookies, .close = close_cookies,
                  .request = send_cookies, .response = take_cookies);

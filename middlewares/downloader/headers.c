@@ -91,7 +91,8 @@ static creel_deferred *add_headers(creel_stage *self, creel_request *req)
 }
 
 CREEL_MIDDLEWARE(.name = "headers", .order = 400,
-                 .declares = CREEL_SETTINGS({"headers", CREEL_SETTING_LIST, NULL,
-                                             "\"Name: value\" entries to send with every request"}),
+                 .declares = CREEL__SETTINGS({"headers", CREEL_SETTING_LIST, NULL,
+                                              "\"Name: value\" entries to send with every request",
+                                              .scope = CREEL__PER_CRAWL, .form = CREEL__HEADER}),
                  .data_size = sizeof(headers), .open = open_headers, .close = close_headers,
                  .request = add_headers);

@@ -104,8 +104,10 @@ static creel_deferred *open_meta_refresh(creel_stage *self)
 
 CREEL_MIDDLEWARE(.name = "meta_refresh", .order = 580,
                  .declares =
-                     CREEL_SETTINGS({"meta_refresh", CREEL_SETTING_BOOL, "true",
-                                     "Follow <meta http-equiv=refresh> as a redirect"},
-                                    {"meta_refresh_max_delay", CREEL_SETTING_SECONDS, "100",
-                                     "A refresh that waits this long or longer is not followed"}),
+                     CREEL__SETTINGS({"meta_refresh", CREEL_SETTING_BOOL, "true",
+                                      "Follow <meta http-equiv=refresh> as a redirect",
+                                      .scope = CREEL__PER_REQUEST},
+                                     {"meta_refresh_max_delay", CREEL_SETTING_SECONDS, "100",
+                                      "A refresh that waits this long or longer is not followed",
+                                      .scope = CREEL__PER_REQUEST}),
                  .open = open_meta_refresh, .response = follow_refresh);

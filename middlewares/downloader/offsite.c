@@ -66,12 +66,15 @@ static creel_deferred *check_redirect(creel_stage *self, creel_request *req)
 }
 
 CREEL_MIDDLEWARE(.name = "offsite", .order = 50,
-                 .declares = CREEL_SETTINGS(
+                 .declares = CREEL__SETTINGS(
                      {"allowed_domains", CREEL_SETTING_LIST, NULL,
-                      "Domains whose links are followed, with their subdomains; none for all"},
+                      "Domains whose links are followed, with their subdomains; none for all",
+                      .scope = CREEL__PER_CRAWL},
                      {"stay_on_host", CREEL_SETTING_BOOL, "false",
-                      "Follow links only to the start URLs' hosts and allowed_domains"},
+                      "Follow links only to the start URLs' hosts and allowed_domains",
+                      .scope = CREEL__PER_CRAWL},
                      {"allow_offsite", CREEL_SETTING_BOOL, "false",
-                      "As a request's override, exempts it from both of those"}),
+                      "As a request's override, exempts it from both of those",
+                      .scope = CREEL__PER_REQUEST}),
                  .data_size = sizeof(creel__sites), .open = open_offsite, .close = close_offsite,
                  .request = check_redirect);

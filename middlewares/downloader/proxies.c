@@ -104,7 +104,9 @@ static creel_deferred *rest_proxy(creel_stage *self, const creel_request *req,
 }
 
 CREEL_MIDDLEWARE(.name = "proxies", .order = 750,
-                 .declares = CREEL_SETTINGS({"proxies", CREEL_SETTING_LIST, NULL,
-                                             "Proxy URLs that requests take in turn"}),
+                 .declares = CREEL__SETTINGS({"proxies", CREEL_SETTING_LIST, NULL,
+                                              "Proxy URLs that requests take in turn",
+                                              .scope = CREEL__PER_CRAWL,
+                                              .form = CREEL__SERVER_URL}),
                  .data_size = sizeof(proxies), .open = open_proxies, .close = close_proxies,
                  .request = choose_proxy, .error = rest_proxy);

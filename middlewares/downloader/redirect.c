@@ -104,8 +104,10 @@ static creel_deferred *open_redirect(creel_stage *self)
 }
 
 CREEL_MIDDLEWARE(.name = "redirect", .order = 600,
-                 .declares = CREEL_SETTINGS(
+                 .declares = CREEL__SETTINGS(
                      {"follow_redirects", CREEL_SETTING_BOOL, "true",
-                      "Follow redirects; to see one in a callback, also set allow_status"},
-                     {"max_redirects", CREEL_SETTING_INT, "20", "Most redirects for one request"}),
+                      "Follow redirects; to see one in a callback, also set allow_status",
+                      .scope = CREEL__PER_REQUEST},
+                     {"max_redirects", CREEL_SETTING_INT, "20", "Most redirects for one request",
+                      .scope = CREEL__PER_REQUEST}),
                  .open = open_redirect, .response = follow_location);

@@ -19,6 +19,7 @@ static creel_deferred *look_up(creel_stage *self, creel_request *req)
 }
 
 CREEL_MIDDLEWARE(.name = "replay", .order = 10,
-                 .declares = CREEL_SETTINGS({"replay", CREEL_SETTING_BOOL, "false",
-                                             "Answer from stored responses, and skip the rest"}),
+                 .declares = CREEL__SETTINGS({"replay", CREEL_SETTING_BOOL, "false",
+                                              "Answer from stored responses, and skip the rest",
+                                              .scope = CREEL__PER_CRAWL}),
                  .open = open_replay, .request = look_up);

@@ -105,12 +105,14 @@ static creel_deferred *check_error(creel_stage *self, const creel_request *req,
 }
 
 CREEL_MIDDLEWARE(.name = "retry", .order = 550,
-                 .declares = CREEL_SETTINGS(
+                 .declares = CREEL__SETTINGS(
                      {"retry_status", CREEL_SETTING_LIST, "408,429,500,502,503,504,522,524",
-                      "Statuses that are tried again"},
+                      "Statuses that are tried again", .scope = CREEL__PER_REQUEST},
                      {"retry_wait", CREEL_SETTING_SECONDS, "1",
-                      "Wait before the first retry; it doubles with each one"},
+                      "Wait before the first retry; it doubles with each one",
+                      .scope = CREEL__PER_REQUEST},
                      {"retry_max_wait", CREEL_SETTING_SECONDS, "5m",
-                      "Longest wait before a retry, whatever Retry-After says"}),
+                      "Longest wait before a retry, whatever Retry-After says",
+                      .scope = CREEL__PER_REQUEST}),
                  .data_size = sizeof(retry), .open = open_retry, .response = check_response,
                  .error = check_error, .host_data_size = sizeof(creel__busy_host));

@@ -103,7 +103,8 @@ static creel_deferred *fill_not_modified(creel_stage *self, creel_response *res)
 }
 
 CREEL_MIDDLEWARE(.name = "revalidate", .order = 570,
-                 .declares = CREEL_SETTINGS(
+                 .declares = CREEL__SETTINGS(
                      {"revalidate", CREEL_SETTING_BOOL, "true",
-                      "With store_bodies, a later pass downloads only pages that have changed"}),
+                      "With store_bodies, a later pass downloads only pages that have changed",
+                      .scope = CREEL__PER_REQUEST}),
                  .open = open_revalidate, .request = ask_if_changed, .response = fill_not_modified);

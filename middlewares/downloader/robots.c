@@ -234,11 +234,13 @@ static creel_deferred *check_request(creel_stage *self, creel_request *req)
 }
 
 CREEL_MIDDLEWARE(.name = "robots", .order = 100,
-                 .declares = CREEL_SETTINGS(
-                     {"robots", CREEL_SETTING_BOOL, "true", "Obey robots.txt"},
+                 .declares = CREEL__SETTINGS(
+                     {"robots", CREEL_SETTING_BOOL, "true", "Obey robots.txt",
+                      .scope = CREEL__PER_REQUEST},
                      {"robots_agent", CREEL_SETTING_TEXT, NULL,
-                      "Name to look for in robots.txt, if not the first word of the User-Agent"},
+                      "Name to look for in robots.txt, if not the first word of the User-Agent",
+                      .scope = CREEL__PER_CRAWL},
                      {"robots_max_delay", CREEL_SETTING_SECONDS, "60",
-                      "Longest Crawl-delay that is obeyed in full"}),
+                      "Longest Crawl-delay that is obeyed in full", .scope = CREEL__PER_CRAWL}),
                  .open = open_robots, .request = check_request, .host_data_size = sizeof(host),
                  .clear_host_data = clear_host);

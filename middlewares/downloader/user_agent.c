@@ -10,7 +10,8 @@ static creel_deferred *introduce(creel_stage *self, creel_request *req)
 }
 
 CREEL_MIDDLEWARE(.name = "user_agent", .order = 500,
-                 .declares = CREEL_SETTINGS({"user_agent", CREEL_SETTING_TEXT,
-                                             "Creel/" CREEL_VERSION " (web crawler)",
-                                             "The User-Agent header; add a way to reach you"}),
+                 .declares = CREEL__SETTINGS({"user_agent", CREEL_SETTING_TEXT,
+                                              "Creel/" CREEL_VERSION " (web crawler)",
+                                              "The User-Agent header; add a way to reach you",
+                                              .scope = CREEL__PER_REQUEST}),
                  .request = introduce);

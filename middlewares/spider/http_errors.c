@@ -21,7 +21,8 @@ static creel_deferred *check_status(creel_stage *self, creel_response *res)
 }
 
 CREEL_SPIDER_MIDDLEWARE(.name = "http_errors", .order = 50,
-                        .declares = CREEL_SETTINGS(
+                        .declares = CREEL__SETTINGS(
                             {"allow_status", CREEL_SETTING_LIST, NULL,
-                             "Statuses outside 2xx that reach the callback: 404, 5xx or all"}),
+                             "Statuses outside 2xx that reach the callback: 404, 5xx or all",
+                             .scope = CREEL__PER_REQUEST}),
                         .open = open_http_errors, .response = check_status);

@@ -22,8 +22,10 @@ static creel_deferred *check_position(creel_stage *self, const creel_response *f
     return creel_drop("links_per_page");
 }
 
-CREEL_SPIDER_MIDDLEWARE(
-        .name = "links_per_page", .order = 950,
-        .declares = CREEL_SETTINGS({"max_links_per_page", CREEL_SETTING_INT, "100000",
-                                    "Most links followed from one page; 0 for all"}),
-        .data_size = sizeof(size_t), .open = open_links_per_page, .request = check_position);
+CREEL_SPIDER_MIDDLEWARE(.name = "links_per_page", .order = 950,
+                        .declares = CREEL__SETTINGS({"max_links_per_page", CREEL_SETTING_INT,
+                                                     "100000",
+                                                     "Most links followed from one page; 0 for all",
+                                                     .scope = CREEL__PER_CRAWL}),
+                        .data_size = sizeof(size_t), .open = open_links_per_page,
+                        .request = check_position);

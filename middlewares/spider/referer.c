@@ -81,8 +81,9 @@ static creel_deferred *add_referer(creel_stage *self, const creel_response *from
 }
 
 CREEL_SPIDER_MIDDLEWARE(.name = "referer", .order = 700,
-                        .declares = CREEL_SETTINGS(
-                            {"referer_policy", CREEL_SETTING_TEXT, "no-referrer-when-downgrade",
-                             "The Referrer Policy of pages that state none"}),
+                        .declares = CREEL__SETTINGS({"referer_policy", CREEL_SETTING_TEXT,
+                                                     "no-referrer-when-downgrade",
+                                                     "The Referrer Policy of pages that state none",
+                                                     .scope = CREEL__PER_REQUEST}),
                         .data_size = sizeof(referer), .open = open_referer, .close = close_referer,
                         .request = add_referer, .skips_duplicates = true);

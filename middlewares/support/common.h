@@ -1,6 +1,8 @@
-/* common.h: small things that several middlewares need, made from the public API alone. */
+/* common.h: small things that several middlewares need, which call only the public API. */
 #ifndef CREEL_MIDDLEWARES_SUPPORT_COMMON_H
 #define CREEL_MIDDLEWARES_SUPPORT_COMMON_H
+
+#include "base/setting_spec.h"
 
 #include <creel/creel.h>
 

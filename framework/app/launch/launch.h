@@ -99,7 +99,7 @@ creel_value *creel__launch_mask(creel__launch *launch, creel__masking masking,
 /* Whether a setting's value is a secret, or has a password inside. */
 bool creel__setting_is_secret(const creel__setting *setting);
 /* share.c: before the file is opened, once it is, and once the crawl is made. */
-extern const creel_setting_row creel__share_settings[];
+extern const creel_setting_row *const creel__share_settings;
 bool creel__launch_plan_sharing(creel__launch *launch);
 bool creel__launch_check_sharing(creel__launch *launch);
 void creel__launch_share(creel__launch *launch);

@@ -20,14 +20,6 @@ static const char *absolute(creel__arena *arena, const char *path)
     return whole;
 }
 
-static bool names_a_path(const char *setting)
-{
-    const char *last_word = strrchr(setting, '_');
-
-    return strcmp(setting, "client_cert") == 0 || strcmp(setting, "client_key") == 0 ||
-           (last_word && (strcmp(last_word, "_file") == 0 || strcmp(last_word, "_dir") == 0));
-}
-
 static const creel_value *settings_to_keep(creel__launch *launch)
 {
     creel_value *map = creel__container_new(&launch->arena, CREEL_MAP);
@@ -39,7 +31,7 @@ static const creel_value *settings_to_keep(creel__launch *launch)
         if (setting->origin < CREEL__FROM_CRAWL_FILE || creel__setting_is_secret(setting))
             continue;
         creel_value_set_text(map, name,
-                             setting->row->type == CREEL_SETTING_TEXT && names_a_path(name)
+                             setting->row->form == CREEL__PATH
                                  ? absolute(&launch->arena, setting->text)
                                  : setting->text);
     }

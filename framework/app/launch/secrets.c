@@ -47,16 +47,15 @@ static creel__span credential_in(const char *header)
     return creel__span_of(NULL);
 }
 
-static creel__span secret_in(const creel_setting_row *row, const creel_value *value)
+static creel__span secret_in(const creel__setting_spec *row, const creel_value *value)
 {
     if (creel_value_type(value) != CREEL_TEXT)
         return creel__span_of(NULL);
     if (row->type == CREEL_SETTING_SECRET)
         return value->bytes;
-    if (strcmp(row->name, "headers") == 0)
+    if (row->form == CREEL__HEADER)
         return credential_in(value->bytes.data);
-    return password_in(value->bytes.data,
-                       strncmp(row->name, "prox", 4) == 0 || strcmp(row->name, "redis") == 0);
+    return password_in(value->bytes.data, row->form == CREEL__SERVER_URL);
 }
 
 bool creel__setting_is_secret(const creel__setting *setting)
@@ -124,7 +123,7 @@ void creel__launch_hide_secrets(creel__launch *launch)
         if (!creel__setting_is_secret(setting))
             continue;
         /* Redis's password is no part of the crawl, and a merged file is resumed without it. */
-        bool is_redis = strcmp(name, "redis") == 0 || strcmp(name, "redis_password") == 0;
+        bool is_redis = setting->row->scope == CREEL__PER_WORKER;
 
         hide(launch, is_redis ? NULL : creel__arena_printf(&launch->arena, "setting:%s", name),
              secret_in(setting->row, setting->value));

@@ -1,16 +1,36 @@
 /* share.c: makes a run one worker of a crawl that is shared through Redis. */
 #include "app/launch/launch.h"
 
-const creel_setting_row creel__share_settings[] = {
+static bool is_lease(const creel_value *value)
+{
+    return value->real >= 1 && value->real <= 86400;
+}
+
+static bool is_crawl_name(const creel_value *value)
+{
+    return !strchr(value->bytes.data, ':');
+}
+
+static const creel__setting_check lease = {is_lease, "from 1 s to a day"};
+static const creel__setting_check crawl_name = {is_crawl_name, "a name without a colon"};
+
+static const creel__setting_spec settings[] = {
     {"redis", CREEL_SETTING_TEXT, NULL,
-     "Share the crawl through redis://HOST:PORT/DB or unix:///PATH"},
-    {"redis_password", CREEL_SETTING_SECRET, NULL, "Redis's password, if the URL has none"},
-    {"redis_crawl", CREEL_SETTING_TEXT, NULL, "Name of the shared crawl; the spider's if unset"},
+     "Share the crawl through redis://HOST:PORT/DB or unix:///PATH", .scope = CREEL__PER_WORKER,
+     .form = CREEL__SERVER_URL},
+    {"redis_password", CREEL_SETTING_SECRET, NULL, "Redis's password, if the URL has none",
+     .scope = CREEL__PER_WORKER},
+    {"redis_crawl", CREEL_SETTING_TEXT, NULL, "Name of the shared crawl; the spider's if unset",
+     .scope = CREEL__PER_WORKER, .check = &crawl_name},
     {"redis_lease", CREEL_SETTING_SECONDS, "30",
-     "How long a silent worker keeps its requests and hosts"},
-    {"redis_wait", CREEL_SETTING_BOOL, "false", "Wait for more work when there is none"},
+     "How long a silent worker keeps its requests and hosts", .scope = CREEL__PER_WORKER,
+     .check = &lease},
+    {"redis_wait", CREEL_SETTING_BOOL, "false", "Wait for more work when there is none",
+     .scope = CREEL__PER_WORKER},
     {0},
 };
+
+const creel_setting_row *const creel__share_settings = CREEL__SETTINGS_IN(settings);
 
 static const char *text_of(const creel__launch *launch, const char *name)
 {
@@ -30,13 +50,7 @@ static bool read_options(creel__launch *launch, const char *url)
     fleet->waits = creel_value_bool(creel__settings_get(launch->settings, "redis_wait"), false);
     fleet->lease_seconds =
         creel_value_real(creel__settings_get(launch->settings, "redis_lease"), 0);
-    if (error)
-        return creel__launch_misuse(launch, "the setting redis cannot be used: %s", error);
-    if (!(fleet->lease_seconds >= 1 && fleet->lease_seconds <= 86400))
-        return creel__launch_misuse(launch, "the setting redis_lease must be from 1 s to a day");
-    if (fleet->crawl && strchr(fleet->crawl, ':'))
-        return creel__launch_misuse(launch, "the setting redis_crawl cannot hold a colon");
-    return true;
+    return !error || creel__launch_misuse(launch, "the setting redis cannot be used: %s", error);
 }
 
 /* A secret is hidden as "ARG" or "setting:NAME", and its parts under longer names. */

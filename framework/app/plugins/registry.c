@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static creel__declared *declared;
@@ -50,16 +52,27 @@ const void *creel__module_of_handle(void *handle)
     return map;
 }
 
+static int by_kind_and_name(const void *one, const void *other)
+{
+    const creel__declared *a = one, *b = other;
+
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
+}
+
 const creel__declared *creel__module_declarations(const void *module, creel__arena *arena)
 {
     pthread_mutex_lock(&lock);
 
     creel__declared *list = creel__arena_zalloc(arena, (declared_count + 1) * sizeof *list);
+    size_t count = 0;
 
-    for (size_t i = 0, count = 0; i < declared_count; i++) {
+    for (size_t i = 0; i < declared_count; i++) {
         if (declared[i].module == module)
             list[count++] = declared[i];
     }
     pthread_mutex_unlock(&lock);
+    /* Creel's own come from many files, in whatever order those were linked. */
+    if (module == creel__builtin_module())
+        qsort(list, count, sizeof *list, by_kind_and_name);
     return list;
 }

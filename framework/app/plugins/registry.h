@@ -28,7 +28,8 @@ const void *creel__builtin_module(void);
 const void *creel__host_module(void);
 /* The module that dlopen gave this handle for. */
 const void *creel__module_of_handle(void *handle);
-/* The module's declarations in the order made, in the arena; a NULL `declaration` ends them. */
+/* The module's declarations in the order made, or by kind and name for the built-in module. They
+ * are in the arena, and a NULL `declaration` ends them. */
 const creel__declared *creel__module_declarations(const void *module, creel__arena *arena);
 
 #endif

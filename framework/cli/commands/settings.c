@@ -55,15 +55,22 @@ static void add_json(creel__buffer *out, creel__arena *arena, const creel__setti
 
 static void add_markdown(creel__buffer *out, const creel__setting *setting)
 {
-    const creel_setting_row *row = setting->row;
+    static const char *const scopes[] = {[CREEL__PER_CRAWL] = "crawl",
+                                         [CREEL__PER_REQUEST] = "request",
+                                         [CREEL__PER_WORKER] = "worker"};
+    static const char *const forms[] = {[CREEL__PLAIN] = "",
+                                        [CREEL__PATH] = " (path)",
+                                        [CREEL__SERVER_URL] = " (may hold a secret)",
+                                        [CREEL__HEADER] = " (may hold a secret)"};
+    const creel__setting_spec *row = setting->row;
     const char *quote = row->fallback ? "`" : "";
 
-    creel__buffer_printf(out, "| `%s` | %s | %s%s%s | ", row->name,
-                         creel__setting_type_name(row->type), quote,
-                         row->fallback ? row->fallback : "", quote);
+    creel__buffer_printf(out, "| `%s` | %s%s | %s | %s%s%s | ", row->name,
+                         creel__setting_type_name(row->type), forms[row->form], scopes[row->scope],
+                         quote, row->fallback ? row->fallback : "", quote);
     for (const char *c = help_of(setting); *c; c++)
         creel__buffer_printf(out, "%s%c", strchr("|<*", *c) ? "\\" : "", *c);
-    creel__buffer_add_text(out, " |\n");
+    creel__buffer_printf(out, " | %s |\n", row->check ? row->check->expected : "");
 }
 
 static void print_all(creel__args *args, const creel__settings *settings)
@@ -77,7 +84,8 @@ static void print_all(creel__args *args, const creel__settings *settings)
     if (json)
         creel__buffer_add_char(&out, '[');
     if (markdown)
-        creel__buffer_add_text(&out, "| Setting | Type | Default | Meaning |\n|---|---|---|---|\n");
+        creel__buffer_add_text(&out, "| Setting | Type | Scope | Default | Meaning | Must be "
+                                     "|\n|---|---|---|---|---|---|\n");
     for (size_t i = 0; (setting = creel__settings_at(settings, i)); i++) {
         if (setting->origin == CREEL__FROM_DEFAULT && creel__flag(args, "changed"))
             continue;

@@ -58,12 +58,14 @@ static void print_command(FILE *out, const creel__command *command)
     }
 }
 
-static void print_setting(FILE *out, const creel_setting_row *row)
+static void print_setting(FILE *out, const creel__setting_spec *row)
 {
     print_line(out, ".TP\n\\fB", row->name, "\\fR");
     fprintf(out, " (%s", creel__setting_type_name(row->type));
     if (row->fallback && *row->fallback)
         print_line(out, ", default ", row->fallback, "");
+    if (row->check)
+        print_line(out, ", must be ", row->check->expected, "");
     print_line(out, ")\n", row->help, "\n");
 }
 

@@ -9,7 +9,7 @@
 #include <creel/creel.h>
 
 /* The settings that the engine itself reads. */
-extern const creel_setting_row creel__engine_settings[];
+extern const creel_setting_row *const creel__engine_settings;
 
 /* Where start requests come from. `run` is a coroutine that calls creel_start. Once it has returned
  * without creel_error, a source of that name does not run again in the pass; until then it runs

@@ -1,58 +1,128 @@
 /* settings.c: the settings that the engine itself reads. Stages declare their own. */
 #include "engine/crawl/engine.h"
+#include "text/charset.h"
 
-const creel_setting_row creel__engine_settings[] = {
-    {"concurrency", CREEL_SETTING_INT, "100", "Most requests in flight"},
-    {"concurrency_per_host", CREEL_SETTING_INT, "8", "Most requests in flight to one host"},
-    {"delay", CREEL_SETTING_SECONDS, "0", "Time between two requests to one host"},
-    {"delay_spread", CREEL_SETTING_REAL, "0.5", "How far each delay varies at random, from 0 to 1"},
+#include <unistd.h>
+
+static bool is_positive(const creel_value *value)
+{
+    return value->integer >= 1;
+}
+
+static bool is_fraction(const creel_value *value)
+{
+    return value->real >= 0 && value->real <= 1;
+}
+
+static bool is_charset(const creel_value *value)
+{
+    return creel__charset_for_label(value->bytes) != NULL;
+}
+
+static bool is_decimal_mark(const creel_value *value)
+{
+    return value->bytes.len == 1 && strchr(".,", *value->bytes.data);
+}
+
+static bool is_readable(const creel_value *value)
+{
+    return access(value->bytes.data, R_OK) == 0;
+}
+
+static const creel__setting_check positive = {is_positive, "1 or more"};
+static const creel__setting_check fraction = {is_fraction, "from 0 to 1"};
+static const creel__setting_check charset = {is_charset, "a charset such as UTF-8 or GBK"};
+static const creel__setting_check decimal_mark = {is_decimal_mark, "\".\" or \",\""};
+static const creel__setting_check readable = {is_readable, "a file that can be read"};
+
+static const creel__setting_spec settings[] = {
+    {"concurrency", CREEL_SETTING_INT, "100", "Most requests in flight", .scope = CREEL__PER_CRAWL,
+     .check = &positive},
+    {"concurrency_per_host", CREEL_SETTING_INT, "8", "Most requests in flight to one host",
+     .scope = CREEL__PER_CRAWL, .check = &positive},
+    {"delay", CREEL_SETTING_SECONDS, "0", "Time between two requests to one host",
+     .scope = CREEL__PER_CRAWL},
+    {"delay_spread", CREEL_SETTING_REAL, "0.5", "How far each delay varies at random, from 0 to 1",
+     .scope = CREEL__PER_CRAWL, .check = &fraction},
     {"host_concurrency", CREEL_SETTING_LIST, NULL,
-     "DOMAIN=N entries that replace concurrency_per_host"},
-    {"host_delay", CREEL_SETTING_LIST, NULL, "DOMAIN=TIME entries that replace delay"},
-    {"retries", CREEL_SETTING_INT, "3", "Most times that a request is tried again"},
+     "DOMAIN=N entries that replace concurrency_per_host", .scope = CREEL__PER_CRAWL},
+    {"host_delay", CREEL_SETTING_LIST, NULL, "DOMAIN=TIME entries that replace delay",
+     .scope = CREEL__PER_CRAWL},
+    {"retries", CREEL_SETTING_INT, "3", "Most times that a request is tried again",
+     .scope = CREEL__PER_REQUEST},
     {"outage_limit", CREEL_SETTING_SECONDS, "5m",
-     "How long to wait for a host that has stopped answering"},
+     "How long to wait for a host that has stopped answering", .scope = CREEL__PER_CRAWL},
 
-    {"timeout", CREEL_SETTING_SECONDS, "30", "Longest time for one download; 0 for none"},
-    {"connect_timeout", CREEL_SETTING_SECONDS, "10", "Longest time to connect"},
-    {"stall_timeout", CREEL_SETTING_SECONDS, "0", "Longest time without a byte; 0 for none"},
+    {"timeout", CREEL_SETTING_SECONDS, "30", "Longest time for one download; 0 for none",
+     .scope = CREEL__PER_REQUEST},
+    {"connect_timeout", CREEL_SETTING_SECONDS, "10", "Longest time to connect",
+     .scope = CREEL__PER_REQUEST},
+    {"stall_timeout", CREEL_SETTING_SECONDS, "0", "Longest time without a byte; 0 for none",
+     .scope = CREEL__PER_REQUEST},
     {"max_connections", CREEL_SETTING_INT, "0",
-     "Most connections kept open; 0 for twice the concurrency"},
-    {"dns_cache_time", CREEL_SETTING_SECONDS, "5m", "How long a looked-up address is used"},
-    {"resolve", CREEL_SETTING_LIST, NULL, "HOST=ADDRESS entries that stand in for DNS"},
-    {"http2", CREEL_SETTING_BOOL, "true", "Offer HTTP/2 over TLS"},
-    {"verify_tls", CREEL_SETTING_BOOL, "true", "Check servers' certificates"},
+     "Most connections kept open; 0 for twice the concurrency", .scope = CREEL__PER_CRAWL},
+    {"dns_cache_time", CREEL_SETTING_SECONDS, "5m", "How long a looked-up address is used",
+     .scope = CREEL__PER_CRAWL},
+    {"resolve", CREEL_SETTING_LIST, NULL, "HOST=ADDRESS entries that stand in for DNS",
+     .scope = CREEL__PER_CRAWL},
+    {"http2", CREEL_SETTING_BOOL, "true", "Offer HTTP/2 over TLS", .scope = CREEL__PER_REQUEST},
+    {"verify_tls", CREEL_SETTING_BOOL, "true", "Check servers' certificates",
+     .scope = CREEL__PER_REQUEST},
     {"ca_file", CREEL_SETTING_TEXT, NULL,
-     "PEM file of certificate authorities to trust instead of the system's"},
-    {"client_cert", CREEL_SETTING_TEXT, NULL, "PEM file with a client certificate"},
-    {"client_key", CREEL_SETTING_TEXT, NULL, "PEM file with its key, if that is apart"},
-    {"client_key_password", CREEL_SETTING_SECRET, NULL, "Password of that key"},
+     "PEM file of certificate authorities to trust instead of the system's",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH, .check = &readable},
+    {"client_cert", CREEL_SETTING_TEXT, NULL, "PEM file with a client certificate",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH, .check = &readable},
+    {"client_key", CREEL_SETTING_TEXT, NULL, "PEM file with its key, if that is apart",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH, .check = &readable},
+    {"client_key_password", CREEL_SETTING_SECRET, NULL, "Password of that key",
+     .scope = CREEL__PER_CRAWL},
     {"proxy", CREEL_SETTING_TEXT, NULL,
-     "Proxy URL (http, https, socks4, socks5 or socks5h), or \"none\""},
+     "Proxy URL (http, https, socks4, socks5 or socks5h), or \"none\"", .scope = CREEL__PER_REQUEST,
+     .form = CREEL__SERVER_URL},
     {"allow_private", CREEL_SETTING_BOOL, "false",
-     "Let a crawl of public hosts reach loopback, private and link-local addresses"},
+     "Let a crawl of public hosts reach loopback, private and link-local addresses",
+     .scope = CREEL__PER_REQUEST},
 
-    {"max_body", CREEL_SETTING_SIZE, "64MB", "Largest body, as sent and once decompressed"},
-    {"body_budget", CREEL_SETTING_SIZE, "256MB", "Most bytes in all the bodies in flight"},
+    {"max_body", CREEL_SETTING_SIZE, "64MB", "Largest body, as sent and once decompressed",
+     .scope = CREEL__PER_REQUEST},
+    {"body_budget", CREEL_SETTING_SIZE, "256MB", "Most bytes in all the bodies in flight",
+     .scope = CREEL__PER_CRAWL},
     {"memory_limit", CREEL_SETTING_SIZE, "0",
-     "Slow down near this much memory, and stop past it; 0 for none"},
-    {"queue_window", CREEL_SETTING_INT, "50000", "Most queued requests held in memory"},
-    {"threads", CREEL_SETTING_INT, "0", "Threads for parsing; 0 for one per core"},
-    {"slow_callback", CREEL_SETTING_SECONDS, "30", "Warn of a callback that has run this long"},
+     "Slow down near this much memory, and stop past it; 0 for none", .scope = CREEL__PER_CRAWL},
+    {"queue_window", CREEL_SETTING_INT, "50000", "Most queued requests held in memory",
+     .scope = CREEL__PER_CRAWL, .check = &positive},
+    {"threads", CREEL_SETTING_INT, "0", "Threads for parsing; 0 for one per core",
+     .scope = CREEL__PER_CRAWL},
+    {"slow_callback", CREEL_SETTING_SECONDS, "30", "Warn of a callback that has run this long",
+     .scope = CREEL__PER_CRAWL},
 
-    {"depth_limit", CREEL_SETTING_INT, NULL, "Most links between a start URL and a page"},
-    {"max_time", CREEL_SETTING_SECONDS, "0", "Stop after running this long; 0 for never"},
-    {"max_pages", CREEL_SETTING_INT, "0", "Stop when this many requests are done; 0 for never"},
-    {"max_items", CREEL_SETTING_INT, "0", "Stop when this many items are stored; 0 for never"},
+    {"depth_limit", CREEL_SETTING_INT, NULL, "Most links between a start URL and a page",
+     .scope = CREEL__PER_CRAWL},
+    {"max_time", CREEL_SETTING_SECONDS, "0", "Stop after running this long; 0 for never",
+     .scope = CREEL__PER_CRAWL},
+    {"max_pages", CREEL_SETTING_INT, "0", "Stop when this many requests are done; 0 for never",
+     .scope = CREEL__PER_CRAWL},
+    {"max_items", CREEL_SETTING_INT, "0", "Stop when this many items are stored; 0 for never",
+     .scope = CREEL__PER_CRAWL},
     {"max_errors", CREEL_SETTING_INT, "0",
-     "Stop when this many requests and items have failed; 0 for never"},
-    {"min_items", CREEL_SETTING_INT, "0", "Exit with status 1 if fewer items were stored"},
-    {"max_failed", CREEL_SETTING_INT, NULL, "Exit with status 1 if more requests failed"},
+     "Stop when this many requests and items have failed; 0 for never", .scope = CREEL__PER_CRAWL},
+    {"min_items", CREEL_SETTING_INT, "0", "Exit with status 1 if fewer items were stored",
+     .scope = CREEL__PER_CRAWL},
+    {"max_failed", CREEL_SETTING_INT, NULL, "Exit with status 1 if more requests failed",
+     .scope = CREEL__PER_CRAWL},
 
-    {"encoding", CREEL_SETTING_TEXT, "UTF-8", "Charset of pages that declare none"},
-    {"force_encoding", CREEL_SETTING_TEXT, NULL, "Charset of pages, whatever they declare"},
-    {"decimal_mark", CREEL_SETTING_TEXT, ".", "What stands before a number's fraction: . or ,"},
-    {"store_bodies", CREEL_SETTING_BOOL, "false", "Keep responses, compressed, in creel_responses"},
-    {"store_links", CREEL_SETTING_BOOL, "false", "Keep every link and its text in creel_links"},
+    {"encoding", CREEL_SETTING_TEXT, "UTF-8", "Charset of pages that declare none",
+     .scope = CREEL__PER_REQUEST, .check = &charset},
+    {"force_encoding", CREEL_SETTING_TEXT, NULL, "Charset of pages, whatever they declare",
+     .scope = CREEL__PER_REQUEST, .check = &charset},
+    {"decimal_mark", CREEL_SETTING_TEXT, ".", "What stands before a number's fraction: . or ,",
+     .scope = CREEL__PER_REQUEST, .check = &decimal_mark},
+    {"store_bodies", CREEL_SETTING_BOOL, "false", "Keep responses, compressed, in creel_responses",
+     .scope = CREEL__PER_CRAWL},
+    {"store_links", CREEL_SETTING_BOOL, "false", "Keep every link and its text in creel_links",
+     .scope = CREEL__PER_CRAWL},
     {0},
 };
+
+const creel_setting_row *const creel__engine_settings = CREEL__SETTINGS_IN(settings);

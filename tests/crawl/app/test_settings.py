@@ -109,8 +109,16 @@ class Settings(CrawlTest):
         self.assertEqual(self.listed(self.spider(SPIDER))["colour"], ("blue", "config file"))
         self.assertIn('no setting "colour"', self.crawl(self.server.url(), status=1).stderr)
 
+    def test_built_in_stages_are_listed_by_kind_and_name(self):
+        rows = json.loads(self.creel("settings", "--format", "json").stdout)
+        filters = [row["name"] for row in rows if "this filter" in row["help"]]
+        spider = [row["name"] for row in rows if "this spider middleware" in row["help"]]
+        self.assertIn("stage.offsite_links", spider[1:-1])
+        self.assertEqual((filters, spider), (sorted(filters), sorted(spider)))
+
     def test_the_reference_is_current(self):
-        table = (ROOT / "docs/settings.md").read_text().partition("## Reference\n\n")[2]
+        manual = (ROOT / "docs/settings.md").read_text()
+        table = manual[manual.index("| Setting | Type |"):]
         self.assertEqual(
             table,
             self.creel("settings", "--format", "markdown").stdout,

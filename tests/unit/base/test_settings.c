@@ -109,6 +109,53 @@ static void a_row_may_be_declared_twice_with_one_type(void **state)
                         "the setting wait is declared both as time and as integer");
 }
 
+static bool is_even(const creel_value *value)
+{
+    return value->integer % 2 == 0;
+}
+
+static const creel__setting_check even = {is_even, "even"};
+static const creel_setting_row *const own_rows = CREEL__SETTINGS(
+    {"pairs", CREEL_SETTING_INT, NULL, "", .scope = CREEL__PER_REQUEST, .check = &even},
+    {"log_file", CREEL_SETTING_TEXT, NULL, "", .scope = CREEL__PER_CRAWL},
+    {"profile", CREEL_SETTING_TEXT, NULL, "", .scope = CREEL__PER_CRAWL, .form = CREEL__PATH});
+
+static const creel__setting_spec *row_of(const creel__settings *settings, const char *name)
+{
+    return creel__settings_find(settings, name)->row;
+}
+
+static void a_row_says_what_its_setting_is_whatever_the_name(void **state)
+{
+    assert_null(creel__settings_declare(*state, own_rows));
+    assert_int_equal(row_of(*state, "log_file")->form, CREEL__PLAIN);
+    assert_int_equal(row_of(*state, "log_file")->scope, CREEL__PER_CRAWL);
+    assert_int_equal(row_of(*state, "profile")->form, CREEL__PATH);
+
+    const creel__setting *pairs = creel__settings_find(*state, "pairs");
+
+    assert_null(creel__setting_fault(pairs->row, pairs->value));
+    assert_null(creel__settings_set(*state, "pairs", "2", CREEL__FROM_SPIDER));
+    assert_null(creel__setting_fault(pairs->row, pairs->value));
+    assert_null(creel__settings_set(*state, "pairs", "3", CREEL__FROM_SPIDER));
+    assert_string_equal(creel__setting_fault(pairs->row, pairs->value), "even");
+}
+
+static void a_plugins_row_is_per_request_and_named_for_its_form(void **state)
+{
+    static const creel_setting_row plugin[] = {{"out_dir", CREEL_SETTING_TEXT, NULL, ""},
+                                               {"proxy_pool", CREEL_SETTING_LIST, NULL, ""},
+                                               {"profile", CREEL_SETTING_TEXT, NULL, ""},
+                                               {0}};
+
+    assert_null(creel__settings_declare(*state, own_rows));
+    assert_null(creel__settings_declare(*state, plugin));
+    assert_int_equal(row_of(*state, "out_dir")->form, CREEL__PATH);
+    assert_int_equal(row_of(*state, "proxy_pool")->form, CREEL__SERVER_URL);
+    assert_int_equal(row_of(*state, "profile")->form, CREEL__PATH);
+    assert_int_equal(row_of(*state, "profile")->scope, CREEL__PER_REQUEST);
+}
+
 static void an_unknown_name_suggests_the_nearest(void **state)
 {
     static const char *const cases[][2] = {
@@ -137,6 +184,8 @@ int main(void)
         TEST(a_higher_origin_wins_in_any_order),
         TEST(empty_text_takes_an_optional_value_away),
         TEST(a_row_may_be_declared_twice_with_one_type),
+        TEST(a_row_says_what_its_setting_is_whatever_the_name),
+        TEST(a_plugins_row_is_per_request_and_named_for_its_form),
         TEST(an_unknown_name_suggests_the_nearest),
     };
 
