@@ -8,7 +8,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "constant", .example = "currency=EUR", .name_ends = "=", .writes = true};
+    .setting = "constant", .example = "currency=EUR", .name_ends = "=", .creates_field = true};
 
 static creel_deferred *set_constants(creel_stage *self, creel_item *item)
 {

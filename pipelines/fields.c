@@ -34,7 +34,7 @@ static const char *parse_entry(const creel__field_syntax *syntax, const char *en
                             .name = name_between(dot ? dot + 1 : entry, end)};
     if (field->table && !*field->table)
         return "names no table before its dot";
-    if (field->name ? !*field->name : !syntax->wildcard)
+    if (field->name ? !*field->name : !syntax->allows_wildcard)
         return "names no field";
     if (syntax->name_ends && !*end)
         return "ends after the field's name";
@@ -51,7 +51,7 @@ creel_deferred *creel__fields_open(creel_stage *self, const creel__field_syntax 
         return creel_pass();
     }
     fields->setting = syntax->setting;
-    fields->writes = syntax->writes;
+    fields->creates_field = syntax->creates_field;
     fields->list = calloc(creel_value_count(entries), sizeof *fields->list);
     if (!fields->list)
         abort();
@@ -75,7 +75,7 @@ creel_deferred *creel__fields_close(creel_stage *self)
     for (size_t i = 0; i < fields->count; i++) {
         creel__field *field = &fields->list[i];
 
-        if (fields->saw_items && !field->met)
+        if (fields->saw_items && !field->seen_in_item)
             creel_log(CREEL_WARNING, "no item of this run had what \"%s\" names in the setting %s",
                       field->entry, fields->setting);
         free(field->table);
@@ -99,8 +99,9 @@ const creel__field *creel__fields_next(creel_stage *self, const creel_item *item
         /* As in SQL, a table's name ignores case. */
         if (field->table ? strcasecmp(field->table, creel_item_type(item)) != 0 : auxiliary)
             continue;
-        if (!field->met)
-            field->met = fields->writes || !field->name || creel_item_value(item, field->name);
+        if (!field->seen_in_item)
+            field->seen_in_item =
+                fields->creates_field || !field->name || creel_item_value(item, field->name);
         return field;
     }
     return NULL;

@@ -13,7 +13,7 @@ typedef struct creel__field {
     const char *rest;  /* what follows the field's name there */
     char *table;       /* NULL: every table */
     char *name;        /* NULL: every field */
-    bool met;          /* some item had it */
+    bool seen_in_item;
 } creel__field;
 
 /* A stage's data is this, or begins with it. */
@@ -21,15 +21,15 @@ typedef struct creel__fields {
     const char *setting;
     creel__field *list;
     size_t count;
-    bool writes, saw_items;
+    bool creates_field, saw_items;
 } creel__fields;
 
 typedef struct creel__field_syntax {
     const char *setting;
     const char *example;
     const char *name_ends; /* characters, one of which must follow the name; NULL: nothing does */
-    bool wildcard;         /* the name may be "*" */
-    bool writes;           /* the field need not exist beforehand */
+    bool allows_wildcard;  /* the name may be "*" */
+    bool creates_field;    /* the field need not exist beforehand */
     /* NULL, or what is wrong with the entry's `rest`. May itself be NULL. */
     const char *(*check)(const char *rest);
 } creel__field_syntax;

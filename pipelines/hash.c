@@ -15,7 +15,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "hash", .example = "name, product.name or *", .wildcard = true};
+    .setting = "hash", .example = "name, product.name or *", .allows_wildcard = true};
 
 static const char *target(const creel_stage *self)
 {

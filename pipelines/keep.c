@@ -24,21 +24,16 @@ typedef enum relation {
 typedef struct comparison {
     const char *sign;
     unsigned accepts;
-    bool orders, pattern;
+    bool is_ordering, is_pattern;
 } comparison;
 
 /* Longer signs come first. */
 static const comparison comparisons[] = {
-    {"<=", LESS | EQUAL, .orders = true},
-    {">=", GREATER | EQUAL, .orders = true},
-    {"!=", .accepts = LESS | GREATER | UNLIKE},
-    {"==", .accepts = EQUAL},
-    {"!~", UNLIKE, .pattern = true},
-    {"<", LESS, .orders = true},
-    {">", GREATER, .orders = true},
-    {"=", .accepts = EQUAL},
-    {"~", EQUAL, .pattern = true},
-    {0},
+    {"<=", LESS | EQUAL, .is_ordering = true},  {">=", GREATER | EQUAL, .is_ordering = true},
+    {"!=", .accepts = LESS | GREATER | UNLIKE}, {"==", .accepts = EQUAL},
+    {"!~", UNLIKE, .is_pattern = true},         {"<", LESS, .is_ordering = true},
+    {">", GREATER, .is_ordering = true},        {"=", .accepts = EQUAL},
+    {"~", EQUAL, .is_pattern = true},           {0},
 };
 
 /* The comparison that `rest` begins with, or NULL; `*operand` is what follows it. */
@@ -77,10 +72,11 @@ static relation relate(const creel_value *value, const comparison *how, const ch
 
     if (!text)
         return UNLIKE;
-    if (how->pattern)
+    if (how->is_pattern)
         return creel_regex_test(text, operand) ? EQUAL : UNLIKE;
     /* Text is equal only to the same text, so "007" is not 7; but "1000" is not less than 500. */
-    if ((how->orders || type == CREEL_INT || type == CREEL_REAL) && read_number(operand, &theirs)) {
+    if ((how->is_ordering || type == CREEL_INT || type == CREEL_REAL) &&
+        read_number(operand, &theirs)) {
         if (!read_number(text, &ours))
             return *text ? NOT_A_NUMBER : UNLIKE;
         return ours < theirs ? LESS : ours > theirs ? GREATER : EQUAL;
@@ -97,7 +93,7 @@ static creel_deferred *judge(const creel__field *field, const creel_value *value
     const char *operand = NULL;
     const comparison *how = parse_condition(field->rest, &operand);
     const creel_value *alone[] = {value, NULL};
-    bool negative = how->accepts & UNLIKE, met = negative;
+    bool negative = how->accepts & UNLIKE, passes = negative;
 
     CREEL_EACH(member, creel_value_type(value) == CREEL_LIST ? creel_value_members(value) : alone) {
         relation found = relate(member, how, operand);
@@ -107,9 +103,9 @@ static creel_deferred *judge(const creel__field *field, const creel_value *value
             return creel_fail("cannot tell whether %s, since \"%.80s\" is not a number; try "
                               "-s convert=%s=number",
                               field->entry, creel_value_text(member), field->name);
-        met = negative ? met && accepted : met || accepted;
+        passes = negative ? passes && accepted : passes || accepted;
     }
-    return met ? NULL : creel_drop(creel_format("not %s", field->entry));
+    return passes ? NULL : creel_drop(creel_format("not %s", field->entry));
 }
 
 static creel_deferred *keep(creel_stage *self, const creel_item *item)
@@ -128,12 +124,12 @@ static const char *check_condition(const char *rest)
     const char *operand = NULL;
     const comparison *how = parse_condition(rest, &operand);
 
-    if (!how || (!how->pattern && *operand && strchr("=<>~", *operand)))
+    if (!how || (!how->is_pattern && *operand && strchr("=<>~", *operand)))
         return "has none of = != < <= > >= ~ !~";
-    if (how->orders && !*operand)
+    if (how->is_ordering && !*operand)
         return "has nothing to compare with";
     /* A malformed pattern fails the open hook, rather than every item. */
-    if (how->pattern)
+    if (how->is_pattern)
         creel_regex_test("", operand);
     return NULL;
 }

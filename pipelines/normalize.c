@@ -22,7 +22,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "normalize", .example = "name, product.name or *", .wildcard = true};
+    .setting = "normalize", .example = "name, product.name or *", .allows_wildcard = true};
 
 /* Joiners and direction marks stay: Persian, Indic scripts and emoji need them. */
 static bool is_invisible(UChar c)

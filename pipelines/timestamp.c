@@ -10,7 +10,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "timestamp", .example = "seen_at or product.seen_at", .writes = true};
+    .setting = "timestamp", .example = "seen_at or product.seen_at", .creates_field = true};
 
 static creel_deferred *stamp(creel_stage *self, creel_item *item)
 {

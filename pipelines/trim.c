@@ -12,7 +12,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "trim", .example = "name, product.name or *", .wildcard = true};
+    .setting = "trim", .example = "name, product.name or *", .allows_wildcard = true};
 
 static void trim_text(creel_value *into, const char *key, const creel_value *value, void *data)
 {

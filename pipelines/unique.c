@@ -12,7 +12,7 @@ static const creel__setting_spec settings[] = {
 };
 
 static const creel__field_syntax syntax = {
-    .setting = "unique", .example = "sku, product.sku or *", .wildcard = true};
+    .setting = "unique", .example = "sku, product.sku or *", .allows_wildcard = true};
 
 static creel_deferred *drop_repeats(creel_stage *self, const creel_item *item)
 {

@@ -37,9 +37,9 @@ static creel__step *append(creel_deferred *deferred, creel__step contents)
 /* Runs the step if it suits the result, and then its destructor. */
 static creel_deferred *use_up(const creel__step *step, const creel_result *result)
 {
-    bool suits = step->kind != (result->code == CREEL_OK ? ON_FAILURE : ON_SUCCESS);
+    bool step_applies = step->kind != (result->code == CREEL_OK ? ON_FAILURE : ON_SUCCESS);
     creel__scope *previous = creel__scope_enter(step->scope);
-    creel_deferred *next = suits && step->run ? step->run(result, step->data) : NULL;
+    creel_deferred *next = step_applies && step->run ? step->run(result, step->data) : NULL;
 
     if (step->free_data)
         step->free_data(step->data);

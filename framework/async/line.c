@@ -32,8 +32,8 @@ static void leave(creel_deferred *deferred, void *data)
     if (!line)
         return;
     creel__list_remove(&line->waiters, &self->place);
-    if (line->deserted && creel__line_empty(line))
-        line->deserted(line);
+    if (line->on_abandoned && creel__line_empty(line))
+        line->on_abandoned(line);
     creel__result_unref(self->load);
     creel_deferred_unref(deferred);
 }

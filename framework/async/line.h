@@ -7,7 +7,7 @@
 
 typedef struct creel__line {
     creel__list waiters;
-    void (*deserted)(struct creel__line *line); /* its last waiter was cancelled; may be NULL */
+    void (*on_abandoned)(struct creel__line *line); /* its last waiter was cancelled; may be NULL */
 } creel__line;
 
 void creel__line_init(creel__line *line);

@@ -52,7 +52,7 @@ static void unref(creel_once *once)
     free(once);
 }
 
-static void vacate(const attempt *self)
+static void forget_attempt(const attempt *self)
 {
     if (self->once->current == self)
         self->once->current = NULL;
@@ -64,7 +64,7 @@ static void abandon(creel__line *line)
 {
     attempt *self = CREEL__CONTAINER(line, attempt, line);
 
-    vacate(self);
+    forget_attempt(self);
     creel_cancel(self->deferred);
 }
 
@@ -76,7 +76,7 @@ void creel_once_free(creel_once *once)
         attempt *running = once->current ? once->current : once->spare;
         creel_deferred *task = creel_deferred_ref(running->deferred);
 
-        vacate(running);
+        forget_attempt(running);
         creel__line_answer_all(&running->line, &creel__cancellation);
         creel_cancel(task);
         creel_deferred_unref(task);
@@ -102,7 +102,7 @@ static creel_deferred *end_attempt(const creel_result *result, void *data)
         once->remembered = creel__result_ref(result);
         once->version++;
     }
-    vacate(self);
+    forget_attempt(self);
     creel__list_remove(&live_attempts, &self->place);
     creel__line_answer_all(&self->line, result);
     creel_deferred_unref(self->deferred);
@@ -120,7 +120,7 @@ static creel_deferred *begin_attempt(creel_once *once, attempt **slot)
     self->id = ++last_id;
     creel__list_add(&live_attempts, &self->place);
     creel__line_init(&self->line);
-    self->line.deserted = abandon;
+    self->line.on_abandoned = abandon;
 
     creel_deferred *first = creel__line_join(&self->line, NULL);
     self->deferred = creel_spawn(run_task, self, NULL);

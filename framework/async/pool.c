@@ -15,7 +15,7 @@
 
 enum {
     BACKLOG_PER_WORKER = 24,
-    PATIENCE_MICROS = 2000
+    STALL_MICROS = 2000
 };
 
 struct creel__pool {
@@ -28,9 +28,9 @@ struct creel__pool {
     creel__mailbox *mailbox;
 
     /* The loop's own. */
-    struct event *end_of_turn, *patience;
-    bool end_of_turn_due, patience_due;
-    size_t submitted_before_turn, submitted_before_patience;
+    struct event *end_of_turn, *stall_timer;
+    bool end_of_turn_armed, stall_timer_armed;
+    size_t submitted_before_turn, submitted_before_timer;
     bool blocking;
     size_t thread_count, max_threads;
     pthread_t threads[];
@@ -108,13 +108,13 @@ static void wake_and_unlock(creel__pool *pool, size_t wanted)
     }
 }
 
-static void be_patient(creel__pool *pool, size_t backlog)
+static void arm_stall_timer(creel__pool *pool, size_t backlog)
 {
-    if (!backlog || pool->patience_due || pool->max_threads < 2)
+    if (!backlog || pool->stall_timer_armed || pool->max_threads < 2)
         return;
-    pool->patience_due = true;
-    pool->submitted_before_patience = pool->submitted;
-    event_add(pool->patience, &(struct timeval){.tv_usec = PATIENCE_MICROS});
+    pool->stall_timer_armed = true;
+    pool->submitted_before_timer = pool->submitted;
+    event_add(pool->stall_timer, &(struct timeval){.tv_usec = STALL_MICROS});
 }
 
 static void on_end_of_turn(evutil_socket_t fd, short what, void *data)
@@ -126,23 +126,23 @@ static void on_end_of_turn(evutil_socket_t fd, short what, void *data)
         event_add(pool->end_of_turn, &(struct timeval){0});
         return;
     }
-    pool->end_of_turn_due = false;
+    pool->end_of_turn_armed = false;
     pthread_mutex_lock(&pool->lock);
     size_t backlog = pool->submitted - pool->taken;
     wake_and_unlock(pool, (backlog + BACKLOG_PER_WORKER - 1) / BACKLOG_PER_WORKER);
-    be_patient(pool, backlog);
+    arm_stall_timer(pool, backlog);
 }
 
-static void on_patience_over(evutil_socket_t fd, short what, void *data)
+static void on_stall_timer(evutil_socket_t fd, short what, void *data)
 {
     creel__pool *pool = data;
 
-    pool->patience_due = false;
+    pool->stall_timer_armed = false;
     pthread_mutex_lock(&pool->lock);
     size_t backlog = pool->submitted - pool->taken;
-    bool overdue = backlog > pool->submitted - pool->submitted_before_patience;
+    bool overdue = backlog > pool->submitted - pool->submitted_before_timer;
     wake_and_unlock(pool, overdue ? pool->working + 1 : 0);
-    be_patient(pool, backlog);
+    arm_stall_timer(pool, backlog);
 }
 
 void creel__pool_submit(creel__pool *pool, creel__work *work)
@@ -158,8 +158,8 @@ void creel__pool_submit(creel__pool *pool, creel__work *work)
         return;
     }
     wake_and_unlock(pool, (backlog + BACKLOG_PER_WORKER / 2) / BACKLOG_PER_WORKER);
-    if (!pool->end_of_turn_due) {
-        pool->end_of_turn_due = true;
+    if (!pool->end_of_turn_armed) {
+        pool->end_of_turn_armed = true;
         event_active(pool->end_of_turn, 0, 0);
     }
 }
@@ -178,7 +178,7 @@ creel__pool *creel__pool_new(struct event_base *base, size_t max_threads)
     sem_init(&pool->wake, 0, 0);
     pool->mailbox = mailbox;
     pool->end_of_turn = event_new(base, -1, 0, on_end_of_turn, pool);
-    pool->patience = event_new(base, -1, 0, on_patience_over, pool);
+    pool->stall_timer = event_new(base, -1, 0, on_stall_timer, pool);
     pool->max_threads = max_threads;
     return pool;
 }
@@ -208,7 +208,7 @@ void creel__pool_free(creel__pool *pool)
         pthread_join(pool->threads[i], NULL);
     creel__mailbox_free(pool->mailbox);
     event_free(pool->end_of_turn);
-    event_free(pool->patience);
+    event_free(pool->stall_timer);
     sem_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     free(pool);

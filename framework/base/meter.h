@@ -28,7 +28,7 @@ static inline bool creel__metering(void)
 }
 
 typedef struct creel__metered {
-    bool entered;
+    bool is_timing;
     creel__meter *outer;
 } creel__metered;
 
@@ -40,7 +40,7 @@ static inline creel__metered creel__metered_begin(creel__meter *meter)
 
 static inline void creel__metered_end(const creel__metered *block)
 {
-    if (block->entered)
+    if (block->is_timing)
         creel__meter_enter(block->outer);
 }
 

@@ -23,8 +23,8 @@ typedef struct creel__option {
     char letter;       /* 's' for -s, or 0 */
     const char *value; /* what it takes, as in "FILE"; "csv|json" allows only those; NULL: a flag */
     const char *help;
-    bool repeats; /* otherwise giving it twice is wrong usage */
-    bool pair;    /* takes two words, which are kept as two values */
+    bool repeats;         /* otherwise giving it twice is wrong usage */
+    bool takes_two_words; /* they are kept as two values */
 } creel__option;
 
 typedef struct creel__args creel__args;

@@ -92,7 +92,7 @@ static unsigned name_suspects(creel__arena *arena, creel__crashes crashes, creel
     return times;
 }
 
-static bool is_hopeless(creel__crashes crashes)
+static bool crash_limit_reached(creel__crashes crashes)
 {
     size_t on_pages = 0, elsewhere = 0;
     int64_t most_done = -1;
@@ -115,7 +115,7 @@ bool creel__crashes_review(creel__arena *arena, creel__crashes crashes, creel_cr
     const creel__crash *last = &crashes.list[crashes.count - 1];
     unsigned times =
         name_suspects(arena, crashes, crawl ? creel__crawl_setup(crawl) : &(creel__setup){0});
-    bool goes_on = !last->stopping && !is_hopeless(crashes);
+    bool goes_on = !last->stopping && !crash_limit_reached(crashes);
 
     creel_log(CREEL_ERROR, "%s%scrashed with %s%s", last->url, *last->url ? ": " : "",
               cause_of(arena, last),

@@ -230,11 +230,11 @@ int creel__drive(creel__args *args, creel__whole_plan *plan)
     self.launch = creel__launch_new(plan);
 
     bool opened = creel__launch_open(self.launch);
-    bool hopeful = creel__crashes_review(&args->arena, crashes, self.launch->crawl);
+    bool can_continue = creel__crashes_review(&args->arena, crashes, self.launch->crawl);
 
     if (!opened)
         status = creel__launch_error(args, self.launch);
-    else if (!hopeful)
+    else if (!can_continue)
         status = creel__failure(
             "giving up after the crash; mend it (--debug helps), and carry on with: %s",
             resume_command(args, self.launch));

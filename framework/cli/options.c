@@ -192,7 +192,7 @@ static int read_option(creel__args *args, char **words, size_t *at)
     }
     if (!option->repeats && creel__flag(args, option->name))
         return creel__usage_error(args, "--%s is given twice", option->name);
-    for (int wanted = option->pair ? 2 : 1; wanted > 0; wanted--, value = NULL) {
+    for (int wanted = option->takes_two_words ? 2 : 1; wanted > 0; wanted--, value = NULL) {
         if (!value && !(value = words[++*at]))
             return creel__usage_error(args, "--%s needs %s", option->name, option->value);
         if (!is_allowed(option->value, value))

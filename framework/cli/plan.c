@@ -16,7 +16,7 @@ const creel__option creel__drive_options[] = {
     {"urls", .value = "FILE",
      .help = "Start URLs, one a line or as CSV with a url column; - is standard input"},
     {"urls-sql", .value = "DB QUERY", .help = "Start URLs from a query on any SQLite file",
-     .pair = true},
+     .takes_two_words = true},
     {"again", .help = "Finish the pass, or begin a new one if it is finished"},
     {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
     {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},

@@ -19,11 +19,12 @@ static atomic_int caught;
 static _Atomic double caught_at;
 static int bell = -1;
 static struct event *bell_event;
-static creel__span farewell;
+static creel__span exit_message;
 
 static void stop_at_once(int number)
 {
-    ssize_t ignored __attribute__((unused)) = write(STDERR_FILENO, farewell.data, farewell.len);
+    ssize_t ignored __attribute__((unused)) =
+        write(STDERR_FILENO, exit_message.data, exit_message.len);
 
     _exit(128 + (number == SIGALRM ? caught : number));
 }
@@ -58,12 +59,12 @@ static void set_handlers(void (*handler)(int))
         sigaction(numbers[i], &action, NULL);
 }
 
-void creel__signals_catch(struct event_base *base, creel_crawl *crawl, const char *last_words)
+void creel__signals_catch(struct event_base *base, creel_crawl *crawl, const char *message)
 {
     bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     bell_event = event_new(base, bell, EV_READ, on_bell, crawl);
     event_add(bell_event, NULL);
-    farewell = creel__span_of(last_words);
+    exit_message = creel__span_of(message);
     set_handlers(on_signal);
 }
 

@@ -4,8 +4,8 @@
 #include <creel/select.h>
 
 enum {
-    FIRST_CREDIT = 1024,
-    CREDIT_PER_CANDIDATE = 32
+    FIRST_MOVES = 1024,
+    MOVES_PER_CANDIDATE = 32
 };
 
 typedef struct search {
@@ -46,7 +46,7 @@ static bool is_selected(search *s, const xmlNode *element, creel__css_yield yiel
                       creel__css_name_matches(&one->attribute, (const char *)attr->name,
                                               s->matcher.document->is_html)))
             continue;
-        s->matcher.credit += CREDIT_PER_CANDIDATE;
+        s->matcher.moves_before_memo += MOVES_PER_CANDIDATE;
         if (creel__css_matches(&s->matcher, one->first, element))
             return true;
     }
@@ -103,7 +103,7 @@ static void run(search *s, const creel_node *node, const char *selector)
     }
     s->matcher.document = creel__document_of(node);
     s->matcher.scope = root;
-    s->matcher.credit = FIRST_CREDIT;
+    s->matcher.moves_before_memo = FIRST_MOVES;
 
     if (creel__is_element(root) || root == (const xmlNode *)root->doc) {
         while (root && !walk(s, root) && s->siblings_passed++ < reach)

@@ -71,7 +71,7 @@ typedef struct creel__css_step {
     creel__css_test *tests;
     struct creel__css_step *next;
     creel__css_axis axis; /* from this step's element to the next's */
-    bool confined;        /* the next must lie within the node that was queried */
+    bool stays_in_scope;  /* the next must lie within the node that was queried */
 } creel__css_step;
 
 typedef enum creel__css_yield {
@@ -98,8 +98,8 @@ typedef struct creel__css_matcher {
     creel__document *document;
     const xmlNode *scope;
     /* Moves between nodes left before answers are remembered; the walk adds to it as it goes. */
-    int64_t credit;
-    bool remembering;
+    int64_t moves_before_memo;
+    bool is_memoizing;
     creel__table answers;
     creel__buffer text;
 } creel__css_matcher;

@@ -21,18 +21,18 @@ typedef struct question {
     const xmlNode *node;
 } question;
 
-static uintptr_t recall(creel__css_matcher *matcher, const void *about, const xmlNode *node)
+static uintptr_t memo_get(creel__css_matcher *matcher, const void *about, const xmlNode *node)
 {
-    if (!matcher->remembering) {
-        matcher->remembering = --matcher->credit < 0;
+    if (!matcher->is_memoizing) {
+        matcher->is_memoizing = --matcher->moves_before_memo < 0;
         return UNKNOWN;
     }
     return (uintptr_t)creel__table_get(&matcher->answers, &(question){about, node},
                                        sizeof(question));
 }
 
-static void store(creel__css_matcher *matcher, const void *about, const xmlNode *node,
-                  uintptr_t answer)
+static void memo_put(creel__css_matcher *matcher, const void *about, const xmlNode *node,
+                     uintptr_t answer)
 {
     creel__table_put(&matcher->answers, &(question){about, node}, sizeof(question))->value =
         (void *)answer;
@@ -40,8 +40,8 @@ static void store(creel__css_matcher *matcher, const void *about, const xmlNode 
 
 static bool remember(creel__css_matcher *matcher, const void *about, const xmlNode *node, bool yes)
 {
-    if (matcher->remembering)
-        store(matcher, about, node, yes ? YES : NO);
+    if (matcher->is_memoizing)
+        memo_put(matcher, about, node, yes ? YES : NO);
     return yes;
 }
 
@@ -57,7 +57,7 @@ static const xmlNode *sibling_of(const xmlNode *node, bool forwards)
 static const xmlNode *neighbour(const creel__css_matcher *matcher, const creel__css_step *step,
                                 const xmlNode *node)
 {
-    if (step->confined && node == matcher->scope)
+    if (step->stays_in_scope && node == matcher->scope)
         return NULL;
     switch (step->axis) {
     case CREEL__CSS_PREVIOUS:
@@ -67,7 +67,7 @@ static const xmlNode *neighbour(const creel__css_matcher *matcher, const creel__
     case CREEL__CSS_LATER:
         return sibling_of(node, true);
     default:
-        if (step->confined && node->parent == matcher->scope->parent)
+        if (step->stays_in_scope && node->parent == matcher->scope->parent)
             return NULL;
         return creel__is_element(node->parent) ? node->parent : NULL;
     }
@@ -80,27 +80,27 @@ static bool found_in_line(creel__css_matcher *matcher, const creel__css_step *st
     const xmlNode *node = start;
     uintptr_t answer;
 
-    while ((answer = recall(matcher, step, node)) == UNKNOWN) {
+    while ((answer = memo_get(matcher, step, node)) == UNKNOWN) {
         node = neighbour(matcher, step, node);
         if (!node || creel__css_matches(matcher, step->next, node)) {
             answer = node ? YES : NO;
             break;
         }
     }
-    for (; matcher->remembering && start != node; start = neighbour(matcher, step, start))
-        store(matcher, step, start, answer);
+    for (; matcher->is_memoizing && start != node; start = neighbour(matcher, step, start))
+        memo_put(matcher, step, start, answer);
     return answer == YES;
 }
 
 static bool found_among_children(creel__css_matcher *matcher, const creel__css_step *step,
                                  const xmlNode *parent)
 {
-    uintptr_t answer = recall(matcher, step, parent);
+    uintptr_t answer = memo_get(matcher, step, parent);
     const xmlNode *child = parent->children;
 
     if (answer != UNKNOWN)
         return answer == YES;
-    for (; child; child = child->next, matcher->credit--)
+    for (; child; child = child->next, matcher->moves_before_memo--)
         if (creel__is_element(child) && creel__css_matches(matcher, step->next, child))
             break;
     return remember(matcher, step, parent, child != NULL);
@@ -116,7 +116,7 @@ static bool found_among_descendants(creel__css_matcher *matcher, const creel__cs
             if (node != root && creel__css_matches(matcher, step->next, node))
                 answer = YES;
             else if (node->children)
-                answer = recall(matcher, step, node);
+                answer = memo_get(matcher, step, node);
         }
         if (answer == YES) {
             for (; node != root; node = node->parent)
@@ -146,20 +146,21 @@ static bool matches_any(creel__css_matcher *matcher, const creel__css_selector *
 
 static bool contains(creel__css_matcher *matcher, const creel__css_test *test, const xmlNode *root)
 {
-    uintptr_t answer = recall(matcher, test, root);
+    uintptr_t answer = memo_get(matcher, test, root);
 
     if (answer != UNKNOWN)
         return answer == YES;
     /* What a parent lacks, its children lack too. */
-    if (recall(matcher, test, root->parent) == NO)
+    if (memo_get(matcher, test, root->parent) == NO)
         return remember(matcher, test, root, false);
 
     matcher->text.len = 0;
-    for (const xmlNode *node = root; node; node = creel__node_next(node, root), matcher->credit--)
+    for (const xmlNode *node = root; node;
+         node = creel__node_next(node, root), matcher->moves_before_memo--)
         if (node->type == XML_TEXT_NODE)
             creel__add_collapsed(&matcher->text, (const char *)node->content);
-    matcher->credit -= (int64_t)(matcher->text.len / 16);
-    matcher->remembering |= matcher->credit < 0;
+    matcher->moves_before_memo -= (int64_t)(matcher->text.len / 16);
+    matcher->is_memoizing |= matcher->moves_before_memo < 0;
     return remember(matcher, test, root,
                     strstr(creel__buffer_text(&matcher->text), test->value.data) != NULL);
 }
@@ -225,8 +226,8 @@ static int64_t count_matching(creel__css_matcher *matcher, const creel__css_test
     const xmlNode *node = element;
     uintptr_t known = UNKNOWN, count = 0;
 
-    matcher->remembering = true;
-    for (; node && !(known = recall(matcher, test, node));
+    matcher->is_memoizing = true;
+    for (; node && !(known = memo_get(matcher, test, node));
          node = sibling_of(node, test->from_end)) {
         bool counts = matches_any(matcher, test->selectors, node);
 
@@ -234,8 +235,8 @@ static int64_t count_matching(creel__css_matcher *matcher, const creel__css_test
     }
     count += known ? known - 1 : 0;
     for (uintptr_t left = count; element != node; element = sibling_of(element, test->from_end)) {
-        store(matcher, test, element, left + 1);
-        left -= recall(matcher, test->selectors, element) == YES;
+        memo_put(matcher, test, element, left + 1);
+        left -= memo_get(matcher, test->selectors, element) == YES;
     }
     return (int64_t)count;
 }
@@ -246,7 +247,7 @@ static bool is_nth(creel__css_matcher *matcher, const creel__css_test *test, con
 
     if (test->selectors) {
         number = count_matching(matcher, test, element);
-        if (recall(matcher, test->selectors, element) != YES)
+        if (memo_get(matcher, test->selectors, element) != YES)
             return false;
     } else {
         number = place_of(matcher, element, test->of_type, test->from_end,
@@ -270,7 +271,7 @@ static bool passes(creel__css_matcher *matcher, const creel__css_test *test, con
         return contains(matcher, test, element);
     case CREEL__CSS_IS:
     case CREEL__CSS_NOT:
-        if ((answer = recall(matcher, test, element)) != UNKNOWN)
+        if ((answer = memo_get(matcher, test, element)) != UNKNOWN)
             return answer == YES;
         return remember(matcher, test, element,
                         matches_any(matcher, test->selectors, element) ==

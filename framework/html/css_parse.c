@@ -471,7 +471,7 @@ static bool parse_selector(parser *p, list_kind kind, creel__css_selector *selec
         } else {
             added->axis = axis_of(combinator, false);
             added->next = step;
-            added->confined = kind == WHOLE_QUERY;
+            added->stays_in_scope = kind == WHOLE_QUERY;
             selector->first = added;
         }
         step = added;

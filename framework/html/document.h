@@ -18,7 +18,7 @@ typedef struct creel__document {
     creel__arena *arena; /* holds the tree, and what queries on it return */
     bool is_html;
     bool quirks;
-    bool ordered;                     /* xmlXPathOrderDocElems has run */
+    bool has_order_index;             /* xmlXPathOrderDocElems has run */
     const char *base_href;            /* of the first <base href>, or NULL */
     struct creel__query_notes *notes; /* made by the first query that needs them */
     const creel__stray_control *strays;

@@ -377,8 +377,9 @@ static xmlNode *read_record(creel__xml_reader *reader, creel__arena *arena, cons
 
         if (next.kind == END_OF_TEXT)
             return NULL;
-        if (reader->flat && ((next.kind == START_TAG && same(next.text, start->text)) ||
-                             (next.kind == END_TAG && same(next.text, reader->root)))) {
+        if (reader->saw_unclosed_record &&
+            ((next.kind == START_TAG && same(next.text, start->text)) ||
+             (next.kind == END_TAG && same(next.text, reader->root)))) {
             reader->at = before;
             flush_text(&tree);
             break;
@@ -402,8 +403,8 @@ creel_node *creel__xml_next_record(creel__xml_reader *reader, creel__arena *aren
         const char *inside = reader->at;
         xmlNode *record = read_record(reader, arena, &next);
 
-        if (!record && !reader->flat) {
-            reader->flat = true;
+        if (!record && !reader->saw_unclosed_record) {
+            reader->saw_unclosed_record = true;
             reader->at = inside;
             record = read_record(reader, arena, &next);
         }

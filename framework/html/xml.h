@@ -30,10 +30,10 @@ typedef struct creel__xml_reader {
     const char *at, *end;
     creel__xml_entities entities;
     creel__buffer text;
-    creel__span root;      /* the name of the first element */
-    const char *root_base; /* its xml:base, or NULL */
-    bool flat;             /* a record lacked its end tag, so none is taken to hold another */
-    bool cut_short;        /* the text ended inside a record, which was left out */
+    creel__span root;         /* the name of the first element */
+    const char *root_base;    /* its xml:base, or NULL */
+    bool saw_unclosed_record; /* a record lacked its end tag, so none is taken to hold another */
+    bool cut_short;           /* the text ended inside a record, which was left out */
 } creel__xml_reader;
 
 /* `text` is UTF-8, and lives as long as the arena. */

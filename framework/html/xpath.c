@@ -160,9 +160,9 @@ static xmlXPathObject *evaluate(const program *query, xmlNode *node, const creel
     xmlXPathContext *context = context_for(run);
     creel__query_notes *notes = creel__notes_of(run->document);
 
-    if (!run->document->ordered) {
+    if (!run->document->has_order_index) {
         notes->element_count = (size_t)xmlXPathOrderDocElems(node->doc);
-        run->document->ordered = true;
+        run->document->has_order_index = true;
     }
     context->doc = node->doc;
     context->node = node;

@@ -8,7 +8,7 @@
 
 typedef struct header {
     char *name, *value;
-    bool credential;
+    bool is_credential;
 } header;
 
 typedef struct headers {
@@ -22,10 +22,10 @@ static void add_unless_present(headers *state, const char *name, const char *val
         if (strcasecmp(state->list[i].name, name) == 0)
             return;
     state->list = allocated(reallocarray(state->list, state->count + 1, sizeof *state->list));
-    state->list[state->count++] = (header){.name = allocated(strdup(name)),
-                                           .value = allocated(strdup(value)),
-                                           .credential = strcasecmp(name, "Authorization") == 0 ||
-                                                         strcasecmp(name, "Cookie") == 0};
+    state->list[state->count++] = (header){
+        .name = allocated(strdup(name)),
+        .value = allocated(strdup(value)),
+        .is_credential = strcasecmp(name, "Authorization") == 0 || strcasecmp(name, "Cookie") == 0};
 }
 
 /* The length of the name, or 0 unless `entry` begins with a name and a colon. */
@@ -84,7 +84,7 @@ static creel_deferred *add_headers(creel_stage *self, creel_request *req)
         const header *next = &state->list[i];
 
         if (*next->value && !creel_request_header(req, next->name) &&
-            !(next->credential && left_its_origin(req)))
+            !(next->is_credential && left_its_origin(req)))
             creel_request_set_header(req, next->name, next->value);
     }
     return creel_pass();

@@ -8,7 +8,7 @@
 typedef struct proxies {
     const creel_value **list;
     size_t count, next;
-    double *resting_until; /* for each in the list */
+    double *backoff_until; /* for each in the list */
     char *for_http, *for_https, *exempt;
 } proxies;
 
@@ -33,7 +33,7 @@ static creel_deferred *open_proxies(creel_stage *self)
     state->count = creel_value_count(list);
     if (state->count > 0 && stage_setting(self, "proxy"))
         return creel_fail("proxy and proxies are both set; use one of them");
-    state->resting_until = allocated(calloc(state->count + 1, sizeof *state->resting_until));
+    state->backoff_until = allocated(calloc(state->count + 1, sizeof *state->backoff_until));
     /* Not HTTP_PROXY: under CGI, a visitor's Proxy header sets that. */
     state->for_http = first_set(CREEL_LIST("http_proxy", "all_proxy", "ALL_PROXY"));
     state->for_https =
@@ -46,7 +46,7 @@ static creel_deferred *close_proxies(creel_stage *self)
 {
     proxies *state = creel_stage_data(self);
 
-    free(state->resting_until);
+    free(state->backoff_until);
     free(state->for_http);
     free(state->for_https);
     free(state->exempt);
@@ -59,7 +59,7 @@ static const char *next_in_list(proxies *state)
     double now = steady_seconds();
     size_t at = state->next;
 
-    for (size_t tried = 0; tried < state->count && state->resting_until[at] > now; tried++)
+    for (size_t tried = 0; tried < state->count && state->backoff_until[at] > now; tried++)
         at = (at + 1) % state->count;
     state->next = at + 1 < state->count ? at + 1 : 0;
     return creel_value_text(state->list[at]);
@@ -99,7 +99,7 @@ static creel_deferred *rest_proxy(creel_stage *self, const creel_request *req,
         return creel_pass();
     for (size_t i = 0; i < state->count; i++)
         if (strcmp(creel_value_text(state->list[i]), used) == 0)
-            state->resting_until[i] = steady_seconds() + REST_SECONDS;
+            state->backoff_until[i] = steady_seconds() + REST_SECONDS;
     return creel_pass();
 }
 

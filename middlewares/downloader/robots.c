@@ -24,7 +24,7 @@ typedef struct origin {
     char *failure;
     int failures; /* in a row */
     double failing_since;
-    bool reported;
+    bool warned_of_start_url;
 } origin;
 
 typedef struct host {
@@ -134,10 +134,10 @@ static void note_failure(const visit *first, creel_code code, const char *cause)
     if (site->failures++ == 0)
         site->failing_since = now;
 
-    double patience = creel_value_real(stage_setting(first->self, "outage_limit"), 0);
+    double outage_limit = creel_value_real(stage_setting(first->self, "outage_limit"), 0);
     /* The engine waits for a host that has answered before; one that has not gets no such wait. */
     bool answered = code == CREEL_BAD_STATUS || code == CREEL_TRUNCATED;
-    if (may_pass(code) && now - site->failing_since <= patience &&
+    if (may_pass(code) && now - site->failing_since <= outage_limit &&
         (answered || site->failures <= creel_value_int(stage_setting(first->self, "retries"), 0)))
         creel_host_pause(first->self, first->req,
                          creel__first_wait(first->req) * fmin(site->failures, 4));
@@ -198,8 +198,9 @@ static creel_deferred *judge(const creel_request *req, origin *site)
     }
     if (creel__robots_allow(site->rules, view_url(url).path) || !request_flag(req, "robots"))
         return creel_pass();
-    if (creel_request_depth(req) == 0 && !creel_request_is_inner(req) && !site->reported) {
-        site->reported = true;
+    if (creel_request_depth(req) == 0 && !creel_request_is_inner(req) &&
+        !site->warned_of_start_url) {
+        site->warned_of_start_url = true;
         creel_log(CREEL_WARNING, "%s forbids the start URL %s", site->robots_url, url);
     }
     return creel_drop("robots.txt");

@@ -38,9 +38,9 @@ typedef struct parser {
     creel__robots *named, *anyone; /* the groups for our agent, and those for "*" */
     bool found_named;
     bool in_named, in_anyone; /* whom the present group addresses */
-    bool past_agents;         /* the group has had a rule, so a User-agent line starts another */
+    bool group_has_rule;      /* the group has had a rule, so a User-agent line starts another */
     /* Crawl-delay does not end a group, but its authors mean it for the agents just above it. */
-    bool delay_for_named, delay_for_anyone, past_delay;
+    bool delay_for_named, delay_for_anyone, group_has_delay;
 } parser;
 
 static bool is_letter(int c)
@@ -71,7 +71,7 @@ static bool is_delimiter(int c)
 }
 
 /* Writes at most three bytes for each one read, and returns how many. */
-static size_t respell(text from, bool keep_stars, char *to)
+static size_t normalize_escapes(text from, bool keep_stars, char *to)
 {
     char *out = to;
 
@@ -126,7 +126,7 @@ static void add_rule(creel__robots *group, text value, bool allow)
         group->capacity = group->capacity * 2 + 4;
         group->rules = allocated(reallocarray(group->rules, group->capacity, sizeof(rule)));
     }
-    size_t len = respell(value, true, pattern);
+    size_t len = normalize_escapes(value, true, pattern);
     group->rules[group->count++] = (rule){.pattern = allocated(realloc(pattern, len + 1)),
                                           .len = len,
                                           .anchored = anchored,
@@ -178,11 +178,11 @@ static void read_agent(parser *state, text value)
     bool named = state->agent.len > 0 && equal(product_token(value), state->agent);
     bool anyone = value.len > 0 && value.at[0] == '*' && (value.len == 1 || is_blank(value.at[1]));
 
-    if (state->past_agents)
+    if (state->group_has_rule)
         state->in_named = state->in_anyone = false;
-    if (state->past_agents || state->past_delay)
+    if (state->group_has_rule || state->group_has_delay)
         state->delay_for_named = state->delay_for_anyone = false;
-    state->past_agents = state->past_delay = false;
+    state->group_has_rule = state->group_has_delay = false;
     state->found_named |= named;
     state->in_named |= named;
     state->delay_for_named |= named;
@@ -192,7 +192,7 @@ static void read_agent(parser *state, text value)
 
 static void read_rule(parser *state, text value, bool allow)
 {
-    state->past_agents = true;
+    state->group_has_rule = true;
     if (value.len > 0 && state->in_named)
         add_rule(state->named, value, allow);
     if (value.len > 0 && state->in_anyone)
@@ -209,7 +209,7 @@ static void read_delay(parser *state, text value)
     if (i < value.len && value.at[i] == '.')
         for (i++; i < value.len && is_digit(value.at[i]); i++)
             seconds += (value.at[i] - '0') * (scale /= 10);
-    state->past_delay = true;
+    state->group_has_delay = true;
     if (state->delay_for_named && seconds > state->named->delay)
         state->named->delay = seconds;
     if (state->delay_for_anyone && seconds > state->anyone->delay)
@@ -293,12 +293,12 @@ bool creel__robots_allow(const creel__robots *rules, const char *path)
         return true;
 
     char small[1024];
-    char *spelt = given.len * 3 <= sizeof small ? small : allocated(malloc(given.len * 3));
-    size_t len = respell(given, false, spelt), i = 0;
-    while (i < rules->count && !matches(&rules->rules[i], spelt, len))
+    char *normalized = given.len * 3 <= sizeof small ? small : allocated(malloc(given.len * 3));
+    size_t len = normalize_escapes(given, false, normalized), i = 0;
+    while (i < rules->count && !matches(&rules->rules[i], normalized, len))
         i++;
-    if (spelt != small)
-        free(spelt);
+    if (normalized != small)
+        free(normalized);
     return i == rules->count || rules->rules[i].allow;
 }
 

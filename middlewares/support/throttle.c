@@ -12,7 +12,7 @@
 /* Latency counts as grown at twice the usual plus this, which no jitter of a fast host reaches. */
 #define NOISE_SECONDS 0.1
 #define SHORTEST_DELAY 0.05
-#define HABITUATION 0.125
+#define LATENCY_SMOOTHING 0.125
 
 static void slow_down(creel__throttle *host, const creel__throttle_bounds *bounds)
 {
@@ -51,7 +51,7 @@ static void end_round(creel__throttle *host, const creel__throttle_bounds *bound
     if (host->usual_latency == 0 || (host->quickest > 0 && host->quickest < host->usual_latency))
         host->usual_latency = host->quickest;
     else if (host->quickest > 0)
-        host->usual_latency += (host->quickest - host->usual_latency) * HABITUATION;
+        host->usual_latency += (host->quickest - host->usual_latency) * LATENCY_SMOOTHING;
     host->quickest = 0;
     host->answers = host->errors = 0;
 }

@@ -32,7 +32,7 @@ typedef struct table {
     cell *cells;
     size_t count;
     creel__buffer printable;
-    bool measured;
+    bool widths_known;
     column columns[];
 } table;
 
@@ -141,14 +141,14 @@ static void add_waiting_lines(creel__sheet *sheet)
     table *self = sheet->state;
     size_t at = 0;
 
-    if (!self->measured && self->count) {
+    if (!self->widths_known && self->count) {
         measure(sheet);
         add_line(sheet, self->cells);
         for (; at < sheet->width; at++) {
             add_run(&sheet->out, '-', self->columns[at].width);
             creel__buffer_add_text(&sheet->out, at + 1 < sheet->width ? "  " : "\n");
         }
-        self->measured = true;
+        self->widths_known = true;
     }
     for (; at < self->count; at += sheet->width)
         add_line(sheet, self->cells + at);

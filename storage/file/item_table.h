@@ -25,7 +25,7 @@ typedef struct creel__column {
     const char *field, *name;
     const creel_value *value; /* in the item that is being stored, or NULL */
     unsigned types;           /* bits by creel_type, since the last flush */
-    bool filled;              /* likewise: some item had more than an empty value */
+    bool has_had_value;       /* likewise: some item had more than an empty value */
 } creel__column;
 
 typedef struct creel__item_table {

@@ -90,7 +90,7 @@ static bool place_values(creel__item_table *table, const creel_value *fields)
         if (column) {
             column->value = value;
             column->types |= 1u << value->type;
-            column->filled |= !is_empty(value);
+            column->has_had_value |= !is_empty(value);
         }
     }
     return all;
@@ -214,10 +214,10 @@ static void flush_table(creel__items *items, creel__item_table *table)
             CREEL__RUN(items->db,
                        "UPDATE creel_fields SET types = types | ?, seen_pass = max(seen_pass, ?),"
                        " filled_pass = max(filled_pass, ?) WHERE id = ?",
-                       sql_int(column->types), pass, column->filled ? pass : sql_int(0),
+                       sql_int(column->types), pass, column->has_had_value ? pass : sql_int(0),
                        sql_int(column->id));
         column->types = 0;
-        column->filled = false;
+        column->has_had_value = false;
     }
     table->new_rows = 0;
     table->is_changed = false;

@@ -122,7 +122,7 @@ static char *copy(const char *path, const char *draft)
 
     /* Absolute, so that SQLite cannot take the name for a URI. */
     char *target = creel__side_path(draft, "");
-    reader->trusted = true;
+    reader->runs_own_sql = true;
     sqlite3_limit(reader->db.handle, SQLITE_LIMIT_ATTACHED, 1);
     if (!creel__db_exec(&reader->db, "VACUUM INTO %Q", target))
         error = creel__asprintf("cannot copy %s: %s", path, sqlite3_errmsg(reader->db.handle));

@@ -15,18 +15,18 @@ static const char work_tables[] =
     "CREATE INDEX temp.creel_unfiltered_by_parent ON creel_unfiltered(parent);"
     "CREATE TEMP TABLE creel_retried(fingerprint BLOB PRIMARY KEY, attempts, due_ms);"
     /* Outcomes that led, by dont-filter requests, to one that no file has settled. */
-    "CREATE TEMP TABLE creel_loose(part, number, PRIMARY KEY(part, number)) WITHOUT ROWID;"
+    "CREATE TEMP TABLE creel_incomplete(part, number, PRIMARY KEY(part, number)) WITHOUT ROWID;"
     /* The best, and then the earliest, outcome of each; and every one that had no request. */
     "CREATE TEMP TABLE creel_chosen(fingerprint BLOB UNIQUE, rank, at_ms, part INTEGER, number,"
     " old_id INTEGER, claim BLOB, repeats DEFAULT 0);"
     "CREATE TEMP TABLE creel_ids(id INTEGER PRIMARY KEY, fingerprint BLOB UNIQUE)";
 
-static const char find_loose_ends[] =
+static const char find_incomplete[] =
     "CREATE INDEX temp.creel_unfiltered_by_child ON creel_unfiltered(child);"
     "WITH open(request) AS (SELECT child FROM creel_unfiltered"
     " WHERE NOT EXISTS (SELECT 1 FROM creel_chosen WHERE fingerprint = child)"
     " UNION SELECT parent FROM open JOIN creel_unfiltered ON child = request)"
-    " INSERT OR IGNORE INTO creel_loose SELECT part, number FROM creel_unfiltered"
+    " INSERT OR IGNORE INTO creel_incomplete SELECT part, number FROM creel_unfiltered"
     " WHERE child IN open";
 
 static const char number_requests[] =
@@ -36,12 +36,13 @@ static const char number_requests[] =
     "UPDATE creel_chosen SET repeats = 1 WHERE rowid != (SELECT rowid FROM creel_chosen first"
     " WHERE first.claim = creel_chosen.claim ORDER BY rank, at_ms, part, number LIMIT 1);"
     /* Dont-filter requests go with the outcome that made them, since no filter pairs them up. */
-    "CREATE TEMP TABLE creel_strays AS WITH strays(stray) AS ("
+    "CREATE TEMP TABLE creel_orphans AS WITH orphans(orphan) AS ("
     " SELECT child FROM creel_unfiltered u JOIN creel_chosen c ON c.fingerprint = parent"
     " GROUP BY child HAVING NOT max(NOT repeats AND u.part = c.part AND u.number = c.number)"
-    " UNION SELECT child FROM strays JOIN creel_unfiltered ON parent = stray) SELECT * FROM strays;"
-    "DELETE FROM creel_chosen WHERE fingerprint IN creel_strays;"
-    "DELETE FROM creel_ways WHERE fingerprint IN creel_strays;"
+    " UNION SELECT child FROM orphans JOIN creel_unfiltered ON parent = orphan) SELECT * FROM "
+    "orphans;"
+    "DELETE FROM creel_chosen WHERE fingerprint IN creel_orphans;"
+    "DELETE FROM creel_ways WHERE fingerprint IN creel_orphans;"
     /* A link to a URL that a redirect had ended on was never queued. */
     "INSERT INTO creel_ids(fingerprint) SELECT fingerprint FROM creel_ways w"
     " WHERE EXISTS (SELECT 1 FROM creel_chosen WHERE fingerprint = w.fingerprint)"
@@ -91,7 +92,7 @@ static void note_children(creel__db *db, creel__part *part, creel__journal_entry
     }
 }
 
-/* The second reading only chooses again, now that the loose outcomes are known. */
+/* The second reading only chooses again, now that the incomplete outcomes are known. */
 static void read_journal(creel__db *db, creel__part *part, int64_t index, bool is_second)
 {
     static const int ranks[CREEL__ROOT_ENTRY + 1] = {[CREEL__SKIPPED] = 2, [CREEL__FAILED] = 4};
@@ -108,8 +109,9 @@ static void read_journal(creel__db *db, creel__part *part, int64_t index, bool i
 
         if (is_second)
             rank += creel__db_int(
-                db, CREEL__SQL(db, "SELECT count(*) FROM creel_loose WHERE part = ? AND number = ?",
-                               sql_int(index), sql_int(number)));
+                db, CREEL__SQL(
+                        db, "SELECT count(*) FROM creel_incomplete WHERE part = ? AND number = ?",
+                        sql_int(index), sql_int(number)));
         if (entry.kind == CREEL__PENDING)
             CREEL__RUN(db,
                        "INSERT INTO creel_retried VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
@@ -138,8 +140,8 @@ static void choose_outcomes(creel__merging *merging)
 
     for (size_t i = 0; i < merging->parts.count; i++)
         read_journal(db, &merging->parts.list[i], (int64_t)i, false);
-    creel__db_exec(db, "%s", find_loose_ends);
-    if (!creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT EXISTS (SELECT 1 FROM creel_loose)")))
+    creel__db_exec(db, "%s", find_incomplete);
+    if (!creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT EXISTS (SELECT 1 FROM creel_incomplete)")))
         return;
     creel__db_exec(db, "DELETE FROM creel_chosen");
     for (size_t i = 0; i < merging->parts.count; i++)

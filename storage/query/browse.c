@@ -101,9 +101,9 @@ const char *creel__browse_query(creel__reader *reader, creel__arena *arena,
 
 void creel__reader_confine(creel__reader *reader)
 {
-    reader->trusted = true;
+    reader->runs_own_sql = true;
     creel__db_exec(&reader->db, "PRAGMA temp_store = MEMORY");
-    reader->trusted = false;
+    reader->runs_own_sql = false;
     sqlite3_db_config(reader->db.handle, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
 }
 

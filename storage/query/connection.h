@@ -8,7 +8,7 @@
 struct creel__reader {
     creel__db db;
     double time_limit, deadline; /* 0 for none */
-    bool trusted;                /* the statements are our own */
+    bool runs_own_sql;           /* so the authorizer allows all */
 };
 
 /* Our own queries go between these two, and see the file at one moment. */

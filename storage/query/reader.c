@@ -40,7 +40,7 @@ static int authorize(void *data, int action, const char *first, const char *seco
                    action == SQLITE_SAVEPOINT ||
                    (action == SQLITE_PRAGMA && !is_harmless_pragma(first, second));
 
-    return refused && !reader->trusted ? SQLITE_DENY : SQLITE_OK;
+    return refused && !reader->runs_own_sql ? SQLITE_DENY : SQLITE_OK;
 }
 
 static int is_out_of_time(void *data)
@@ -118,7 +118,7 @@ void creel__reader_clear_error(creel__reader *reader)
 creel__db *creel__reader_begin(creel__reader *reader)
 {
     set_error(reader, NULL);
-    reader->trusted = true;
+    reader->runs_own_sql = true;
     creel__db_exec(&reader->db, "BEGIN");
     return &reader->db;
 }
@@ -126,7 +126,7 @@ creel__db *creel__reader_begin(creel__reader *reader)
 bool creel__reader_end(creel__reader *reader)
 {
     sqlite3_exec(reader->db.handle, "COMMIT", NULL, NULL, NULL);
-    reader->trusted = false;
+    reader->runs_own_sql = false;
     return !reader->db.error;
 }
 

@@ -13,8 +13,9 @@ static const char usual_page[] =
 
 static void compare_with_remembering(const creel_node *root, const creel__css_selector *selector)
 {
-    creel__css_matcher fresh = {creel__document_of(root), creel__xml_node(root), .credit = 100000};
-    creel__css_matcher remembering = {fresh.document, fresh.scope, .remembering = true};
+    creel__css_matcher fresh = {creel__document_of(root), creel__xml_node(root),
+                                .moves_before_memo = 100000};
+    creel__css_matcher remembering = {fresh.document, fresh.scope, .is_memoizing = true};
 
     for (const xmlNode *node = fresh.scope; node; node = creel__node_next(node, fresh.scope))
         if (creel__is_element(node) && creel__css_matches(&fresh, selector->first, node) !=

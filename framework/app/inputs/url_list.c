@@ -215,7 +215,7 @@ static bool take_header(creel__url_list *list, creel__url_batch *batch, creel__s
             list->url_column = i;
             /* Under a lone heading the commas in a line are the URL's own. */
             list->delimiter = row.count > 1 ? *delimiter : '\0';
-            return list->settled = true;
+            return list->format_known = true;
         }
     }
     return false;
@@ -277,21 +277,21 @@ static void take_line(creel__url_list *list, creel__url_batch *batch, creel__spa
 {
     creel__span line = creel__trim_typed(whole);
 
-    if (!list->settled && (begins(line, "sep=") || take_header(list, batch, whole)))
+    if (!list->format_known && (begins(line, "sep=") || take_header(list, batch, whole)))
         return;
 
     const creel__listed *entry =
         creel__url_batch_add(batch, bare_url(&batch->arena, line), list->lines);
     size_t delimiter_at = until(line, ",;\t");
 
-    if (list->settled)
+    if (list->format_known)
         return;
     if (list->stray_delimiter && memchr(line.data, list->stray_delimiter, line.len) &&
         memmem(line.data, line.len, "://", 3)) {
         batch->entries.count--;
         batch->failure = "it looks like a table, but no column is named \"url\"";
     } else if (entry->url) {
-        list->settled = true;
+        list->format_known = true;
     } else if (delimiter_at < line.len) {
         list->stray_delimiter = line.data[delimiter_at];
     }
@@ -327,12 +327,12 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     const char *problem = NULL;
     fields row = {0};
 
-    if (list->skipping || record.len > CREEL__LONGEST_RECORD) {
+    if (list->in_long_line || record.len > CREEL__LONGEST_RECORD) {
         size_t next = past_line_end(text, record.len, at_end);
 
-        if (!list->skipping)
+        if (!list->in_long_line)
             add_problem(batch, ++list->lines, "it is longer than 1 MB");
-        list->skipping = !next;
+        list->in_long_line = !next;
         return next ? next : record.len;
     }
     if (list->delimiter && !is_empty) {
@@ -352,7 +352,7 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     if (!next)
         return 0;
     list->lines++;
-    if (memchr(record.data, '\0', record.len) && !list->settled)
+    if (memchr(record.data, '\0', record.len) && !list->format_known)
         batch->failure = "it is not UTF-8 text; save it as UTF-8";
     else if (is_empty)
         return next;

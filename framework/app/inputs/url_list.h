@@ -27,13 +27,13 @@ typedef struct creel__url_batch {
 /* A zeroed one is at the start of a list. Clear its arena to free it. */
 typedef struct creel__url_list {
     creel__arena arena;
-    int64_t lines;  /* read so far */
-    bool settled;   /* the header, or else the first URL, has been read */
-    char delimiter; /* 0 unless it is a table */
+    int64_t lines;     /* read so far */
+    bool format_known; /* the header, or else the first URL, has been read */
+    char delimiter;    /* 0 unless it is a table */
     const char **columns;
     size_t column_count, url_column;
     char stray_delimiter; /* in what may have been a header without a "url" column */
-    bool skipping;        /* inside a line that is too long */
+    bool in_long_line;    /* one that is too long, and is skipped */
 } creel__url_list;
 
 /* Adds the whole records in `bytes` to the batch, and returns how many bytes they took. The rest

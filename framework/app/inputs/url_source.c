@@ -245,7 +245,7 @@ static bool return_to_place(creel_crawl *crawl, const char *key, feed *self)
 
     if (!offset)
         return true;
-    while (!self->list.settled && !self->ended && !self->batch.failure) {
+    while (!self->list.format_known && !self->ended && !self->batch.failure) {
         if (!next_batch(self))
             return false;
     }
@@ -253,7 +253,7 @@ static bool return_to_place(creel_crawl *crawl, const char *key, feed *self)
     self->unread.len = 0;
     self->offset = lseek(self->fd, offset, SEEK_SET);
     self->list.lines = creel_value_int(creel_value_at(place, "/1"), 0);
-    self->list.skipping = false;
+    self->list.in_long_line = false;
     self->urls = creel_value_int(creel_value_at(place, "/2"), 0);
     return true;
 }
@@ -277,7 +277,7 @@ static void read_all(creel_crawl *crawl, const creel__url_input *input, feed *se
             creel_error("cannot read %s: %s", input_name(input), self->batch.failure);
             return;
         }
-        if (has_place && self->list.settled && !self->list.skipping)
+        if (has_place && self->list.format_known && !self->list.in_long_line)
             save_place(crawl, input->version, self);
     }
     if (!self->urls && input->query && !self->list.lines)

@@ -240,7 +240,7 @@ static const char *find_or_build(creel__arena *arena, const char *path, const ch
         /* A sanitizer's report names the file that was compiled. */
         if (debug)
             creel__buffer_add_text(&inputs->digest, path);
-        if (inputs->untraceable)
+        if (inputs->has_macro_include)
             creel__buffer_printf(&inputs->digest, "%" PRId64, creel__wall_ms());
         compiled->path = kept = cached_path(arena, cache, &command, &inputs->digest);
         if (access(kept, R_OK) == 0)

@@ -18,9 +18,9 @@ const char *creel__compiler_library(creel__arena *arena, const char *name);
 
 /* What a .c file is built from. */
 typedef struct creel__inputs {
-    creel__words words;   /* for the compiler: the sources, and then the file's own flags */
-    creel__buffer digest; /* changes when any source or local header does */
-    bool untraceable;     /* an #include names its file by a macro */
+    creel__words words;     /* for the compiler: the sources, and then the file's own flags */
+    creel__buffer digest;   /* changes when any source or local header does */
+    bool has_macro_include; /* an #include names its file by a macro */
 } creel__inputs;
 
 /* Returns NULL or an error. The caller frees the digest in either case. */

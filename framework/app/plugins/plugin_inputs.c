@@ -70,7 +70,7 @@ static void follow_include(search *self, const char *from, const char *line)
         return;
     line = skip_blanks(line + 7);
     if (*line != '"' && *line != '<') {
-        self->inputs->untraceable = true;
+        self->inputs->has_macro_include = true;
         return;
     }
     add_header(self, from, creel__arena_copy(self->arena, line + 1, strcspn(line + 1, "\">\r\n")),

@@ -194,7 +194,7 @@ static void obey(shell *self, const char *line)
     inquire(self, (creel__inquiry){.query = line, .xpath = creel__looks_like_xpath(line)});
 }
 
-static void converse(shell *self)
+static void run_prompt(shell *self)
 {
     creel__prompt *prompt = creel__prompt_new(&self->args->arena);
 
@@ -225,7 +225,7 @@ static int run(creel__args *args)
     self.status = load(&self, args->operands[0], creel__option_value(args, "url"),
                        creel__option_value(args, "type"));
     if (self.status == CREEL__EXIT_OK)
-        converse(&self);
+        run_prompt(&self);
     creel__trial_clear(&self.page);
     creel__arena_clear(&self.last_arena);
     return self.status;

@@ -132,7 +132,7 @@ static void print_zsh_option(FILE *out, const creel__option *option)
         fprintf(out, "--%s'[", option->name);
     print_zsh_text(out, option->help);
     fputc(']', out);
-    for (int words = !option->value ? 0 : option->pair ? 2 : 1; words > 0; words--)
+    for (int words = !option->value ? 0 : option->takes_two_words ? 2 : 1; words > 0; words--)
         print_zsh_value(out, option);
     fputc('\'', out);
 }

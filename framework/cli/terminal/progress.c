@@ -48,11 +48,11 @@ static double sample_rate(creel__watch *watch, const creel__progress *now)
 {
     int64_t settled = now->done + now->failed + now->skipped;
     double time = creel__now(), elapsed = time - watch->sampled_at;
-    double fading = exp(-elapsed / RATE_SECONDS);
+    double decay = exp(-elapsed / RATE_SECONDS);
 
     if (watch->settled >= 0) {
-        watch->pages = watch->pages * fading + (double)(settled - watch->settled);
-        watch->seconds = watch->seconds * fading + elapsed;
+        watch->pages = watch->pages * decay + (double)(settled - watch->settled);
+        watch->seconds = watch->seconds * decay + elapsed;
     }
     watch->settled = settled;
     watch->sampled_at = time;

@@ -312,7 +312,7 @@ static void random_selectors_agree_with_xpath(void **state)
         const creel__css_selector *compiled = creel__query_require(&creel__css_language, selector);
         creel__css_matcher matcher = {.document = creel__document_of(tree),
                                       .scope = creel__xml_node(tree),
-                                      .credit = round % 50};
+                                      .moves_before_memo = round % 50};
 
         for (; *all; all++) {
             bool wanted = *all == *expected;
