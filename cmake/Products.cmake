@@ -56,7 +56,7 @@ add_library(creel_sql MODULE ${sources} storage/file/body.c
 target_compile_definitions(creel_sql PRIVATE CREEL_SQL_EXTENSION)
 target_include_directories(creel_sql PRIVATE
     $<TARGET_PROPERTY:creel_dependencies,INTERFACE_INCLUDE_DIRECTORIES> ${CRAWLING_INCLUDE_DIRS})
-# From an archive it takes only what it calls, and so not the feed reader, which needs libcurl.
+# From an archive it takes only what it calls.
 add_library(creel_extract_archive STATIC $<TARGET_OBJECTS:creel_extract>)
 target_link_libraries(creel_sql PRIVATE creel_extract_archive PkgConfig::PARSING Threads::Threads m)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/creel_sql.map)

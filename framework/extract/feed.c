@@ -1,11 +1,9 @@
 /* feed.c: sitemaps, RSS and Atom as one kind of entry. The content says which it is, since sites
  * serve them under every name and type. */
 #include "extract/records.h"
+#include "text/date.h"
 
 #include <creel/select.h>
-
-#include <curl/curl.h>
-#include <time.h>
 
 enum {
     MAX_PREAMBLE_BYTES = 1024 /* a server's stray warning may come before the XML */
@@ -112,11 +110,12 @@ static const char *first_content(const creel_feed *feed, const xmlNode *record,
 /* RSS writes dates as mail does. The others are ISO 8601 already. */
 static const char *iso_date(const creel_feed *feed, const char *date)
 {
-    time_t seconds = date && strspn(date, "0123456789") < 4 ? curl_getdate(date, NULL) : -1;
+    time_t seconds;
     struct tm parts;
     char text[32];
 
-    if (seconds < 0 || !gmtime_r(&seconds, &parts))
+    if (!date || strspn(date, "0123456789") >= 4 || !creel__mail_date(date, &seconds) ||
+        seconds < 0 || !gmtime_r(&seconds, &parts))
         return date;
     return creel__arena_copy(feed->arena, text,
                              strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts));
