@@ -77,11 +77,11 @@ static int run_loop(drive *self)
 {
     creel__arena *arena = &self->args->arena;
     creel_crawl *crawl = self->launch->crawl;
-    const char *last_words =
+    const char *message =
         creel__arena_printf(arena, "stopped at once; to carry on: %s", self->resume_command);
 
     creel__console_begin();
-    creel__signals_catch(self->base, crawl, creel__console_line(arena, CREEL_WARNING, last_words));
+    creel__signals_catch(self->base, crawl, creel__console_line(arena, CREEL_WARNING, message));
 
     if (!self->launch->debug) /* the sanitizers say more */
         creel__crashes_catch(arena, self->args->argv, crawl);

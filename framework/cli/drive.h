@@ -24,7 +24,7 @@ int creel__launch_error(const creel__args *args, const creel__launch *launch);
 int creel__load_sanitizers(creel__args *args);
 
 /* signals.c: the first SIGINT or SIGTERM interrupts the crawl, and a second ends the process. */
-void creel__signals_catch(struct event_base *base, creel_crawl *crawl, const char *last_words);
+void creel__signals_catch(struct event_base *base, creel_crawl *crawl, const char *message);
 /* From now on a signal ends the process. Returns the one that was caught, or 0. */
 int creel__signals_release(void);
 

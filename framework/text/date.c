@@ -40,6 +40,9 @@ static bool take_word(date *found, creel__span word)
 {
     static const char military[] = "mlkihgfedcbaznopqrstuvwxy"; /* RFC 822's, from -12 to +12 */
     const char *letter = word.len == 1 ? strchr(military, creel__ascii_lower(*word.data)) : NULL;
+    const char *after = word.data + word.len;
+    /* In "GMT+0200" the offset is the zone. */
+    bool offset_follows = (*after == '+' || *after == '-') && strspn(after + 1, "0123456789") == 4;
 
     for (size_t i = 0; i < CREEL__COUNT(weekdays); i++)
         if (creel__ascii_equals(word, weekdays[i]) ||
@@ -52,7 +55,7 @@ static bool take_word(date *found, creel__span word)
         }
     for (size_t i = 0; i < CREEL__COUNT(zones); i++)
         if (creel__ascii_equals(word, zones[i].name))
-            return set_zone(found, zones[i].hours * 60L);
+            return (offset_follows && !zones[i].hours) || set_zone(found, zones[i].hours * 60L);
     return letter && set_zone(found, (letter - military - 12) * 60);
 }
 

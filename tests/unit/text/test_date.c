@@ -14,6 +14,7 @@ static void one_moment_is_read_however_it_is_written(void **state)
     static const char *const forms[] = {
         "Tue, 03 Jun 2003 09:39:00 GMT",
         "3 jun 03 9:39",
+        "Tue, 03 Jun 2003 11:39:00 GMT+0200",
         "Tuesday, 03-Jun-03 04:39:00 -0500",
         "Tue Jun  3 09:39:00 2003",
         "Tue, 03 Jun 2003 15:09:00 +0530 (IST)",
