@@ -1,7 +1,7 @@
 # One object library per layer; a new source file in a layer's folder needs no entry here.
 set(CREEL_OBJECTS "")
 foreach(folder framework/base framework/async framework/text framework/html framework/extract
-               framework/http framework/engine storage middlewares pipelines framework/spiders
+               framework/http framework/net framework/engine storage middlewares pipelines framework/spiders
                framework/app)
     get_filename_component(layer ${folder} NAME)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)

@@ -10,7 +10,7 @@ from support.harness import BUILD, ROOT
 
 # Layers in one step do not know each other.
 STEPS = [
-    {"base"}, {"async"}, {"text"}, {"html"}, {"extract"}, {"http"}, {"engine"},
+    {"base"}, {"async"}, {"text"}, {"html"}, {"extract"}, {"http"}, {"net"}, {"engine"},
     {"storage", "middlewares", "pipelines", "spiders"}, {"app"}, {"cli"},
 ]
 RANK = {layer: rank for rank, step in enumerate(STEPS) for layer in step}
@@ -72,6 +72,12 @@ class Layers(unittest.TestCase):
         users = {layer for _, layer, _, used in self.objects
                  if any(symbol.startswith("sqlite3_") for symbol in used)}
         self.assertEqual(users, {"storage"})
+
+    def test_only_net_talks_to_libcurl(self):
+        uses = {(layer, symbol) for _, layer, _, used in self.objects
+                for symbol in used if symbol.startswith("curl_")}
+        # Feeds borrow its parser of mail dates, which needs no handle and no network.
+        self.assertEqual({layer for layer, _ in uses - {("extract", "curl_getdate")}}, {"net"})
 
     def test_the_rule_refuses_what_it_should(self):
         self.assertIsNone(fault("engine", "base", "creel__malloc"))

@@ -1,95 +1,186 @@
-/* downloader.c: joins libcurl's sockets and timer to the event loop. */
-#include "async/timer.h"
-#include "base/meter.h"
-#include "engine/hosts/transfer.h"
+/* downloader.c: turns a request into a transfer, and its answer into a response. */
+#include "engine/hosts/downloader.h"
 
-#include <pthread.h>
+#include "base/meter.h"
+#include "net/client.h"
+
 #include <stdlib.h>
 
-static void on_ready(evutil_socket_t fd, short what, void *data)
+struct creel__downloader {
+    creel__client *client;
+    creel__budget *budget;
+    creel__transfer_options options; /* of a request that overrides nothing */
+};
+
+/* What the engine remembers of a transfer that is away. */
+typedef struct sender {
+    creel__downloader *downloader;
+    const creel_request *request;
+    const creel__transfer_events *events; /* NULL once it is cancelled */
+    void *data;
+} sender;
+
+static creel__transfer_options options_of(const creel_request *req)
 {
-    CREEL__METER(&creel__meters.network);
-    creel__downloader *downloader = data;
-    int flags = (what & EV_READ ? CURL_CSELECT_IN : 0) | (what & EV_WRITE ? CURL_CSELECT_OUT : 0);
-    int ignored;
+    const char *proxy = creel_value_text(creel_request_setting(req, "proxy"));
+    int64_t max_body = creel_value_int(creel_request_setting(req, "max_body"), 0);
 
-    curl_multi_socket_action(downloader->multi, fd < 0 ? CURL_SOCKET_TIMEOUT : fd, flags, &ignored);
-    for (const CURLMsg *message; (message = curl_multi_info_read(downloader->multi, &ignored));) {
-        char *transfer = NULL;
+    return (creel__transfer_options){
+        .timeout = creel_value_real(creel_request_setting(req, "timeout"), 0),
+        .connect_timeout = creel_value_real(creel_request_setting(req, "connect_timeout"), 0),
+        .stall_timeout = creel_value_real(creel_request_setting(req, "stall_timeout"), 0),
+        .max_body = max_body > 0 ? (size_t)max_body : SIZE_MAX,
+        .proxy = proxy && *proxy && strcmp(proxy, "none") != 0 ? proxy : NULL,
+        .http2 = creel_value_bool(creel_request_setting(req, "http2"), true),
+        .verify_tls = creel_value_bool(creel_request_setting(req, "verify_tls"), true),
+        .public_only = !creel_value_bool(creel_request_setting(req, "allow_private"), false),
+    };
+}
 
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        creel__transfer_finish((creel__transfer *)transfer, message->data.result);
+static void send_allowance(const creel__downloader *downloader)
+{
+    const creel__budget *budget = downloader->budget;
+    /* No page will free any memory, or an inner fetch may need the oldest transfer's slot. */
+    bool oldest_must_finish = !budget->held || budget->parked_fetches;
+
+    creel__client_allow(downloader->client,
+                        (creel__allowance){budget->limit, budget->held, oldest_must_finish});
+}
+
+static void on_resolved(void *downloader, void *transfer_data)
+{
+    const sender *from = transfer_data;
+
+    if (from->events)
+        from->events->resolved(from->data);
+}
+
+static void on_buffered(void *downloader, size_t bytes)
+{
+    ((creel__downloader *)downloader)->budget->downloading = bytes;
+}
+
+static creel_response *take_response(const creel_request *req, creel__answer *answer)
+{
+    creel_response *res = creel__response_new(req, answer->status);
+
+    res->arena = answer->arena;
+    res->headers = answer->headers;
+    res->body = answer->body;
+    res->wire_bytes = answer->wire_bytes;
+    res->latency = answer->latency;
+    *answer = (creel__answer){0};
+    return res;
+}
+
+static void on_ended(void *downloader, creel__transfer *transfer)
+{
+    const sender from = *(const sender *)transfer->data;
+
+    if (!from.events) {
+        creel__transfer_free(transfer);
+        return;
     }
-}
 
-static int set_timer(CURLM *multi, long wait_ms, void *data)
-{
-    const creel__downloader *downloader = data;
+    const creel__transfer_end end = {
+        .response = transfer->code ? NULL : take_response(from.request, &transfer->answer),
+        .code = transfer->code,
+        .message = creel__arena_strdup(from.request->arena, transfer->error),
+        .unreachable = transfer->unreachable,
+        .silent = transfer->silent,
+        .answered = transfer->answered,
+        .public_server = transfer->public_server,
+    };
 
-    if (wait_ms < 0)
-        event_del(downloader->timer);
-    else
-        creel__timer_set(downloader->timer, (double)wait_ms / 1000);
-    return 0;
-}
+    if (creel__metering())
+        creel__meters.network.waiting += transfer->duration;
+    creel__transfer_free(transfer);
 
-static int watch_socket(CURL *easy, curl_socket_t fd, int what, void *data, void *unused)
-{
-    creel__downloader *downloader = data;
-    int kinds = (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0);
-
-    creel__sockets_watch(&downloader->sockets, fd, (short)kinds);
-    return 0;
-}
-
-static void start_libcurl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    CREEL__METER(&creel__meters.engine);
+    from.events->ended(from.data, &end);
+    send_allowance(downloader); /* the engine now holds the body */
 }
 
 creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings,
                                          creel__budget *budget, char **error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     creel__downloader *downloader = creel__malloc(sizeof *downloader);
+    creel__client_config config = {
+        .max_connections = creel_value_int(creel__settings_get(settings, "max_connections"), 0),
+        .dns_cache_seconds =
+            (long)creel_value_real(creel__settings_get(settings, "dns_cache_time"), 0),
+        .ca_file = creel_value_text(creel__settings_get(settings, "ca_file")),
+        .client_cert = creel_value_text(creel__settings_get(settings, "client_cert")),
+        .client_key = creel_value_text(creel__settings_get(settings, "client_key")),
+        .client_key_password =
+            creel_value_text(creel__settings_get(settings, "client_key_password")),
+        .owner = downloader,
+        .resolved = on_resolved,
+        .buffered = on_buffered,
+        .ended = on_ended,
+    };
 
-    pthread_once(&once, start_libcurl);
-    *downloader =
-        (creel__downloader){.base = base,
-                            .settings = settings,
-                            .budget = budget,
-                            .multi = curl_multi_init(),
-                            .share = curl_share_init(),
-                            .sockets = {.base = base, .ready = on_ready, .data = downloader},
-                            .timer = evtimer_new(base, on_ready, downloader)};
-    curl_share_setopt(downloader->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
-    curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(downloader->multi, CURLMOPT_SOCKETDATA, downloader);
-    curl_multi_setopt(downloader->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(downloader->multi, CURLMOPT_TIMERDATA, downloader);
-    *error = creel__downloader_configure(downloader);
-    if (*error) {
-        creel__downloader_free(downloader);
-        return NULL;
+    if (!config.max_connections)
+        config.max_connections =
+            2 * creel_value_int(creel__settings_get(settings, "concurrency"), 1);
+    *downloader = (creel__downloader){creel__client_new(base, &config), budget,
+                                      options_of(&(creel_request){.settings = settings})};
+    *error = NULL;
+    CREEL_EACH(entry, creel_value_members(creel__settings_get(settings, "resolve"))) {
+        if (!creel__client_fix_address(downloader->client, creel_value_text(entry))) {
+            *error =
+                creel__asprintf("resolve: \"%s\" is not HOST=ADDRESS, as in example.com=127.0.0.1",
+                                creel_value_text(entry));
+            creel__downloader_free(downloader);
+            return NULL;
+        }
     }
     return downloader;
 }
 
-void creel__downloader_shed(creel__downloader *downloader)
-{
-    for (creel__link *link; (link = creel__list_pop(&downloader->spare));)
-        creel__transfer_free(CREEL__CONTAINER(link, creel__transfer, link));
-}
-
 void creel__downloader_free(creel__downloader *downloader)
 {
-    if (!downloader)
-        return;
-    creel__downloader_shed(downloader);
-    curl_multi_cleanup(downloader->multi);
-    curl_share_cleanup(downloader->share);
-    creel__sockets_clear(&downloader->sockets);
-    event_free(downloader->timer);
-    curl_slist_free_all(downloader->fixed_addresses);
+    if (downloader)
+        creel__client_free(downloader->client);
     free(downloader);
+}
+
+void creel__downloader_review_budget(creel__downloader *downloader)
+{
+    send_allowance(downloader);
+    creel__client_resume(downloader->client);
+}
+
+void creel__downloader_shed(creel__downloader *downloader)
+{
+    creel__client_shed(downloader->client);
+}
+
+creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
+                                       const creel__transfer_events *events, void *data)
+{
+    CREEL__METER(&creel__meters.network);
+    creel__transfer_options options = req->overrides ? options_of(req) : downloader->options;
+
+    options.save_to = req->save_to;
+    options.public_only &= req->from_public;
+    options.never_paused = req->inner; /* a page that holds memory may be waiting for it */
+
+    creel__transfer *transfer =
+        creel__transfer_new(req->method, &req->url, &req->headers, req->body, &options);
+    sender *from = creel__arena_alloc(&transfer->arena, sizeof *from);
+
+    *from = (sender){downloader, req, events, data};
+    transfer->data = from;
+    send_allowance(downloader);
+    creel__client_send(downloader->client, transfer);
+    return transfer;
+}
+
+void creel__transfer_cancel(creel__transfer *transfer)
+{
+    sender *from = transfer->data;
+
+    from->events = NULL;
+    creel__client_cancel(from->downloader->client, transfer);
 }

@@ -1,11 +1,10 @@
-/* downloader.h: libcurl's multi interface on the event loop. It knows nothing of hosts' limits. */
+/* downloader.h: the engine's side of a transfer. It knows nothing of hosts' limits. */
 #ifndef CREEL_ENGINE_HOSTS_DOWNLOADER_H
 #define CREEL_ENGINE_HOSTS_DOWNLOADER_H
 
 #include "base/list.h"
 #include "http/response.h"
 
-#include <curl/curl.h>
 #include <event2/event.h>
 
 typedef struct creel__downloader creel__downloader;
@@ -23,7 +22,7 @@ typedef struct creel__transfer_end {
 } creel__transfer_end;
 
 typedef struct creel__transfer_events {
-    /* The host's name has been looked up. Called from inside libcurl, so it may only take note. */
+    /* The host's name has been looked up. Called from inside net, so it may only take note. */
     void (*resolved)(void *data);
     void (*ended)(void *data, const creel__transfer_end *end);
 } creel__transfer_events;
@@ -33,7 +32,6 @@ typedef struct creel__budget {
     size_t limit;
     size_t downloading;    /* the downloader's count */
     size_t held;           /* the engine's count, of pages that are downloaded and will be let go */
-    size_t promised;       /* to large bodies that have begun, for the rest of them */
     size_t parked_fetches; /* inner fetches that are waiting for a slot */
 } creel__budget;
 

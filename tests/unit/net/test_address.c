@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "engine/hosts/address.h"
+#include "net/address.h"
 
 #include <arpa/inet.h>
 

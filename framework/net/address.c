@@ -1,4 +1,4 @@
-#include "engine/hosts/address.h"
+#include "net/address.h"
 
 #include "http/request.h"
 

@@ -1,4 +1,4 @@
-#include "engine/hosts/sockets.h"
+#include "net/sockets.h"
 
 #include "base/memory.h"
 

@@ -1,0 +1,74 @@
+/* transfer.h: a request and its answer, as one message.
+ *
+ * A transfer owns all that it points to, so it can be handed to another thread. From when it is
+ * sent until it comes back, its sender may only read `data`, and cancel it. */
+#ifndef CREEL_NET_TRANSFER_H
+#define CREEL_NET_TRANSFER_H
+
+#include "http/headers.h"
+#include "text/url.h"
+
+typedef struct creel__transfer_options {
+    double timeout, connect_timeout, stall_timeout; /* in seconds; 0 for no limit of ours */
+    size_t max_body;
+    const char *proxy;   /* NULL for none */
+    const char *save_to; /* the file that takes a 2xx body, or NULL */
+    bool http2, verify_tls;
+    bool public_only;  /* private addresses are refused */
+    bool never_paused; /* it reads on when the allowance is spent */
+    bool record_wire;
+} creel__transfer_options;
+
+/* As much of the response as came, even if the transfer failed. */
+typedef struct creel__answer {
+    creel__arena arena; /* holds the headers */
+    int status;
+    creel__headers headers;
+    creel__buffer body; /* with its Content-Encoding, and without chunk framing */
+    size_t wire_bytes;
+    double latency; /* seconds until the first header line */
+} creel__answer;
+
+/* What an archive needs besides the body. The headers are HTTP/1 text, from the request line or
+ * status line to the blank line. A proxy's CONNECT, 1xx responses and trailers are left out. */
+typedef struct creel__wire {
+    creel__buffer request_headers, response_headers;
+    const char *peer_address; /* the proxy's, if there is one; NULL if no connection was made */
+    int peer_port;
+    int64_t started_ms;  /* since 1970 */
+    double connect_time; /* seconds from then until the request could be sent */
+} creel__wire;
+
+typedef struct creel__transfer {
+    creel__arena arena; /* holds the request, the options' text and the error */
+    void *data;         /* the sender's */
+    creel__url url;
+    const char *method;
+    struct curl_slist *header_lines;
+    creel__span body; /* its data is NULL if none is sent */
+    creel__transfer_options options;
+    struct creel__handle *handle; /* the client's, while it runs */
+
+    creel__answer answer;
+    creel__wire wire; /* empty without `record_wire` */
+    creel_code code;
+    const char *error;
+    double duration;    /* in seconds */
+    bool unreachable;   /* no connection was made */
+    bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
+    bool answered;      /* the server sent something */
+    bool public_server; /* it answered, and is on the public internet */
+} creel__transfer;
+
+/* Copies all of its arguments. */
+creel__transfer *creel__transfer_new(const char *method, const creel__url *url,
+                                     const creel__headers *headers, creel__span body,
+                                     const creel__transfer_options *options);
+void creel__transfer_free(creel__transfer *transfer);
+
+static inline bool creel__transfer_is(const creel__transfer *transfer, const char *method)
+{
+    return strcmp(transfer->method, method) == 0;
+}
+
+#endif
