@@ -27,8 +27,10 @@ class BodyBudget(CrawlTest):
     def test_large_bodies_that_arrive_together_still_end_together(self):
         body = b"<title>Large</title>".ljust(256 << 10)
         paths = [f"/{n}" for n in range(32)]
+        # The oldest transfer may begin even when the budget is full, so it gets a head start.
         self.server.routes.update(
-            {path: Reply(body, drip=0.01, drip_size=16 << 10) for path in paths})
+            {path: Reply(body, delay=0 if path == "/0" else 0.25, drip=0.01, drip_size=16 << 10)
+             for path in paths})
         self.crawl(*map(self.server.url, paths), "--plugin", self.spider(IN_PAIRS, "pairs"),
                    body_budget="2MB", concurrency_per_host=32)
         self.assertEqual(self.column("SELECT title FROM page"), ["Large"] * 32)
