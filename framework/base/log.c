@@ -43,8 +43,16 @@ void creel__log_hide(const char *secret)
     if (!secret || !*secret)
         return;
     pthread_mutex_lock(&lock);
-    secrets = creel__realloc(secrets, (secret_count + 1) * sizeof *secrets);
-    secrets[secret_count++] = creel__strdup(secret);
+
+    size_t at = 0;
+
+    /* A program that embeds Creel may run many crawls with one secret. */
+    while (at < secret_count && strcmp(secrets[at], secret) != 0)
+        at++;
+    if (at == secret_count) {
+        secrets = creel__realloc(secrets, (secret_count + 1) * sizeof *secrets);
+        secrets[secret_count++] = creel__strdup(secret);
+    }
     pthread_mutex_unlock(&lock);
 }
 

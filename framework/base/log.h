@@ -12,7 +12,7 @@ void creel__log_set_sink(creel__log_sink *sink, void *data);
 void creel__log_set_level(creel_level lowest);
 bool creel__log_enabled(creel_level level);
 const char *creel__level_name(creel_level level);
-/* From now on `secret` is shown as "***". */
+/* From now on `secret` is shown as "***". creel__secrets_learn gives it each spelling. */
 void creel__log_hide(const char *secret);
 /* Whether a terminal would act on this character rather than show it. */
 bool creel__is_control(int32_t c);

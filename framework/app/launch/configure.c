@@ -165,6 +165,6 @@ bool creel__launch_configure(creel__launch *launch)
         (launch->reads_surroundings && !creel__launch_read_surroundings(launch)) ||
         !apply_given(launch) || !creel__launch_settle_start_urls(launch))
         return false;
-    creel__launch_hide_secrets(launch);
-    return check_all(launch);
+    creel__launch_learn_secret_settings(launch);
+    return (!launch->applied_recipe || creel__recipe_finish(launch)) && check_all(launch);
 }

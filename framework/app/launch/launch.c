@@ -73,10 +73,9 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
     launch->start_urls = list_of(launch, common->start_urls);
     launch->plugins = list_of(launch, common->plugins);
     launch->args = map_of(launch, common->args, "an argument");
-    launch->secrets = map_of(launch, common->secrets, NULL);
+    launch->secret_args = map_of(launch, common->secrets, NULL);
     launch->given_settings = map_of(launch, common->settings, "a setting");
     launch->stored_settings = creel__container_new(arena, CREEL_MAP);
-    launch->hidden = creel__container_new(arena, CREEL_MAP);
     launch->withheld = creel__container_new(arena, CREEL_MAP);
     launch->url_input.path =
         creel__arena_strdup(arena, plan->sql ? plan->sql_db : common->url_list);
@@ -87,6 +86,7 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
     launch->debug = plan->debug;
     launch->reads_surroundings = plan->reads_surroundings;
     launch->settings = creel__settings_new();
+    creel__launch_learn_secret_arguments(launch);
     return launch;
 }
 
@@ -125,13 +125,13 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
     creel__setup *setup = creel__crawl_setup(crawl);
     creel_value *args = creel__value_copy(&launch->arena, launch->args);
 
-    CREEL_EACH(secret, creel_value_members(launch->secrets))
+    CREEL_EACH(secret, creel_value_members(launch->secret_args))
         creel_value_set_value(args, secret->key, secret);
     setup->spider = launch->spider;
     setup->settings = launch->settings;
     setup->args = args;
     setup->args_read = creel__arena_zalloc(&launch->arena, args->count * sizeof *setup->args_read);
-    setup->secrets = launch->hidden;
+    setup->secrets = &launch->secrets;
     setup->start_urls = texts_of(launch, start_urls(launch));
     setup->app = launch;
     if (launch->url_input.version) {
@@ -171,7 +171,8 @@ static bool open_to_resume(creel__launch *launch)
     if (!(launch->file = open_file(launch, &(creel__file_options){.path = launch->db})))
         return false;
     launch->old_recipe = creel__value_copy(&launch->arena, creel__file_recipe(launch->file));
-    creel__recipe_apply(launch, launch->old_recipe);
+    if (!creel__recipe_apply(launch, launch->old_recipe))
+        return false;
     return launch->spider_name ||
            creel__launch_fail(
                launch, "%s does not say how its crawl was begun; repeat that command", launch->db);
@@ -205,9 +206,9 @@ bool creel__same_file(const char *one, const char *other)
 
 static bool open_to_run(creel__launch *launch)
 {
-    const char **urls =
-        texts_of(launch, creel__launch_mask(launch, CREEL__MARK, start_urls(launch)));
+    creel_value *urls = creel__value_copy(&launch->arena, start_urls(launch));
 
+    creel__mask_value(&launch->secrets, CREEL__MARK_IN_COMMAND, &launch->arena, urls);
     if (!launch->db)
         launch->db = creel__arena_printf(&launch->arena, "%s%s.db", launch->spider_name,
                                          launch->replay ? "-replay" : "");
@@ -220,7 +221,7 @@ static bool open_to_run(creel__launch *launch)
                                                             .create = true,
                                                             .fresh = launch->fresh,
                                                             .spider = launch->spider_name,
-                                                            .start_urls = urls});
+                                                            .start_urls = texts_of(launch, urls)});
     if (launch->file)
         launch->old_recipe = creel__value_copy(&launch->arena, creel__file_recipe(launch->file));
     return launch->file != NULL;
@@ -372,7 +373,8 @@ static creel_deferred *close_file(const creel_result *result, void *data)
         launch->error = outcome->reason;
 
     bool never_opened = outcome->ending == CREEL__NEVER_OPENED;
-    const char *reason = launch->error ? launch->error : outcome->reason;
+    const char *reason = creel__mask_text(&launch->secrets, CREEL__HIDE_IN_MESSAGE, &launch->arena,
+                                          launch->error ? launch->error : outcome->reason);
 
     /* With none but our own stages, only a bad argument or setting can have stopped it opening. */
     launch->misused = never_opened && !launch->spider_path && !launch->plugins->count &&

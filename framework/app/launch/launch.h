@@ -7,8 +7,8 @@
 
 #include "app/inputs/url_source.h"
 #include "app/plugins/registry.h"
-#include "engine/commit/secrets.h"
 #include "engine/crawl/engine.h"
+#include "http/secrets.h"
 #include "storage/file/crawl_file.h"
 #include "storage/query/reader.h"
 #include "storage/redis/fleet.h"
@@ -31,9 +31,10 @@ typedef struct creel__launch {
 
     /* From the plan, and then filled in from the recipe that is in the file. */
     const char *db, *spider_name, *spider_path, *config, *replay;
-    creel_value *start_urls, *plugins;                              /* lists of text */
-    creel_value *args, *secrets, *given_settings, *stored_settings; /* maps of text */
+    creel_value *start_urls, *plugins;                                  /* lists of text */
+    creel_value *args, *secret_args, *given_settings, *stored_settings; /* maps of text */
     creel__url_input url_input;
+    const creel_value *applied_recipe; /* of the crawl that is resumed or replayed, or NULL */
     bool again, fresh, debug, reads_surroundings, resumes, restarted;
 
     /* Set by creel__launch_configure. */
@@ -41,8 +42,8 @@ typedef struct creel__launch {
     creel__declared *stages; /* those that are switched off too */
     size_t stage_count;
     creel__settings *settings;
-    creel_value *hidden;   /* the text of each secret, by a name for it */
-    creel_value *withheld; /* what the recipe must not hold, by what a user types to give it */
+    creel__secrets secrets; /* those of the arguments are there from the start */
+    creel_value *withheld;  /* what the recipe must not hold, by what a user types to give it */
 
     /* Set by creel__launch_open. */
     creel__file *file;
@@ -91,11 +92,9 @@ int creel__launch_stage_order(creel__launch *launch, const creel__declared *stag
 bool creel__launch_read_surroundings(creel__launch *launch);
 /* secrets.c: makes the start URLs absolute and moves their passwords into settings. */
 bool creel__launch_settle_start_urls(creel__launch *launch);
-/* secrets.c: hides every secret from the log, and fills `withheld`. */
-void creel__launch_hide_secrets(creel__launch *launch);
-/* secrets.c: a copy of part of the command, with the --secret values in it marked or restored. */
-creel_value *creel__launch_mask(creel__launch *launch, creel__masking masking,
-                                const creel_value *value);
+/* secrets.c: each learns the secrets of its kind, and lists them in `withheld`. */
+void creel__launch_learn_secret_arguments(creel__launch *launch);
+void creel__launch_learn_secret_settings(creel__launch *launch);
 /* Whether a setting's value is a secret, or has a password inside. */
 bool creel__setting_is_secret(const creel__setting *setting);
 /* share.c: before the file is opened, once it is, and once the crawl is made. */
@@ -105,8 +104,10 @@ bool creel__launch_check_sharing(creel__launch *launch);
 void creel__launch_share(creel__launch *launch);
 /* recipe.c */
 const creel_value *creel__recipe_write(creel__launch *launch);
-/* Fills in what the plan left out. */
-void creel__recipe_apply(creel__launch *launch, const creel_value *recipe);
+/* Fills in what the plan left out, with the secret arguments put back. */
+bool creel__recipe_apply(creel__launch *launch, const creel_value *recipe);
+/* Puts the secret settings back too, once they are learnt. */
+bool creel__recipe_finish(creel__launch *launch);
 /* False if the earlier run was given secrets that this one lacks. */
 bool creel__recipe_check_secrets(creel__launch *launch, const creel_value *recipe);
 

@@ -1,8 +1,8 @@
 /* recipe.c: what the crawl file keeps of a command, so that `resume` needs only the file's name.
  *
  * Paths are absolute, since a resume may be run from another folder. Of a secret there is only the
- * name, also where it was typed into a start URL, an argument or a setting. The keys are part of
- * the file's format. */
+ * name, also where it was typed into a start URL, an argument, a setting, a query or a path. The
+ * keys are part of the file's format. */
 #include "app/launch/launch.h"
 
 #include <stdlib.h>
@@ -20,9 +20,28 @@ static const char *absolute(creel__arena *arena, const char *path)
     return whole;
 }
 
-static const creel_value *settings_to_keep(creel__launch *launch)
+static const char *masked(creel__launch *launch, creel__masking masking, const char *text)
 {
-    creel_value *map = creel__container_new(&launch->arena, CREEL_MAP);
+    return creel__mask_text(&launch->secrets, masking, &launch->arena, text);
+}
+
+static creel_value *masked_copy(creel__launch *launch, creel__masking masking,
+                                const creel_value *value)
+{
+    creel_value *copy = creel__value_copy(&launch->arena, value);
+
+    creel__mask_value(&launch->secrets, masking, &launch->arena, copy);
+    return copy;
+}
+
+static void keep_path(creel__launch *launch, creel_value *map, const char *key,
+                      creel__masking masking, const char *path)
+{
+    creel_value_set_text(map, key, masked(launch, masking, absolute(&launch->arena, path)));
+}
+
+static void keep_settings(creel__launch *launch, creel_value *map)
+{
     const creel__setting *setting;
 
     for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
@@ -30,47 +49,39 @@ static const creel_value *settings_to_keep(creel__launch *launch)
 
         if (setting->origin < CREEL__FROM_CRAWL_FILE || creel__setting_is_secret(setting))
             continue;
-        creel_value_set_text(map, name,
-                             setting->row->form == CREEL__PATH
-                                 ? absolute(&launch->arena, setting->text)
-                                 : setting->text);
+        if (setting->row->form == CREEL__PATH)
+            keep_path(launch, map, name, CREEL__MARK_IN_PATH, setting->text);
+        else
+            creel_value_set_text(map, name, masked(launch, CREEL__MARK_IN_COMMAND, setting->text));
     }
-    return map;
-}
-
-static const creel_value *marked(creel__launch *launch, const creel_value *value)
-{
-    return creel__launch_mask(launch, CREEL__MARK, value);
-}
-
-static const creel_value *restored(creel__launch *launch, const creel_value *recipe,
-                                   const char *key)
-{
-    return creel__launch_mask(launch, CREEL__RESTORE, creel_value_get(recipe, key));
 }
 
 const creel_value *creel__recipe_write(creel__launch *launch)
 {
-    creel__arena *arena = &launch->arena;
-    creel_value *recipe = creel__container_new(arena, CREEL_MAP);
+    creel_value *recipe = creel__container_new(&launch->arena, CREEL_MAP);
     creel_value *plugins = creel_value_set_list(recipe, "plugins");
     const creel__url_input *input = &launch->url_input;
 
     CREEL_EACH(plugin, creel_value_members(launch->plugins))
-        creel_value_set_text(plugins, NULL, absolute(arena, creel_value_text(plugin)));
+        keep_path(launch, plugins, NULL, CREEL__MARK_IN_EARLY_PATH, creel_value_text(plugin));
     creel_value_set_text(recipe, "spider", launch->spider_name);
-    creel_value_set_text(recipe, "spider_file", absolute(arena, launch->spider_path));
-    creel_value_set_text(recipe, "config", absolute(arena, launch->config));
-    creel_value_set_text(recipe, "replay", absolute(arena, launch->replay));
-    creel_value_set_value(recipe, "start_urls", marked(launch, launch->start_urls));
-    creel_value_set_value(recipe, "args", marked(launch, launch->args));
+    keep_path(launch, recipe, "spider_file", CREEL__MARK_IN_EARLY_PATH, launch->spider_path);
+    keep_path(launch, recipe, "config", CREEL__MARK_IN_EARLY_PATH, launch->config);
+    keep_path(launch, recipe, "replay", CREEL__MARK_IN_PATH, launch->replay);
+    creel_value_set_value(recipe, "start_urls",
+                          masked_copy(launch, CREEL__MARK_IN_COMMAND, launch->start_urls));
+    creel_value_set_value(recipe, "args",
+                          masked_copy(launch, CREEL__MARK_IN_COMMAND, launch->args));
     creel_value_set_value(recipe, "withheld", launch->withheld);
-    creel_value_set_value(recipe, "settings", marked(launch, settings_to_keep(launch)));
+    keep_settings(launch, creel_value_set_map(recipe, "settings"));
     if (input->path) {
         creel_value *urls = creel_value_set_map(recipe, "urls");
 
-        creel_value_set_text(urls, "path", input->is_stream ? "-" : absolute(arena, input->path));
-        creel_value_set_text(urls, "query", input->query);
+        if (input->is_stream)
+            creel_value_set_text(urls, "path", "-");
+        else
+            keep_path(launch, urls, "path", CREEL__MARK_IN_PATH, input->path);
+        creel_value_set_text(urls, "query", masked(launch, CREEL__MARK_IN_PATH, input->query));
         creel_value_set_text(urls, "version", input->version);
     }
     return recipe;
@@ -94,7 +105,7 @@ static void apply_start(creel__launch *launch, const creel_value *recipe)
 {
     const char *path = text_at(recipe, "/urls/path"), *version = text_at(recipe, "/urls/version");
 
-    add_texts(launch->start_urls, restored(launch, recipe, "start_urls"));
+    add_texts(launch->start_urls, creel_value_get(recipe, "start_urls"));
     if (!launch->url_input.path && path && version)
         launch->url_input = (creel__url_input){.path = path,
                                                .query = text_at(recipe, "/urls/query"),
@@ -103,10 +114,21 @@ static void apply_start(creel__launch *launch, const creel_value *recipe)
                                                .remembered = true};
 }
 
-void creel__recipe_apply(creel__launch *launch, const creel_value *recipe)
+static bool any_has_mark(const creel_value *texts)
 {
-    const char *config = text_at(recipe, "/config");
+    CREEL_EACH(text, creel_value_members(texts)) {
+        if (creel__has_mark(creel_value_text(text)))
+            return true;
+    }
+    return false;
+}
 
+bool creel__recipe_apply(creel__launch *launch, const creel_value *stored)
+{
+    const creel_value *recipe = masked_copy(launch, CREEL__RESTORE, stored);
+    const char *config = launch->config ? NULL : text_at(recipe, "/config");
+
+    launch->applied_recipe = stored;
     if (launch->resumes) {
         launch->spider_name = text_at(recipe, "/spider");
         launch->spider_path = text_at(recipe, "/spider_file");
@@ -115,20 +137,56 @@ void creel__recipe_apply(creel__launch *launch, const creel_value *recipe)
     }
     if (launch->resumes || (!creel_value_count(launch->start_urls) && !launch->url_input.path))
         apply_start(launch, recipe);
-    add_texts(launch->args, restored(launch, recipe, "args"));
-    add_texts(launch->stored_settings, restored(launch, recipe, "settings"));
-    if (launch->config || !config)
-        return;
-    if (access(config, F_OK) == 0)
+    add_texts(launch->args, creel_value_get(recipe, "args"));
+    add_texts(launch->stored_settings, creel_value_get(recipe, "settings"));
+    CREEL_EACH(secret, creel_value_members(launch->secret_args))
+        creel_value_remove(launch->args, secret->key);
+    /* Without the secret, such a path would only be reported as missing. */
+    if ((creel__has_mark(launch->spider_path) || any_has_mark(launch->plugins) ||
+         creel__has_mark(config)) &&
+        !creel__recipe_check_secrets(launch, stored))
+        return false;
+    if (config && access(config, F_OK) == 0)
         launch->config = config;
-    else
+    else if (config)
         creel_log(CREEL_WARNING, "the earlier run's config file, %s, is gone", config);
+    return true;
+}
+
+bool creel__recipe_finish(creel__launch *launch)
+{
+    creel__url_input *input = &launch->url_input;
+    const creel__setting *setting;
+
+    launch->args = masked_copy(launch, CREEL__RESTORE, launch->args);
+    launch->start_urls = masked_copy(launch, CREEL__RESTORE, launch->start_urls);
+    launch->replay = masked(launch, CREEL__RESTORE, launch->replay);
+    input->path = masked(launch, CREEL__RESTORE, input->path);
+    input->query = masked(launch, CREEL__RESTORE, input->query);
+
+    bool needs_secret = creel__has_mark(input->path) || creel__has_mark(input->query) ||
+                        (!launch->resumes && any_has_mark(launch->start_urls));
+
+    for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
+        if (setting->origin != CREEL__FROM_CRAWL_FILE)
+            continue;
+
+        const char *error =
+            creel__settings_set(launch->settings, setting->row->name,
+                                masked(launch, CREEL__RESTORE, setting->text), setting->origin);
+
+        if (error)
+            return creel__launch_fail(launch, "%s", error);
+        needs_secret |= setting->row->check && creel__has_mark(setting->text);
+    }
+    return (!needs_secret || creel__recipe_check_secrets(launch, launch->applied_recipe)) &&
+           creel__launch_settle_start_urls(launch);
 }
 
 static bool is_given(const creel__launch *launch, const char *key)
 {
     if (strncmp(key, "arg/", 4) == 0)
-        return creel_value_get(launch->secrets, key + 4) != NULL;
+        return creel_value_get(launch->secret_args, key + 4) != NULL;
 
     const creel__setting *setting = creel__settings_find(launch->settings, strchr(key, '/') + 1);
 
@@ -147,5 +205,6 @@ bool creel__recipe_check_secrets(creel__launch *launch, const creel_value *recip
     if (!missing.len)
         return true;
     return creel__launch_misuse(launch, "secrets are not kept in %s; give them again:%s",
-                                launch->db, creel__buffer_move(&missing, &launch->arena));
+                                launch->resumes ? launch->db : launch->replay,
+                                creel__buffer_move(&missing, &launch->arena));
 }

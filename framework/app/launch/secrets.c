@@ -1,7 +1,7 @@
-/* secrets.c: finds what must reach neither the log nor the crawl file. */
+/* secrets.c: which parts of a command are secrets. http/secrets.h does the masking. */
 #include "app/inputs/url_list.h"
 #include "app/launch/launch.h"
-#include "base/log.h"
+#include "text/ascii.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -32,58 +32,79 @@ static creel__span password_in(const char *text, bool scheme_is_optional)
     return colon ? (creel__span){colon + 1, (size_t)(at - colon - 1)} : creel__span_of(NULL);
 }
 
-/* The value in a "Name: value" whose name says that it is a credential. */
-static creel__span credential_in(const char *header)
+static bool is_among(creel__span word, const char *const *words)
 {
-    static const char *const marks[] = {"auth", "cookie", "token", "key", "secret", "session"};
-    const char *colon = strchr(header, ':');
-
-    for (size_t i = 0; colon && i < CREEL__COUNT(marks); i++) {
-        const char *found = strcasestr(header, marks[i]);
-
-        if (found && found < colon)
-            return creel__span_of(colon + 1 + strspn(colon + 1, " \t"));
-    }
-    return creel__span_of(NULL);
+    while (*words && !creel__ascii_equals(word, *words))
+        words++;
+    return *words != NULL;
 }
 
-static creel__span secret_in(const creel__setting_spec *row, const creel_value *value)
+/* Words end at punctuation and digits, and where the case turns, as in "X-CSRFToken". */
+static bool ends_word(const char *last)
+{
+    const unsigned char *at = (const unsigned char *)last;
+
+    return !isalpha(at[1]) || (isupper(at[1]) && (islower(at[0]) || islower(at[2])));
+}
+
+static creel__secret_kind kind_of_header(creel__span name)
+{
+    const char *const *credentials = CREEL_LIST("authorization", "proxy-authorization", "cookie");
+    const char *const *hints =
+        CREEL_LIST("auth", "authentication", "authorization", "cookie", "key", "secret", "session",
+                   "token", "accesskey", "accesstoken", "apikey", "apitoken", "authkey",
+                   "authtoken", "csrftoken", "oauth", "secretkey", "sessionid", "sessiontoken");
+
+    if (is_among(name, credentials))
+        return CREEL__SECRET_SETTING;
+    for (const char *word = name.data, *at = word; at < name.data + name.len; at++) {
+        if (!creel__ascii_letter(*at)) {
+            word = at + 1;
+        } else if (ends_word(at)) {
+            if (is_among((creel__span){word, (size_t)(at + 1 - word)}, hints))
+                return CREEL__SECRET_GUESSED;
+            word = at + 1;
+        }
+    }
+    return CREEL__SECRET_FORMER;
+}
+
+/* The part of a value, or of a list's entry, that may be a secret. `kind` comes in as that of the
+ * entry before, since a list is also split at the commas inside a header's value. */
+static creel__span secret_in(const creel__setting_spec *row, const creel_value *value,
+                             creel__secret_kind *kind)
 {
     if (creel_value_type(value) != CREEL_TEXT)
         return creel__span_of(NULL);
-    if (row->type == CREEL_SETTING_SECRET)
-        return value->bytes;
-    if (row->form == CREEL__HEADER)
-        return credential_in(value->bytes.data);
-    return password_in(value->bytes.data, row->form == CREEL__SERVER_URL);
+
+    const char *text = value->bytes.data, *colon = text + strcspn(text, ":=\"");
+
+    if (row->form == CREEL__HEADER) {
+        if (*colon != ':')
+            return value->bytes;
+        *kind = kind_of_header(creel__ascii_trim((creel__span){text, (size_t)(colon - text)}));
+        return creel__span_of(colon + 1 + strspn(colon + 1, " \t"));
+    }
+    *kind = row->scope == CREEL__PER_WORKER ? CREEL__SECRET_UNMARKED : CREEL__SECRET_SETTING;
+    return row->type == CREEL_SETTING_SECRET ? value->bytes
+                                             : password_in(text, row->form == CREEL__SERVER_URL);
 }
 
 bool creel__setting_is_secret(const creel__setting *setting)
 {
+    creel__secret_kind kind = CREEL__SECRET_FORMER;
+
     CREEL_EACH(member, creel_value_members(setting->value)) {
-        if (secret_in(setting->row, member).len)
+        if (secret_in(setting->row, member, &kind).len && kind != CREEL__SECRET_FORMER)
             return true;
     }
-    return secret_in(setting->row, setting->value).len > 0;
+    return secret_in(setting->row, setting->value, &kind).len && kind != CREEL__SECRET_FORMER;
 }
 
-/* The name stands for the secret in the crawl file, so it must be the same in every run. */
-static void hide(creel__launch *launch, const char *name, creel__span secret)
+static void learn(creel__launch *launch, creel__secret_kind kind, const char *name,
+                  creel__span text)
 {
-    creel__arena *arena = &launch->arena;
-
-    if (!secret.len)
-        return;
-
-    const char *spellings[] = {creel__arena_copy(arena, secret.data, secret.len),
-                               unescaped(arena, secret)};
-    for (size_t i = 0; i < (strcmp(spellings[0], spellings[1]) != 0 ? 2 : 1); i++) {
-        creel__log_hide(spellings[i]);
-        if (name)
-            creel_value_set_text(launch->hidden,
-                                 i ? creel__arena_printf(arena, "%s:unescaped", name) : name,
-                                 spellings[i]);
-    }
+    creel__secrets_learn(&launch->secrets, &launch->arena, kind, name, text);
 }
 
 static void withhold(creel__launch *launch, const char *kind, const char *name, const char *how)
@@ -92,7 +113,7 @@ static void withhold(creel__launch *launch, const char *kind, const char *name, 
                          how);
 }
 
-static void hide_arguments(creel__launch *launch)
+void creel__launch_learn_secret_arguments(creel__launch *launch)
 {
     creel__arena *arena = &launch->arena;
     creel_value *plain = creel__container_new(arena, CREEL_MAP);
@@ -100,51 +121,54 @@ static void hide_arguments(creel__launch *launch)
     CREEL_EACH(arg, creel_value_members(launch->args)) {
         creel__span password = password_in(arg->bytes.data, false);
 
-        hide(launch, creel__arena_printf(arena, "%s:password", arg->key), password);
-        if (!creel_value_get(launch->secrets, arg->key))
-            creel_value_set_value(password.len ? launch->secrets : plain, arg->key, arg);
+        learn(launch, CREEL__SECRET_ARGUMENT, creel__arena_printf(arena, "%s:password", arg->key),
+              password);
+        if (!creel_value_get(launch->secret_args, arg->key))
+            creel_value_set_value(password.len ? launch->secret_args : plain, arg->key, arg);
     }
     launch->args = plain;
-    CREEL_EACH(secret, creel_value_members(launch->secrets)) {
-        hide(launch, secret->key, secret->bytes);
+    CREEL_EACH(secret, creel_value_members(launch->secret_args)) {
+        learn(launch, CREEL__SECRET_ARGUMENT, secret->key, secret->bytes);
         withhold(launch, "arg", secret->key,
                  creel__arena_printf(arena, "--secret %s=ENV_VAR", secret->key));
     }
 }
 
-void creel__launch_hide_secrets(creel__launch *launch)
+static void learn_value(creel__launch *launch, const creel__setting_spec *row, const char *name,
+                        const creel_value *value, creel__secret_kind *kind)
 {
-    const creel__setting *setting;
+    creel__span secret = secret_in(row, value, kind);
 
-    hide_arguments(launch);
-    for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
-        const char *name = setting->row->name;
+    learn(launch, *kind, name, secret);
+    if (!secret.len || row->form != CREEL__HEADER || *kind != CREEL__SECRET_SETTING)
+        return;
 
-        if (!creel__setting_is_secret(setting))
-            continue;
-        /* Redis's password is no part of the crawl, and a merged file is resumed without it. */
-        bool is_redis = setting->row->scope == CREEL__PER_WORKER;
+    /* In "Bearer TOKEN", the token is as secret without its scheme. */
+    const char *space = secret.data + strcspn(secret.data, " =");
 
-        hide(launch, is_redis ? NULL : creel__arena_printf(&launch->arena, "setting:%s", name),
-             secret_in(setting->row, setting->value));
-        for (size_t n = 0; n < creel_value_count(setting->value); n++)
-            hide(launch, creel__arena_printf(&launch->arena, "setting:%s:%zu", name, n),
-                 secret_in(setting->row, setting->value->members[n]));
-        if (setting->origin >= CREEL__FROM_CONFIG)
-            withhold(launch, "setting", name,
-                     creel__arena_printf(&launch->arena, "-s %s=...", name));
-    }
+    if (*space == ' ')
+        learn(launch, *kind, creel__arena_printf(&launch->arena, "%s:token", name),
+              creel__span_of(space + strspn(space, " ")));
 }
 
-creel_value *creel__launch_mask(creel__launch *launch, creel__masking masking,
-                                const creel_value *value)
+void creel__launch_learn_secret_settings(creel__launch *launch)
 {
-    creel_value *copy = creel__value_copy(&launch->arena, value);
-    creel__secrets secrets = {0};
+    creel__arena *arena = &launch->arena;
+    const creel__setting *setting;
 
-    creel__secrets_learn(&secrets, &launch->arena, launch->secrets);
-    creel__mask_value(&secrets, masking, &launch->arena, copy);
-    return copy;
+    for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
+        const creel__setting_spec *row = setting->row;
+        const char *name = creel__arena_printf(arena, "setting:%s", row->name);
+        creel__secret_kind kind = CREEL__SECRET_FORMER;
+
+        learn_value(launch, row, name, setting->value, &kind);
+        for (size_t n = 0; n < creel_value_count(setting->value); n++)
+            learn_value(launch, row, creel__arena_printf(arena, "%s:%zu", name, n),
+                        setting->value->members[n], &kind);
+        if (setting->origin >= CREEL__FROM_CONFIG && creel__setting_is_secret(setting))
+            withhold(launch, "setting", row->name,
+                     creel__arena_printf(arena, "-s %s=...", row->name));
+    }
 }
 
 static bool set_once(creel__launch *launch, const char *name, const char *text)
@@ -191,7 +215,13 @@ bool creel__launch_settle_start_urls(creel__launch *launch)
         const char *text = typed->bytes.data;
         const char *url = creel__url_as_typed(&launch->arena, typed->bytes);
 
-        hide(launch, NULL, password_in(text, !url));
+        /* An earlier run settled it, and its marks must stay as they are until they are restored.
+         */
+        if (launch->applied_recipe && creel__has_mark(text)) {
+            creel_value_set_text(settled, NULL, text);
+            continue;
+        }
+        learn(launch, CREEL__SECRET_UNMARKED, "start URL", password_in(text, !url));
         if (!strstr(text, "://") && stat(text, &status) == 0 && S_ISREG(status.st_mode))
             return creel__launch_misuse(
                 launch, "%s is a file, not a URL; give a list of URLs with --urls", text);

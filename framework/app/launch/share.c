@@ -53,15 +53,20 @@ static bool read_options(creel__launch *launch, const char *url)
     return !error || creel__launch_misuse(launch, "the setting redis cannot be used: %s", error);
 }
 
-/* A secret is hidden as "ARG" or "setting:NAME", and its parts under longer names. */
+/* A secret is learnt as "ARG" or "setting:NAME", and its parts under longer names. */
 static const creel_value *name_secrets(creel__launch *launch)
 {
     static const char prefix[] = "setting:";
     creel_value *names = creel__container_new(&launch->arena, CREEL_MAP);
 
-    CREEL_EACH(secret, creel_value_members(launch->hidden)) {
-        bool is_setting = strncmp(secret->key, prefix, strlen(prefix)) == 0;
-        const char *name = secret->key + (is_setting ? strlen(prefix) : 0);
+    for (size_t i = 0; i < launch->secrets.count; i++) {
+        const creel__spelling *secret = &launch->secrets.list[i];
+        bool is_setting = secret->kind != CREEL__SECRET_ARGUMENT;
+
+        if (secret->kind == CREEL__SECRET_UNMARKED || secret->kind == CREEL__SECRET_FORMER)
+            continue;
+
+        const char *name = secret->name + (is_setting ? strlen(prefix) : 0);
 
         creel_value_set_bool(names,
                              creel__arena_printf(&launch->arena, "%s %.*s",
@@ -78,7 +83,8 @@ void creel__launch_share(creel__launch *launch)
 
     if (!launch->fleet)
         return;
-    launch->fleet->file_name = launch->db;
+    launch->fleet->file_name =
+        creel__mask_text(&launch->secrets, CREEL__HIDE_IN_MESSAGE, &launch->arena, launch->db);
     launch->fleet->secrets = name_secrets(launch);
     launch->fleet->has_start =
         *setup->start_urls || setup->source_count || launch->spider->start || launch->spider->idle;

@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "engine/commit/store.h"
+#include "http/secrets.h"
 #include "text/url.h"
 
 #include <creel/creel.h>
@@ -36,10 +37,10 @@ typedef struct creel__suspect {
 typedef struct creel__setup {
     const creel_spider *spider; /* as the plugin declared it, whatever its size */
     const creel__settings *settings;
-    const creel_value *args;    /* a map of text */
-    _Atomic bool *args_read;    /* one for each of those, which creel_arg sets */
-    const creel_value *secrets; /* a map of text; none of these reaches the store */
-    const char **start_urls;    /* ends with NULL */
+    const creel_value *args;       /* a map of text */
+    _Atomic bool *args_read;       /* one for each of those, which creel_arg sets */
+    const creel__secrets *secrets; /* already learnt, and never NULL */
+    const char **start_urls;       /* ends with NULL */
     /* They run one after another, after the spider's start hook or its start URLs. */
     const creel__source *sources;
     size_t source_count;

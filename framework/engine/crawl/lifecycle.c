@@ -259,7 +259,7 @@ static const char *configure(creel_crawl *crawl, struct event_base *base)
         return "this thread already runs crawls on another event loop";
     crawl->base = base;
     creel__limits_configure(crawl);
-    creel__secrets_learn(&crawl->secrets, &crawl->arena, crawl->setup.secrets);
+    crawl->secrets = *crawl->setup.secrets;
     for (size_t i = 0; i < CREEL__COUNT(steps); i++) {
         const char *problem = steps[i](crawl);
 
