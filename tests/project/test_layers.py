@@ -74,10 +74,9 @@ class Layers(unittest.TestCase):
         self.assertEqual(users, {"storage"})
 
     def test_only_net_talks_to_libcurl(self):
-        uses = {(layer, symbol) for _, layer, _, used in self.objects
-                for symbol in used if symbol.startswith("curl_")}
-        # Feeds borrow its parser of mail dates, which needs no handle and no network.
-        self.assertEqual({layer for layer, _ in uses - {("extract", "curl_getdate")}}, {"net"})
+        users = {layer for _, layer, _, used in self.objects
+                 if any(symbol.startswith("curl_") for symbol in used)}
+        self.assertEqual(users, {"net"})
 
     def test_the_rule_refuses_what_it_should(self):
         self.assertIsNone(fault("engine", "base", "creel__malloc"))
