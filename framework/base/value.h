@@ -35,7 +35,7 @@ struct creel_item {
     /* Keys that no other item of the pass may share; checked when the outcome is submitted. */
     creel__fingerprint *claims;
     size_t claim_count;
-    void *passage; /* the engine's record of where the item is in the pipeline */
+    void *flow; /* the engine's record of where the item is in the pipeline */
 };
 
 /* `type` is CREEL_LIST or CREEL_MAP. */

@@ -68,33 +68,6 @@ static void shed(creel__store *store)
 {
 }
 
-static bool each_fingerprint(creel__store *store,
-                             void (*visit)(creel__fingerprint fingerprint, bool claimed,
-                                           void *data),
-                             void *data, int64_t *last_id)
-{
-    *last_id = 0;
-    return true;
-}
-
-static bool each_backlog(creel__store *store, uint32_t max_depth,
-                         void (*visit)(const creel__backlog *backlog, void *data), void *data)
-{
-    return true;
-}
-
-static bool count_pending(creel__store *store, int64_t *count, uint32_t *min_depth)
-{
-    *count = *min_depth = 0;
-    return true;
-}
-
-static bool each_pending(creel__store *store, const creel__pending_query *query,
-                         void (*visit)(const creel__queued *request, void *data), void *data)
-{
-    return true;
-}
-
 static void clear(void *store)
 {
     creel__arena_clear(&((memory_store *)store)->arena);
@@ -108,15 +81,10 @@ creel__store *creel__memory_store_new(creel__arena *arena)
                                               .pack_body = pack_body,
                                               .find_response = find_response,
                                               .shed = shed};
-    static const creel__queue_ops queue = {.each_fingerprint = each_fingerprint,
-                                           .each_backlog = each_backlog,
-                                           .count_pending = count_pending,
-                                           .each_pending = each_pending};
     static const creel__key_ops keys = {.each = each_key};
     memory_store *store = creel__arena_zalloc(arena, sizeof *store);
 
     store->base.results = &results;
-    store->base.queue = &queue;
     store->base.keys = &keys;
     store->spaces = creel__container_new(&store->arena, CREEL_MAP);
     creel__arena_defer(arena, clear, store);

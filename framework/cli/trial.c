@@ -1,10 +1,9 @@
 /* trial.c: a crawl that is held to one page. A middleware at the front answers from the file, and a
- * wrapper round the frontier lets no other request into the queue. */
+ * frontier of its own lets no other request into the queue. */
 #include "cli/trial.h"
 
 #include "cli/drive.h"
 #include "cli/terminal/watch.h"
-#include "engine/crawl/crawl.h"
 #include "http/response.h"
 
 #include <errno.h>
@@ -26,10 +25,6 @@ const creel__option creel__trial_options[] = {
 };
 
 static const char nowhere[] = "https://saved.invalid/";
-
-/* Spider hooks and frontier calls carry no data of the caller's. */
-static creel__trial *current;
-static const creel__frontier_ops *local_ops;
 
 static const char *type_of_file(const char *path)
 {
@@ -54,27 +49,30 @@ static creel_deferred *open_trial(creel_stage *self)
     static const creel_signal signals[] = {CREEL_REQUEST_SCHEDULED, CREEL_REQUEST_DROPPED,
                                            CREEL_ITEM_SCRAPED, CREEL_ITEM_DROPPED,
                                            CREEL_ITEM_FAILED};
+    creel__trial *trial = creel_stage_data(self);
 
-    for (size_t i = 0; current->observe && i < CREEL__COUNT(signals); i++)
-        creel_on(creel_stage_crawl(self), signals[i], current->observe, current, NULL);
+    for (size_t i = 0; trial->observe && i < CREEL__COUNT(signals); i++)
+        creel_on(creel_stage_crawl(self), signals[i], trial->observe, trial, NULL);
     return creel_pass();
 }
 
 static creel_deferred *answer_from_file(creel_stage *self, creel_request *req)
 {
-    if (!current->from_file)
+    const creel__trial *trial = creel_stage_data(self);
+
+    if (!trial->from_file)
         return creel_pass();
     if (req->inner || req->redirects)
-        return current->may_fetch
+        return trial->may_fetch
                    ? creel_pass()
                    : creel_fail_with(CREEL_FORBIDDEN, "not fetched, because the page is a file%s",
-                                     current->spider ? "; --fetch allows it" : "");
+                                     trial->spider ? "; --fetch allows it" : "");
 
     creel_response *res = creel_response_new(req, 200);
 
     creel_response_add_header(res, "Content-Type",
-                              current->type ? current->type : type_of_file(current->source));
-    creel_response_set_body(res, current->file.data, current->file.len);
+                              trial->type ? trial->type : type_of_file(trial->source));
+    creel_response_set_body(res, trial->file.data, trial->file.len);
     return creel_answer(res);
 }
 
@@ -84,47 +82,40 @@ static const creel_middleware front = {.size = sizeof front,
                                        .open = open_trial,
                                        .request = answer_from_file};
 
-static void keep_response(creel_response *res)
+static void keep_response(creel_response *res, void *data)
 {
-    creel_request *req = creel__request_copy(&current->launch->arena, res->request);
+    creel__trial *trial = data;
+    creel_request *req = creel__request_copy(&trial->launch->arena, res->request);
 
     req->crawl = NULL;
     req->attempt = NULL;
     req->original = NULL;
 
-    creel_response *kept = current->response = creel__response_new(req, res->status);
+    creel_response *kept = trial->response = creel__response_new(req, res->status);
 
     for (uint32_t i = 0; i < res->headers.count; i++)
         creel_response_add_header(kept, res->headers.list[i].name, res->headers.list[i].value);
     creel_response_set_body(kept, res->body.data, res->body.len);
 }
 
-static const creel_spider keeper = {
-    .size = sizeof keeper, .name = "page", .callbacks = CREEL_CALLBACKS(keep_response)};
-
-/* Whether a crawl would apply the spider's rules to a page that this callback handles. */
-static bool follows_rules(const creel_crawl *crawl, const creel__callback *callback)
+static void start_nothing(creel_crawl *crawl)
 {
-    for (size_t i = 0; i < crawl->rules.count; i++) {
-        if (callback == crawl->callbacks.list ||
-            (crawl->rules.rows[i].callback == callback->function && crawl->rules.rows[i].follow))
-            return true;
-    }
-    return false;
 }
 
-static void start_page(creel_crawl *crawl)
+static void start_page(creel_crawl *crawl, void *data)
 {
-    const creel__callback *callback = creel__callback_named(crawl, current->callback);
-    creel_request *req = creel_start(crawl, current->url, callback ? callback->function : NULL);
+    creel__trial *trial = data;
+    creel_request *req = creel_start(crawl, trial->url, NULL);
 
     if (!req)
         return;
-    if (callback)
-        req->follow_rules = follows_rules(crawl, callback);
-    CREEL_EACH(member, creel_value_members(current->meta))
+    if (trial->callback) {
+        creel__request_set_callback(req, trial->callback);
+        req->follow_rules = creel__callback_follows_rules(crawl, trial->callback);
+    }
+    CREEL_EACH(member, creel_value_members(trial->meta))
         creel_meta_set_value(req, member->key, member);
-    current->fingerprint = creel__request_fingerprint(req);
+    trial->fingerprint = creel__request_fingerprint(req);
 }
 
 static bool is_page(const creel__trial *trial, creel__fingerprint fingerprint)
@@ -137,48 +128,65 @@ bool creel__trial_owns(const creel__trial *trial, const creel_request *req)
     return req->depth == 0 && is_page(trial, creel__request_fingerprint(req));
 }
 
+typedef struct one_page {
+    creel__frontier base;
+    creel__trial *trial;
+} one_page;
+
 static void submit_only_the_page(creel__frontier *frontier, creel__outcome *outcome,
                                  creel__entry *entry)
 {
-    size_t kept = 0;
+    creel__trial *trial = ((one_page *)frontier)->trial;
 
     for (size_t i = 0; i < outcome->children.count; i++) {
-        if (is_page(current, outcome->children.list[i].fingerprint))
-            outcome->children.list[kept++] = outcome->children.list[i];
+        outcome->children.list[i].id = 1;
+        if (is_page(trial, outcome->children.list[i].fingerprint))
+            creel__scheduler_insert(frontier->scheduler, &outcome->children.list[i]);
     }
-    outcome->children.count = kept;
-    if (entry && outcome->state != CREEL__PENDING) {
-        current->state = outcome->state;
+    if (entry && outcome->state == CREEL__PENDING) {
+        creel__scheduler_requeue(frontier->scheduler, entry, &outcome->request);
+    } else if (entry) {
+        trial->state = outcome->state;
         /* The engine logs a failure, but only counts a skip. */
         if (outcome->state == CREEL__SKIPPED)
-            creel__failure("%s was skipped: %s", current->url, outcome->error);
-        creel_stop(current->launch->crawl, "the page is done");
+            creel__failure("%s was skipped: %s", trial->url, outcome->error);
+        creel__scheduler_release(frontier->scheduler, entry);
+        creel_stop(trial->launch->crawl, "the page is done");
     }
-    local_ops->submit(frontier, outcome, entry);
+    creel__writer_submit(frontier->writer, outcome);
+}
+
+static int64_t pending(const creel__frontier *frontier)
+{
+    return (int64_t)creel__scheduler_count(frontier->scheduler);
 }
 
 static void make_crawl(creel__trial *trial)
 {
-    static creel__frontier_ops ops;
+    static const creel__frontier_ops ops = {.submit = submit_only_the_page, .pending = pending};
     creel__launch *launch = trial->launch;
-    creel_spider *spider = creel__arena_alloc(&launch->arena, sizeof *spider);
+    one_page *frontier = creel__arena_alloc(&launch->arena, sizeof *frontier);
 
-    creel__copy_declaration(spider, sizeof *spider, launch->spider ? launch->spider : &keeper);
-    spider->size = sizeof *spider;
-    spider->start = start_page;
-    launch->spider = spider;
+    if (!launch->blueprint) {
+        launch->blueprint =
+            creel__blueprint_new(&(creel_spider){.size = sizeof(creel_spider), .name = "page"});
+        launch->spider = creel__blueprint_spider(launch->blueprint);
+        creel__blueprint_add_callback(launch->blueprint, "keep_response", keep_response, trial);
+    }
+    creel__blueprint_spider(launch->blueprint)->start = start_nothing;
+    creel__blueprint_add_stage(launch->blueprint, CREEL_KIND_MIDDLEWARE, &front,
+                               (creel__stage_options){.data = trial});
     launch->crawl = creel__launch_make_crawl(launch);
-    creel__crawl_add_stage(launch->crawl, CREEL_KIND_MIDDLEWARE, &front, 0);
 
     creel__setup *setup = creel__crawl_setup(launch->crawl);
 
+    *frontier = (one_page){.base.ops = &ops, .trial = trial};
     trial->url = *setup->start_urls ? *setup->start_urls : nowhere;
+    trial->start = (creel__source){"page", start_page, trial};
+    setup->sources = &trial->start;
+    setup->source_count = 1;
     setup->store = trial->store;
-    setup->frontier = creel__local_frontier_new();
-    local_ops = setup->frontier->ops;
-    ops = *local_ops;
-    ops.submit = submit_only_the_page;
-    setup->frontier->ops = &ops;
+    setup->frontier = &frontier->base;
 }
 
 static int read_source(creel__trial *trial)
@@ -209,7 +217,7 @@ static int configure(creel__trial *trial, creel__whole_plan *plan)
 
     if (!creel__launch_configure(launch))
         return creel__launch_error(trial->args, launch);
-    if (trial->callback && !creel__spider_has_callback(launch->spider, trial->callback)) {
+    if (trial->callback && !creel__blueprint_has_callback(launch->blueprint, trial->callback)) {
         const char *names = launch->spider->callbacks.names;
 
         return creel__usage_error(trial->args, "the spider has no callback \"%s\"; it lists %s",
@@ -234,7 +242,6 @@ static int run_crawl(creel__trial *trial)
 
     if (!base)
         return creel__failure("cannot make an event loop");
-    current = trial;
     creel__signals_catch(base, crawl, "");
     creel_deferred_unref(creel_both(creel__crawl_run(crawl, base), leave_loop, base, NULL));
     event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
@@ -243,7 +250,6 @@ static int run_crawl(creel__trial *trial)
     creel__progress progress = creel__crawl_progress(crawl);
 
     event_base_free(base);
-    current = NULL;
     if (signal)
         return 128 + signal;
     if (progress.ending >= CREEL__ABORTED || trial->state == CREEL__PENDING)

@@ -1,7 +1,7 @@
 /* trial.h: one page through the real engine, with no crawl file and no link followed.
  *
- * The page comes from its URL, or from a file that stands in for the download. One trial runs at a
- * time. Calls that return an exit status have said what went wrong. */
+ * The page comes from its URL, or from a file that stands in for the download. Calls that return an
+ * exit status have said what went wrong. */
 #ifndef CREEL_CLI_TRIAL_H
 #define CREEL_CLI_TRIAL_H
 
@@ -24,6 +24,7 @@ typedef struct creel__trial {
     creel_signal_fn *observe; /* sees the items and requests; its data is the trial */
 
     creel__launch *launch;
+    creel__source start;
     const char *url;
     bool from_file;
     creel__buffer file;

@@ -1,38 +1,14 @@
 /* recipe.c: from the flags of `creel crawl` to a recipe. Every mistake is found before a fetch. */
 #include "recipe.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct creel__recipe_block {
-    struct creel__recipe_block *next;
-    max_align_t bytes[];
-};
-
-/* Zeroed memory that lives as long as the recipe. */
-static void *allocate(creel__recipe *recipe, size_t size)
-{
-    struct creel__recipe_block *block = calloc(1, sizeof *block + size);
-
-    if (!block)
-        abort();
-    block->next = recipe->blocks;
-    recipe->blocks = block;
-    return block->bytes;
-}
-
-static void free_blocks(void *data)
-{
-    for (struct creel__recipe_block *block = data, *next; block; block = next) {
-        next = block->next;
-        free(block);
-    }
-}
-
 static char *keep(creel__recipe *recipe, const char *text)
 {
-    return text ? memcpy(allocate(recipe, strlen(text) + 1), text, strlen(text) + 1) : NULL;
+    return text ? memcpy(creel__blueprint_alloc(recipe->blueprint, strlen(text) + 1), text,
+                         strlen(text) + 1)
+                : NULL;
 }
 
 /* The values of a flag that may be repeated. */
@@ -68,7 +44,8 @@ static const char *any_pattern(creel__recipe *recipe, const char **patterns)
 /* The hosts that a list of URLs or of domains names, once each; NULL if there are none. */
 static const char *const *hosts_of(creel__recipe *recipe, const char **entries)
 {
-    const char **hosts = allocate(recipe, (count_of(entries) + 1) * sizeof *hosts);
+    const char **hosts =
+        creel__blueprint_alloc(recipe->blueprint, (count_of(entries) + 1) * sizeof *hosts);
     creel_value *seen = creel_map_new();
     size_t count = 0;
 
@@ -195,7 +172,8 @@ static void choose_fields(creel__recipe *recipe, const creel_crawl *crawl)
     if (table && creel_regex_test(table, "(?i)^(page$|creel_|sqlite_|$)"))
         creel_error("--item %s: that name is taken; choose another", table);
 
-    recipe->fields = allocate(recipe, (count_of(flags) + 1) * sizeof *recipe->fields);
+    recipe->fields =
+        creel__blueprint_alloc(recipe->blueprint, (count_of(flags) + 1) * sizeof *recipe->fields);
     CREEL_EACH(flag, flags)
         add_field(recipe, flag);
     if (count_of(flags) == 0 && each)
@@ -205,19 +183,22 @@ static void choose_fields(creel__recipe *recipe, const creel_crawl *crawl)
         creel_error("--item %s: say what goes into it with --field or --each", table);
 }
 
-static void do_nothing(const creel_event *event, void *data)
+static void read_recipe(creel_crawl *crawl)
 {
+    choose_links(creel_crawl_data(crawl), crawl);
+    choose_fields(creel_crawl_data(crawl), crawl);
 }
 
-void creel__recipe_open(creel_crawl *crawl)
+creel__blueprint *creel__recipe_spider(const char *name)
 {
-    creel__recipe recipe = {0};
-    creel__recipe *kept = allocate(&recipe, sizeof *kept);
+    creel_spider spider = {.size = sizeof spider,
+                           .name = name,
+                           .parallel = true,
+                           .data_size = sizeof(creel__recipe),
+                           .open = read_recipe};
+    creel__blueprint *blueprint = creel__blueprint_new(&spider);
+    creel__recipe *recipe = creel__blueprint_data(blueprint);
 
-    choose_links(&recipe, crawl);
-    choose_fields(&recipe, crawl);
-    *kept = recipe;
-    *(creel__recipe **)creel_crawl_data(crawl) = kept;
-    /* A handler's data is freed with the crawl, even if this hook fails. */
-    creel_on(crawl, CREEL_CRAWL_CLOSED, do_nothing, recipe.blocks, free_blocks);
+    recipe->blueprint = blueprint;
+    return blueprint;
 }

@@ -5,7 +5,7 @@
 #ifndef CREEL_SPIDERS_RECIPE_H
 #define CREEL_SPIDERS_RECIPE_H
 
-#include <creel/creel.h>
+#include "spiders.h"
 
 typedef enum creel__language {
     CREEL__BY_CSS,
@@ -42,16 +42,12 @@ typedef struct creel__recipe {
     creel__field *fields;
     size_t field_count;
     bool reads_markup, reads_json;
-    struct creel__recipe_block *blocks;
+    creel__blueprint *blueprint; /* which holds all of it */
 } creel__recipe;
 
-/* The open hook of a spider whose data is one pointer. Bad arguments fail it. */
-void creel__recipe_open(creel_crawl *crawl);
-
-static inline const creel__recipe *creel__recipe_of(const creel_response *res)
-{
-    return *(const creel__recipe **)creel_crawl_data(creel_response_crawl(res));
-}
+/* A blueprint whose data is a recipe, which its open hook reads from the crawl's arguments. Bad
+ * ones fail that hook. */
+creel__blueprint *creel__recipe_spider(const char *name);
 
 /* Emits the response's row of `page`, and the rows that the recipe's fields make. */
 void creel__recipe_record(const creel__recipe *recipe, creel_response *res);

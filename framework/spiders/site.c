@@ -2,15 +2,21 @@
  * the page's own host or lead to a start URL's. */
 #include "recipe.h"
 
-static void page(creel_response *res)
+static void page(creel_response *res, void *data)
 {
-    const creel__recipe *recipe = creel__recipe_of(res);
+    const creel__recipe *recipe = data;
 
     creel__recipe_record(recipe, res);
     if (recipe->follow)
-        creel_follow_links(res, &recipe->links, page);
+        creel_follow_links(res, &recipe->links, NULL);
 }
 
-CREEL_SPIDER(.name = "site", .settings = CREEL_LIST("stay_on_host=true"),
-             .callbacks = CREEL_CALLBACKS(page), .parallel = true,
-             .data_size = sizeof(creel__recipe *), .open = creel__recipe_open);
+creel__blueprint *creel__site_spider(void)
+{
+    static const char *const settings[] = {"stay_on_host=true", NULL};
+    creel__blueprint *blueprint = creel__recipe_spider("site");
+
+    creel__blueprint_spider(blueprint)->settings = settings;
+    creel__blueprint_add_callback(blueprint, "page", page, creel__blueprint_data(blueprint));
+    return blueprint;
+}

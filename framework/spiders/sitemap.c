@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static void page(creel_response *res)
+static void page(creel_response *res, void *recipe)
 {
-    creel__recipe_record(creel__recipe_of(res), res);
+    creel__recipe_record(recipe, res);
 }
 
 static bool is_wanted(const creel__recipe *recipe, const char *url)
@@ -15,10 +15,13 @@ static bool is_wanted(const creel__recipe *recipe, const char *url)
            (!recipe->links.deny || !creel_regex_test(url, recipe->links.deny));
 }
 
-static void sitemap(creel_response *res);
+static creel_request *follow(creel_response *res, const char *link, const char *callback)
+{
+    return creel__request_set_callback(creel_follow(res, link, NULL), callback);
+}
 
 /* Returns how many URLs the response lists. */
-static int64_t follow_entries(creel_response *res)
+static int64_t follow_entries(creel_response *res, const creel__recipe *recipe)
 {
     creel_feed *feed = creel_feed_open(res);
     int64_t pages = 0, sitemaps = 0;
@@ -29,43 +32,43 @@ static int64_t follow_entries(creel_response *res)
         ++*(entry->is_sitemap ? &sitemaps : &pages);
         if (entry->is_sitemap)
             /* Pages go first, so that the queue holds one sitemap's worth rather than all. */
-            creel_request_set_priority(creel_follow(res, entry->url, sitemap), -1);
-        else if (is_wanted(creel__recipe_of(res), entry->url))
-            creel_follow(res, entry->url, page);
+            creel_request_set_priority(follow(res, entry->url, "sitemap"), -1);
+        else if (is_wanted(recipe, entry->url))
+            follow(res, entry->url, "page");
     }
     creel_stats_add(creel_response_crawl(res), "sitemap/urls", pages);
     return pages + sitemaps;
 }
 
-static void sitemap(creel_response *res)
+static void sitemap(creel_response *res, void *recipe)
 {
-    if (follow_entries(res) == 0)
+    if (follow_entries(res, recipe) == 0)
         creel_warn("%s lists no URL", creel_response_url(res));
 }
 
-static void robots(creel_response *res)
+static void robots(creel_response *res, void *recipe)
 {
-    if (creel_response_status(res) / 100 != 2 || follow_entries(res) == 0)
-        creel_follow(res, "/sitemap.xml", sitemap);
+    if (creel_response_status(res) / 100 != 2 || follow_entries(res, recipe) == 0)
+        follow(res, "/sitemap.xml", "sitemap");
 }
 
-static void start(creel_response *res)
+static void start(creel_response *res, void *recipe)
 {
     const char *path = creel_url_part(creel_response_url(res), CREEL_URL_PATH);
 
     if (path && strcmp(path, "/robots.txt") == 0) {
-        robots(res);
+        robots(res, recipe);
     } else if (!creel_response_is_html(res)) {
-        sitemap(res);
-    } else if (follow_entries(res) == 0) {
+        sitemap(res, recipe);
+    } else if (follow_entries(res, recipe) == 0) {
         creel_request *req =
-            creel_follow(res, creel_url_join(creel_response_url(res), "/robots.txt"), robots);
+            follow(res, creel_url_join(creel_response_url(res), "/robots.txt"), "robots");
 
         creel_request_override(req, "allow_status", "4xx");
-        creel_request_set_errback(req, robots);
+        creel__request_set_errback(req, "robots");
         /* Sitemaps list this page too, and it will not be fetched again. */
-        if (is_wanted(creel__recipe_of(res), creel_response_url(res)))
-            page(res);
+        if (is_wanted(recipe, creel_response_url(res)))
+            page(res, recipe);
     }
 }
 
@@ -78,6 +81,15 @@ static void check_found(creel_crawl *crawl)
                            "without --sitemap");
 }
 
-CREEL_SPIDER(.name = "sitemap", .callbacks = CREEL_CALLBACKS(start, robots, sitemap, page),
-             .parallel = true, .data_size = sizeof(creel__recipe *), .open = creel__recipe_open,
-             .idle = check_found);
+creel__blueprint *creel__sitemap_spider(void)
+{
+    creel__blueprint *blueprint = creel__recipe_spider("sitemap");
+    void *recipe = creel__blueprint_data(blueprint);
+
+    creel__blueprint_spider(blueprint)->idle = check_found;
+    creel__blueprint_add_callback(blueprint, "start", start, recipe);
+    creel__blueprint_add_callback(blueprint, "robots", robots, recipe);
+    creel__blueprint_add_callback(blueprint, "sitemap", sitemap, recipe);
+    creel__blueprint_add_callback(blueprint, "page", page, recipe);
+    return blueprint;
+}

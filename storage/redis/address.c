@@ -2,6 +2,8 @@
  */
 #include "storage/redis/fleet.h"
 
+#include "text/url.h"
+
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/un.h>

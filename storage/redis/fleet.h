@@ -2,7 +2,7 @@
 #ifndef CREEL_STORAGE_REDIS_FLEET_H
 #define CREEL_STORAGE_REDIS_FLEET_H
 
-#include "engine/crawl/engine.h"
+#include "engine/schedule/frontier.h"
 
 typedef struct creel__redis_address {
     const char *host, *port; /* or else */
@@ -20,7 +20,7 @@ const char *creel__redis_address_parse(creel__arena *arena, const char *url, con
 /* What it points to outlives the frontier. */
 typedef struct creel__fleet_options {
     creel__redis_address address;
-    const char *crawl;
+    const char *crawl, *spider;
     const char *file_name;
     const creel_value *secrets; /* a map whose keys name them, in words for a message */
     double lease_seconds;

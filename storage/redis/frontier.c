@@ -26,20 +26,23 @@ static creel_deferred *load_and_join(void *data)
 {
     creel__worker *worker = data;
     const creel_result *result =
-        creel_await(creel__writer_ask(worker->crawl->writer, read_journal, worker, NULL));
+        creel_await(creel__writer_ask(worker->base.writer, read_journal, worker, NULL));
 
     return creel_result_ok(result) ? creel__session_open(worker) : creel_forward(result);
 }
 
-static creel_deferred *open_frontier(creel__frontier *frontier, creel_crawl *crawl)
+static creel_deferred *open_frontier(creel__frontier *frontier)
 {
+    const creel__control *control = frontier->control;
     creel__worker *worker = (creel__worker *)frontier;
     char machine[256] = "";
 
     gethostname(machine, sizeof machine - 1);
     worker->name = creel__arena_printf(&worker->arena, "%s:%s", machine, worker->options.file_name);
-    worker->crawl = crawl;
-    worker->window = (size_t)creel_value_int(creel_setting(crawl, "queue_window"), 1);
+    worker->window = (size_t)creel_value_int(creel__control_setting(control, "queue_window"), 1);
+    worker->slots = (size_t)creel_value_int(creel__control_setting(control, "concurrency"), 0);
+    worker->per_host =
+        (size_t)creel_value_int(creel__control_setting(control, "concurrency_per_host"), 0);
     return creel_spawn(load_and_join, worker, NULL);
 }
 
@@ -55,8 +58,9 @@ static void add_to_journal(creel__worker *worker, creel__outcome *outcome,
     outcome->children.count = 0;
     if (outcome->state == CREEL__PENDING) {
         outcome->request.id = 0; /* the retry may be another worker's */
-    } else if (outcome->state == CREEL__FAILED && entry->request.packed.len) {
-        creel__span packed = entry->request.packed; /* for `creel retry`, after the merge */
+    } else if (outcome->state == CREEL__FAILED && creel__entry_request(entry)->packed.len) {
+        creel__span packed =
+            creel__entry_request(entry)->packed; /* for `creel retry`, after the merge */
 
         outcome->request.packed =
             (creel__span){creel__arena_copy(&outcome->arena, packed.data, packed.len), packed.len};
@@ -72,7 +76,7 @@ static void submit(creel__frontier *frontier, creel__outcome *outcome, creel__en
         worker->finished = false;
     if (is_news)
         add_to_journal(worker, outcome, entry);
-    creel__writer_submit(worker->crawl->writer, outcome);
+    creel__writer_submit(worker->base.writer, outcome);
     if (entry)
         creel__leases_settle(worker, entry);
     if (is_news && worker->starved && worker->last_entry == worker->heard + 1)
@@ -83,7 +87,7 @@ static void feed(creel__frontier *frontier)
 {
     creel__worker *worker = (creel__worker *)frontier;
 
-    if (worker->crawl->scheduler.entry_count < worker->refill_below) {
+    if (creel__scheduler_count(worker->base.scheduler) < worker->refill_below) {
         worker->refill_below = 0;
         creel__session_nudge(worker);
     }
@@ -93,7 +97,7 @@ static bool exhausted(const creel__frontier *frontier)
 {
     const creel__worker *worker = (const creel__worker *)frontier;
 
-    return worker->finished && !worker->crawl->scheduler.entry_count;
+    return worker->finished && !creel__scheduler_count(worker->base.scheduler);
 }
 
 static int64_t pending(const creel__frontier *frontier)
@@ -115,7 +119,6 @@ static void free_frontier(creel__frontier *frontier)
     creel__arena_clear(&worker->inbox_arena);
     creel__arena_clear(&worker->roster_arena);
     creel__arena_clear(&worker->arena);
-    creel__seen_clear(&frontier->seen);
     free(worker);
 }
 

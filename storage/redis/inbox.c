@@ -14,20 +14,20 @@ static creel_deferred *start_urls(void *data)
     const creel__worker *worker = data;
 
     for (size_t i = 0; i < worker->inbox.count; i++)
-        creel_start(worker->crawl, worker->inbox.list[i].data, NULL);
+        creel_start(worker->base.control->crawl, worker->inbox.list[i].data, NULL);
     return NULL;
 }
 
 static creel_deferred *journal_urls(void *data)
 {
     creel__worker *worker = data;
-    creel_crawl *crawl = worker->crawl;
+    const creel__control *control = worker->base.control;
 
     /* A stop discards the task's last requests; and the warnings about bad URLs need the commit. */
     if (creel_result_ok(
-            creel_await(creel__task_start(crawl, "inbox", false, start_urls, worker, NULL))) &&
-        crawl->ending == CREEL__RUNNING &&
-        creel_result_ok(creel_await(creel__writer_commit(crawl->writer))))
+            creel_await(worker->base.run_task(control->crawl, "inbox", start_urls, worker))) &&
+        creel__running(control) &&
+        creel_result_ok(creel_await(creel__writer_commit(worker->base.writer))))
         worker->inbox_entry = worker->last_entry;
     else
         forget_urls(worker);
@@ -37,13 +37,13 @@ static creel_deferred *journal_urls(void *data)
 
 void creel__inbox_ask(creel__worker *worker, creel__exchange *exchange)
 {
-    const creel_crawl *crawl = worker->crawl;
+    const creel__control *control = worker->base.control;
 
     if (worker->inbox_entry >= 0 && worker->inbox_entry <= exchange->last_sent)
         exchange->urls_sent = worker->inbox.count;
     creel_value_set_bool(exchange->call, "reads_inbox",
-                         exchange->urls_sent == worker->inbox.count && crawl->opened &&
-                             crawl->ending == CREEL__RUNNING);
+                         exchange->urls_sent == worker->inbox.count && control->opened &&
+                             creel__running(control));
 }
 
 void creel__inbox_take(creel__worker *worker, const creel__exchange *exchange,
@@ -53,7 +53,7 @@ void creel__inbox_take(creel__worker *worker, const creel__exchange *exchange,
 
     if (exchange->urls_sent)
         forget_urls(worker);
-    if (!urls->elements || worker->inbox.count || worker->crawl->ending != CREEL__RUNNING)
+    if (!urls->elements || worker->inbox.count || !creel__running(worker->base.control))
         return;
     for (size_t i = 0; i < urls->elements; i++) {
         const redisReply *url = urls->element[i];

@@ -37,55 +37,65 @@ static void fade_rates(creel__worker *worker)
 
 void creel__leases_settle(creel__worker *worker, creel__entry *entry)
 {
-    const char *host = entry->queue->name;
+    const char *host = creel__entry_request(entry)->host;
     creel__table_entry *slot = creel__table_put(&worker->rates, host, strlen(host));
 
     slot->value = (void *)((uintptr_t)slot->value + 1);
     worker->rate++;
-    creel__scheduler_release(&worker->crawl->scheduler, entry);
+    creel__scheduler_release(worker->base.scheduler, entry);
 }
 
 static size_t count_wanted(const creel__worker *worker)
 {
-    const creel_crawl *crawl = worker->crawl;
-    size_t held = crawl->scheduler.entry_count, slots = crawl->limits.concurrency;
+    const creel__control *control = worker->base.control;
+    size_t held = creel__scheduler_count(worker->base.scheduler), slots = worker->slots;
+    size_t active = creel__hosts_active(worker->base.hosts);
     size_t target = larger(2 * slots, worker->rate);
 
-    if (!crawl->opened || crawl->ending != CREEL__RUNNING || crawl->short_of_memory)
+    if (!control->opened || !creel__running(control) || control->short_of_memory)
         return 0;
     /* What it holds is waiting for slow hosts, and other hosts could use the free slots. */
-    if (!crawl->scheduler.turns.first && !worker->permits_urgent && crawl->hosts.active < slots)
-        target = larger(target, held + slots - crawl->hosts.active);
+    if (!creel__scheduler_has_turns(worker->base.scheduler) && !worker->permits_urgent &&
+        active < slots)
+        target = larger(target, held + slots - active);
     if (target > worker->window)
         target = worker->window;
     return target <= held ? 0 : target - held < MOST_AT_ONCE ? target - held : MOST_AT_ONCE;
 }
 
+typedef struct room_survey {
+    const creel__table *rates;
+    creel_value *room;
+    int64_t full_hosts;
+} room_survey;
+
+static void describe_queue(const char *host, size_t count, size_t concurrency, void *data)
+{
+    room_survey *survey = data;
+    size_t most =
+        larger(2 * concurrency, (uintptr_t)creel__table_get(survey->rates, host, strlen(host)));
+
+    creel_value_set_int(survey->room, host, (int64_t)most - (int64_t)count);
+    survey->full_hosts += most <= count;
+}
+
 /* Returns how many hosts it has no room for. */
 static int64_t describe_room(const creel__worker *worker, creel_value *room, size_t first_room)
 {
-    const creel__table *queues = &worker->crawl->scheduler.queues, *rates = &worker->rates;
-    int64_t full = 0;
+    room_survey survey = {&worker->rates, room, 0};
 
-    for (const creel__table_entry *slot = NULL; (slot = creel__table_next(rates, slot));) {
+    for (const creel__table_entry *slot = NULL; (slot = creel__table_next(survey.rates, slot));) {
         if ((uintptr_t)slot->value > first_room)
             creel_value_set_int(room, slot->key, (int64_t)(uintptr_t)slot->value);
     }
-    for (const creel__table_entry *slot = NULL; (slot = creel__table_next(queues, slot));) {
-        const creel__queue *queue = slot->value;
-        size_t most = larger(2 * (size_t)queue->concurrency,
-                             (uintptr_t)creel__table_get(rates, slot->key, slot->key_len));
-
-        creel_value_set_int(room, slot->key, (int64_t)most - queue->entry_count);
-        full += most <= queue->entry_count;
-    }
-    return full;
+    creel__scheduler_each_queue(worker->base.scheduler, describe_queue, &survey);
+    return survey.full_hosts;
 }
 
 void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
 {
     creel_value *call = exchange->call;
-    size_t first_room = worker->crawl->limits.per_host;
+    size_t first_room = worker->per_host;
 
     fade_rates(worker);
     exchange->wanted = count_wanted(worker);
@@ -99,7 +109,6 @@ void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
 
 static bool add_lease(creel__worker *worker, const redisReply *lease)
 {
-    creel__scheduler *scheduler = &worker->crawl->scheduler;
     creel__queued request = {.id = ++worker->last_id};
     creel__fingerprint_bytes bytes;
 
@@ -111,24 +120,23 @@ static bool add_lease(creel__worker *worker, const redisReply *lease)
     memcpy(&request.attempts, lease->str + ATTEMPTS_AT, sizeof request.attempts);
     request.fingerprint = (creel__fingerprint){le64toh(bytes.words[0]), le64toh(bytes.words[1])};
     request.attempts = le32toh(request.attempts);
-    creel__scheduler_add(scheduler, creel__scheduler_queue(scheduler, request.host),
-                         creel__entry_new(&request));
+    creel__scheduler_insert(worker->base.scheduler, &request);
     return true;
 }
 
 void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
                         const redisReply *leases)
 {
-    creel_crawl *crawl = worker->crawl;
+    const creel__control *control = worker->base.control;
 
     for (size_t i = 0; i < leases->elements; i++) {
         if (!add_lease(worker, leases->element[i]))
-            creel__crawl_end(crawl, CREEL__ABORTED, "a request in Redis is damaged");
+            control->end(control->crawl, CREEL__ABORTED, "a request in Redis is damaged");
     }
 
-    size_t held = crawl->scheduler.entry_count;
+    size_t held = creel__scheduler_count(worker->base.scheduler);
 
-    worker->starved = leases->elements < exchange->wanted && held < crawl->limits.concurrency;
+    worker->starved = leases->elements < exchange->wanted && held < worker->slots;
     /* After an empty answer, asking again is left to the clock. */
     if (leases->elements || !exchange->wanted)
         worker->refill_below = held - held / 3;
@@ -136,19 +144,21 @@ void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
         worker->refill_below = 0;
 }
 
+static void add_fingerprint(const creel__queued *request, void *buffer)
+{
+    creel__fingerprint_bytes bytes;
+
+    sql_fingerprint(request->fingerprint, &bytes);
+    creel__buffer_add(buffer, &bytes, sizeof bytes);
+}
+
 creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena)
 {
-    creel__scheduler *scheduler = &worker->crawl->scheduler;
-    CREEL__ARRAY(creel__fingerprint_bytes) begun = {0};
+    creel__buffer begun = {0};
 
-    creel__scheduler_drop_waiting(scheduler);
-    for (const creel__table_entry *slot = NULL;
-         (slot = creel__table_next(&scheduler->queues, slot));) {
-        const creel__queue *queue = slot->value;
+    creel__scheduler_drop_waiting(worker->base.scheduler);
+    creel__scheduler_each_request(worker->base.scheduler, add_fingerprint, &begun);
 
-        for (const creel__link *link = queue->entries.first; link; link = link->next)
-            sql_fingerprint(CREEL__CONTAINER(link, creel__entry, link)->request.fingerprint,
-                            CREEL__APPEND(arena, begun));
-    }
-    return (creel__span){(const char *)begun.list, begun.count * sizeof *begun.list};
+    size_t len = begun.len;
+    return (creel__span){creel__buffer_move(&begun, arena), len};
 }

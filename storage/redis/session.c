@@ -52,12 +52,12 @@ static bool gives_up(creel__redis *redis)
 
     if (worker->leaving)
         return creel__now() >= worker->give_up_at;
-    return !worker->crawl->loaded && worker->crawl->ending != CREEL__RUNNING;
+    return !worker->base.control->loaded && !creel__running(worker->base.control);
 }
 
 static void begin_call(const creel__worker *worker, creel__exchange *exchange)
 {
-    const creel_crawl *crawl = worker->crawl;
+    const creel__control *control = worker->base.control;
     creel_value *call = exchange->call = creel__container_new(&exchange->arena, CREEL_MAP);
 
     exchange->sent_at = creel__now();
@@ -65,9 +65,9 @@ static void begin_call(const creel__worker *worker, creel__exchange *exchange)
     creel_value_set_text(call, "id", worker->id);
     creel_value_set_text(call, "session", worker->token);
     creel_value_set_int(call, "format", CREEL__FORMAT);
-    creel_value_set_text(call, "spider", crawl->spider.name);
-    if (crawl->limits.depth != UINT32_MAX)
-        creel_value_set_int(call, "depth_limit", crawl->limits.depth);
+    creel_value_set_text(call, "spider", worker->options.spider);
+    if (control->depth_limit != UINT32_MAX)
+        creel_value_set_int(call, "depth_limit", control->depth_limit);
     creel_value_set_int(call, "lease_ms", (int64_t)(worker->options.lease_seconds * 1000));
     creel_value_set_int(call, "clock_ms", creel__wall_ms());
     creel_value_set_int(call, "replay_to", worker->replay_to);
@@ -76,7 +76,7 @@ static void begin_call(const creel__worker *worker, creel__exchange *exchange)
 /* To the others it is starting until Redis has heard its start requests. */
 static bool is_starting(creel__worker *worker, int64_t heard)
 {
-    if (!worker->crawl->opened || worker->crawl->starting)
+    if (!worker->base.control->opened || worker->base.control->starting)
         worker->last_start_entry = -1;
     else if (worker->last_start_entry < 0)
         worker->last_start_entry = worker->last_entry;
@@ -152,7 +152,7 @@ static void report_joining(const creel__worker *worker, const creel_value *answe
         creel_log(CREEL_WARNING,
                   "Redis at %s has forgotten %" PRId64 " of this worker's entries; replaying them",
                   shown, forgotten);
-    if (!worker->crawl->loaded && !worker->last_entry && creel__answered(answer, "begun") &&
+    if (!worker->base.control->loaded && !worker->last_entry && creel__answered(answer, "begun") &&
         !creel__answered(answer, "pending") && !worker->options.waits)
         creel_log(CREEL_INFO,
                   "the crawl \"%s\" in Redis has nothing queued, and its URLs are not fetched "
@@ -195,7 +195,7 @@ static void doubt_everything(creel__worker *worker)
 {
     worker->joined = false;
     creel__permits_revoke(worker);
-    if (worker->crawl->ending == CREEL__RUNNING)
+    if (creel__running(worker->base.control))
         worker->finished = false;
 }
 
@@ -203,17 +203,18 @@ static void judge_end(creel__worker *worker, const creel_value *answer)
 {
     const char *missing = creel_value_text(creel_value_get(answer, "missing"));
 
-    if (worker->crawl->ending != CREEL__RUNNING)
+    if (!creel__running(worker->base.control))
         return;
     worker->finished = creel__answered(answer, "finished") && worker->heard == worker->last_entry &&
                        !worker->options.waits &&
                        (worker->options.has_start || creel__answered(answer, "begun"));
     if (worker->finished && missing)
-        creel__crawl_end(worker->crawl, CREEL__ABORTED,
-                         "nothing is queued, but Redis has lost start requests that only the "
-                         "worker %s had; resume that worker, or merge all the files and resume "
-                         "the merged one",
-                         missing);
+        worker->base.control->end(
+            worker->base.control->crawl, CREEL__ABORTED,
+            "nothing is queued, but Redis has lost start requests that only the "
+            "worker %s had; resume that worker, or merge all the files and resume "
+            "the merged one",
+            missing);
 }
 
 static void exchange_news(creel__worker *worker)
@@ -227,9 +228,8 @@ static void exchange_news(creel__worker *worker)
     creel__permits_ask(worker, &exchange);
     creel__inbox_ask(worker, &exchange);
 
-    const creel_crawl *crawl = worker->crawl;
     bool all_sent = exchange.last_sent == worker->last_entry;
-    bool leaves = worker->leaving && (all_sent || creel__writer_error(crawl->writer));
+    bool leaves = worker->leaving && (all_sent || creel__writer_error(worker->base.writer));
 
     creel_value_set_bool(exchange.call, "starting", is_starting(worker, exchange.last_sent));
     creel_value_set_bool(exchange.call, "leaves", leaves);
@@ -245,7 +245,7 @@ static void exchange_news(creel__worker *worker)
         judge_end(worker, exchange.answer);
         worker->ended = leaves;
         worker->give_up_at = creel__now() + leave_seconds;
-        creel__crawl_wake(worker->crawl);
+        creel__wake(worker->base.control);
     }
     freeReplyObject(reply);
     creel__arena_clear(&exchange.arena);
@@ -253,8 +253,8 @@ static void exchange_news(creel__worker *worker)
 
 static void rest(creel__worker *worker)
 {
-    const creel_crawl *crawl = worker->crawl;
-    bool is_idle = !worker->pending && worker->options.waits && !crawl->starting;
+    const creel__control *control = worker->base.control;
+    bool is_idle = !worker->pending && worker->options.waits && !control->starting;
 
     creel__shipping_prepare(worker);
     take_nap(worker, worker->nudged
@@ -281,7 +281,7 @@ static void wait_for_redis(creel__worker *worker, double pause)
     if (worker->redis.refused) {
         char *failure = describe_failure(worker);
 
-        creel__crawl_end(worker->crawl, CREEL__ABORTED, "%s", failure);
+        worker->base.control->end(worker->base.control->crawl, CREEL__ABORTED, "%s", failure);
         free(failure);
     }
     worker->ended = worker->redis.refused || worker->leaving;
@@ -316,8 +316,8 @@ static creel_deferred *keep_session(void *data)
 
 creel_deferred *creel__session_open(creel__worker *worker)
 {
-    creel_crawl *crawl = worker->crawl;
-    double patience = creel_value_real(creel_setting(crawl, "connect_timeout"), 0);
+    const creel__control *control = worker->base.control;
+    double patience = creel_value_real(creel__control_setting(control, "connect_timeout"), 0);
     double deadline = creel__now() + patience;
 
     worker->redis = (creel__redis){.address = &worker->options.address,
@@ -325,7 +325,7 @@ creel_deferred *creel__session_open(creel__worker *worker)
                                    .connect_seconds = fmax(patience, 1),
                                    .silence_seconds = fmax(patience, 1),
                                    .gives_up = gives_up};
-    worker->alarm = evtimer_new(crawl->base, on_alarm, worker);
+    worker->alarm = evtimer_new(control->base, on_alarm, worker);
     worker->last_start_entry = -1;
     /* A Redis that has never answered is more likely a wrong address than an outage. */
     while (!connect_and_join(worker)) {

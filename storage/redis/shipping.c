@@ -51,7 +51,7 @@ static creel_deferred *finish_reading(const creel_result *result, void *data)
 double creel__shipping_due(const creel__worker *worker)
 {
     if (worker->reading || worker->heard >= worker->last_entry ||
-        creel__writer_error(worker->crawl->writer))
+        creel__writer_error(worker->base.writer))
         return INFINITY;
     if (worker->shipment || worker->leaving || worker->heard < worker->shippable)
         return 0;
@@ -70,7 +70,7 @@ void creel__shipping_prepare(creel__worker *worker)
     worker->read_at = creel__now();
     worker->shippable = worker->last_entry;
     creel_deferred_unref(
-        creel_both(creel__writer_ask(worker->crawl->writer, commit_and_read, shipment, NULL),
+        creel_both(creel__writer_ask(worker->base.writer, commit_and_read, shipment, NULL),
                    finish_reading, shipment, NULL));
 }
 
@@ -123,6 +123,6 @@ void creel__roster_save(creel__worker *worker, const creel_value *roster)
     worker->roster = creel__value_copy(&worker->roster_arena, roster);
     self->roster = creel__value_copy(&self->arena, roster);
     creel_deferred_unref(
-        creel_catch(creel__writer_ask(worker->crawl->writer, save_roster, self, free_saving),
+        creel_catch(creel__writer_ask(worker->base.writer, save_roster, self, free_saving),
                     leave_to_the_engine, NULL, NULL));
 }

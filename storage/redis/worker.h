@@ -5,12 +5,11 @@
 #ifndef CREEL_STORAGE_REDIS_WORKER_H
 #define CREEL_STORAGE_REDIS_WORKER_H
 
-#include "engine/crawl/crawl.h"
+#include "base/table.h"
 #include "storage/redis/client.h"
 
 typedef struct creel__worker {
     creel__frontier base;
-    creel_crawl *crawl;
     creel__fleet_options options;
     creel__arena arena;
     const char *id, *name;
@@ -40,14 +39,14 @@ typedef struct creel__worker {
 
     /* leases.c */
     int64_t last_id;
-    size_t window, refill_below;
+    size_t window, slots, per_host, refill_below;
     creel__table rates; /* by host, how many were settled lately */
     size_t rate;
     double rates_fade_at;
     bool starved;
 
     /* permits.c */
-    creel__list permits;
+    creel__table permits; /* by host */
     bool permits_urgent;
 
     /* inbox.c */
@@ -103,7 +102,7 @@ void creel__leases_settle(creel__worker *worker, creel__entry *entry);
 creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena);
 
 /* permits.c */
-double creel__permits_admit(creel__frontier *frontier, creel__host *host);
+double creel__permits_admit(creel__frontier *frontier, const char *host);
 void creel__permits_ask(creel__worker *worker, creel__exchange *exchange);
 void creel__permits_take(creel__worker *worker, const creel__exchange *exchange);
 double creel__permits_due(const creel__worker *worker);

@@ -170,7 +170,7 @@ class Installed(PrefixTest):
             usage = output_of(self.program, command, "--help")
             for option in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage, re.M):
                 self.assertIn(option, sections[command])
-        self.assertIn("concurrency_per_host (integer, default 8)", output_of(*roff))
+        self.assertIn("concurrency_per_host (integer, default 8,", output_of(*roff))
 
     def test_bash_completes(self):
         script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'

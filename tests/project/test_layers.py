@@ -1,6 +1,8 @@
-"""Each layer uses only earlier ones, judged by the symbols in its object files."""
+"""Each layer uses only earlier ones, judged by its symbols and by its includes."""
 
+import graphlib
 import json
+import re
 import shlex
 import subprocess
 import unittest
@@ -15,12 +17,67 @@ STEPS = [
 ]
 RANK = {layer: rank for rank, step in enumerate(STEPS) for layer in step}
 LIKE_PLUGINS = {"middlewares", "pipelines", "spiders"}
+# The engine's modules, lowest first. Each is used through the header that has its name.
+MODULES = ["commit", "hosts", "schedule", "job", "crawl"]
+STORAGE_INTERFACES = {"engine/schedule/frontier.h", "engine/schedule/seen.h", "engine/hosts/gate.h",
+                      "engine/commit/store.h", "engine/commit/outcome.h", "engine/control.h"}
+BLUEPRINT = "engine/job/blueprint.h"
+# These hold only types and inline code, so a plugin could copy them.
+SELF_CONTAINED = {"base/setting_spec.h", "text/hex.h"}
+
+
+def declared_in(*headers):
+    return {name for header in headers
+            for name in re.findall(r"\bcreel__\w+", (ROOT / "framework" / header).read_text())}
+
+
+def layer_of(path):
+    return path.parts[path.parts[0] == "framework"]
+
+
+def module_of(path):
+    """The engine module that holds a file, or None."""
+    return path.parts[2] if layer_of(path) == "engine" and len(path.parts) > 3 else None
+
+
+def include_fault(source, header):
+    """Why the file `source` may not include `header`, or None. Both are relative to the root."""
+    user, owner, name = layer_of(source), layer_of(header), str(header).removeprefix("framework/")
+    if user != owner:
+        if user in LIKE_PLUGINS:
+            allowed = name in SELF_CONTAINED or (user, name) == ("spiders", BLUEPRINT)
+            return None if allowed else "is not public"
+        if RANK[owner] >= RANK[user]:
+            return "is not in an earlier layer"
+        if (user, owner) == ("storage", "engine") and name not in STORAGE_INTERFACES:
+            return "is not an interface for storage"
+    module = module_of(header)
+    if not module or module == module_of(source):
+        return None
+    if user == "engine" and module not in MODULES[:MODULES.index(module_of(source) or "commit")]:
+        return "is not in a lower module"
+    offered = header.stem == module or name in STORAGE_INTERFACES or name == BLUEPRINT
+    return None if offered else "is private to its module"
+
+
+def read_includes():
+    """(source, header) for each include of one of the product's files by another."""
+    for top in "framework", "storage", "middlewares", "pipelines":
+        for source in (ROOT / top).rglob("*.[ch]"):
+            for name in re.findall(r'^#include "(.*\.h)"', source.read_text(), re.M):
+                folder = next(folder for folder in (source.parent, ROOT / "framework", ROOT)
+                              if (folder / name).exists())
+                yield source.relative_to(ROOT), (folder / name).resolve().relative_to(ROOT)
 
 
 def fault(user, owner, symbol):
     """Why `user` may not use a symbol of the layer `owner`, or None."""
     if user == owner:
         return None
+    if user == "spiders" and symbol in declared_in(BLUEPRINT):
+        return None
+    if (user, owner) == ("storage", "engine") and symbol.startswith("creel__"):
+        return None if symbol in declared_in(*STORAGE_INTERFACES) else "is not for storage"
     if user in LIKE_PLUGINS and symbol.startswith("creel__"):
         return "is not public"
     # Built-in stages and spiders reach the loader just as a plugin does.
@@ -40,7 +97,7 @@ def read_objects():
             continue
         source = source.relative_to(ROOT)
         if source.parts[0] not in ("tests", "docs", "tools"):
-            objects[str(built)] = (source, source.parts[source.parts[0] == "framework"], [], [])
+            objects[str(built)] = (source, layer_of(source), [], [])
     listing = subprocess.check_output(["nm", "-APg", *objects], text=True)
     for line in listing.splitlines():
         built, _, rest = line.rpartition(": ")
@@ -68,6 +125,25 @@ class Layers(unittest.TestCase):
                   if (reason := fault(layer, owners[symbol], symbol))]
         self.assertFalse(faults, "\n" + "\n".join(faults))
 
+    def test_includes_keep_the_same_order(self):
+        includes = list(read_includes())
+        self.assertIn((Path("storage/redis/fleet.h"), Path("framework/engine/schedule/frontier.h")),
+                      includes)
+        faults = [f"{source} includes {header}, which {reason}" for source, header in includes
+                  if (reason := include_fault(source, header))]
+        self.assertFalse(faults, "\n" + "\n".join(faults))
+
+    def test_the_engines_files_call_in_one_direction(self):
+        files = [entry for entry in self.objects if entry[1] == "engine"]
+        owners = {symbol: source for source, _, defined, _ in files for symbol in defined}
+        calls = {source: {owners[symbol] for symbol in used if symbol in owners}
+                 for source, _, _, used in files}
+        self.assertEqual({module_of(source) for source in calls}, set(MODULES))
+        self.assertEqual([(source, called) for source in calls for called in calls[source]
+                          if MODULES.index(module_of(called)) > MODULES.index(module_of(source))],
+                         [])
+        graphlib.TopologicalSorter(calls).prepare()  # raises an error that names any circle
+
     def test_only_storage_talks_to_sqlite(self):
         users = {layer for _, layer, _, used in self.objects
                  if any(symbol.startswith("sqlite3_") for symbol in used)}
@@ -83,3 +159,12 @@ class Layers(unittest.TestCase):
         self.assertIsNotNone(fault("base", "engine", "creel_stop"))
         self.assertIsNotNone(fault("pipelines", "base", "creel__malloc"))
         self.assertIsNotNone(fault("pipelines", "storage", "creel_open"))
+        self.assertIsNotNone(fault("storage", "engine", "creel__crawl_end"))
+        for source, header in (("engine/hosts/slots.c", "engine/job/job.h"),
+                               ("engine/job/page.c", "engine/hosts/private.h"),
+                               ("net/client.c", "engine/control.h"),
+                               ("spiders/site.c", "base/memory.h")):
+            self.assertIsNotNone(include_fault("framework" / Path(source),
+                                               "framework" / Path(header)))
+        self.assertIsNotNone(include_fault(Path("storage/redis/worker.h"),
+                                           Path("framework/engine/crawl/crawl.h")))

@@ -96,6 +96,7 @@ void creel__launch_free(creel__launch *launch)
         return;
     if (launch->crawl)
         creel__crawl_free(launch->crawl);
+    creel__blueprint_free(launch->blueprint);
     creel__file_discard(launch->file);
     creel__settings_free(launch->settings);
     creel__arena_clear(&launch->arena);
@@ -127,13 +128,12 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
 
     CREEL_EACH(secret, creel_value_members(launch->secret_args))
         creel_value_set_value(args, secret->key, secret);
-    setup->spider = launch->spider;
+    setup->blueprint = launch->blueprint;
     setup->settings = launch->settings;
     setup->args = args;
     setup->args_read = creel__arena_zalloc(&launch->arena, args->count * sizeof *setup->args_read);
     setup->secrets = &launch->secrets;
     setup->start_urls = texts_of(launch, start_urls(launch));
-    setup->app = launch;
     if (launch->url_input.version) {
         launch->source =
             (creel__source){launch->url_input.version, creel__url_source_run, &launch->url_input};
@@ -144,10 +144,11 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
         const creel__declared *stage = &launch->stages[i];
         int order = creel__launch_stage_order(launch, stage);
 
-        if (order >= 0 && stage->module == creel__builtin_module())
-            creel__crawl_add_built_in(crawl, stage->kind, stage->declaration, order);
-        else if (order >= 0)
-            creel__crawl_add_stage(crawl, stage->kind, stage->declaration, order);
+        if (order >= 0)
+            creel__blueprint_add_stage(
+                launch->blueprint, stage->kind, stage->declaration,
+                (creel__stage_options){order,
+                                       .built_in = stage->module == creel__builtin_module()});
     }
     return crawl;
 }
@@ -250,7 +251,7 @@ static bool check_callbacks(creel__launch *launch)
     if (!queued)
         return creel__launch_fail(launch, "%s", creel__file_error(launch->file));
     CREEL_EACH(name, queued) {
-        if (!creel__spider_has_callback(launch->spider, name))
+        if (!creel__blueprint_has_callback(launch->blueprint, name))
             return creel__launch_fail(
                 launch,
                 "%s has requests queued for the callback \"%s\", which the spider no longer lists; "

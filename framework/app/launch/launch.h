@@ -7,7 +7,7 @@
 
 #include "app/inputs/url_source.h"
 #include "app/plugins/registry.h"
-#include "engine/crawl/engine.h"
+#include "engine/crawl/crawl.h"
 #include "http/secrets.h"
 #include "storage/file/crawl_file.h"
 #include "storage/query/reader.h"
@@ -38,8 +38,9 @@ typedef struct creel__launch {
     bool again, fresh, debug, reads_surroundings, resumes, restarted;
 
     /* Set by creel__launch_configure. */
-    const creel_spider *spider;
-    creel__declared *stages; /* those that are switched off too */
+    creel__blueprint *blueprint;
+    const creel_spider *spider; /* the blueprint's */
+    creel__declared *stages;    /* those that are switched off too */
     size_t stage_count;
     creel__settings *settings;
     creel__secrets secrets; /* those of the arguments are there from the start */
@@ -65,7 +66,7 @@ void creel__launch_free(creel__launch *launch);
 /* Loads the spider, if one is named, and the plugins, and works out the settings. It touches no
  * crawl file. creel__launch_open calls it. */
 bool creel__launch_configure(creel__launch *launch);
-/* A crawl with the launch's spider, stages, settings, arguments and start URLs, and no store. */
+/* A crawl with the launch's blueprint, stages, settings, arguments and start URLs, and no store. */
 creel_crawl *creel__launch_make_crawl(creel__launch *launch);
 /* Configures, opens the file and checks that the two fit. */
 bool creel__launch_open(creel__launch *launch);

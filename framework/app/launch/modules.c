@@ -5,6 +5,7 @@
 #include "app/launch/launch.h"
 #include "app/plugins/plugin.h"
 #include "base/nearest.h"
+#include "spiders/spiders.h"
 
 #include <unistd.h>
 
@@ -37,6 +38,13 @@ static const void *load_file(creel__launch *launch, const char *path)
     return module && add_stages(launch, module, path) ? module : NULL;
 }
 
+static bool use_spider(creel__launch *launch, creel__blueprint *blueprint)
+{
+    launch->blueprint = blueprint;
+    launch->spider = creel__blueprint_spider(blueprint);
+    return true;
+}
+
 static bool load_spider_file(creel__launch *launch)
 {
     const char *path = launch->spider_path;
@@ -50,7 +58,7 @@ static bool load_spider_file(creel__launch *launch)
             continue;
         if (launch->spider)
             return creel__launch_fail(launch, "%s declares more than one spider", path);
-        launch->spider = next->declaration;
+        use_spider(launch, creel__blueprint_new(next->declaration));
     }
     if (!launch->spider)
         return creel__launch_fail(launch, "%s declares stages but no spider; load it with --plugin",
@@ -62,21 +70,26 @@ static bool load_spider_file(creel__launch *launch)
 
 static bool find_named_spider(creel__launch *launch)
 {
-    const void *const modules[] = {creel__host_module(), creel__builtin_module()};
+    static const struct {
+        const char *name;
+        creel__blueprint *(*build)(void);
+    } built_in[] = {{"site", creel__site_spider}, {"sitemap", creel__sitemap_spider}};
     creel__nearest nearest = {.typed = launch->spider_name};
     const char *source = creel__arena_printf(&launch->arena, "%s.c", nearest.typed);
 
-    for (size_t i = 0; i < CREEL__COUNT(modules); i++) {
-        for (const creel__declared *next = creel__module_declarations(modules[i], &launch->arena);
-             next->declaration; next++) {
-            if (next->kind != CREEL_KIND_SPIDER || !next->name)
-                continue;
-            if (strcmp(next->name, nearest.typed) == 0) {
-                launch->spider = next->declaration;
-                return true;
-            }
-            creel__nearest_offer(&nearest, next->name);
-        }
+    for (const creel__declared *next =
+             creel__module_declarations(creel__host_module(), &launch->arena);
+         next->declaration; next++) {
+        if (next->kind != CREEL_KIND_SPIDER || !next->name)
+            continue;
+        if (strcmp(next->name, nearest.typed) == 0)
+            return use_spider(launch, creel__blueprint_new(next->declaration));
+        creel__nearest_offer(&nearest, next->name);
+    }
+    for (size_t i = 0; i < CREEL__COUNT(built_in); i++) {
+        if (strcmp(built_in[i].name, nearest.typed) == 0)
+            return use_spider(launch, built_in[i].build());
+        creel__nearest_offer(&nearest, built_in[i].name);
     }
     if (access(source, F_OK) == 0)
         nearest.best = source;

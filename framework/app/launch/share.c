@@ -83,6 +83,7 @@ void creel__launch_share(creel__launch *launch)
 
     if (!launch->fleet)
         return;
+    launch->fleet->spider = launch->spider->name;
     launch->fleet->file_name =
         creel__mask_text(&launch->secrets, CREEL__HIDE_IN_MESSAGE, &launch->arena, launch->db);
     launch->fleet->secrets = name_secrets(launch);

@@ -6,8 +6,9 @@
 
 #include "app/launch/words.h"
 #include "base/clock.h"
+#include "base/meter.h"
 #include "base/value.h"
-#include "engine/job/profile.h"
+#include "engine/crawl/crawl.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -49,7 +50,7 @@ static void time_crawl(creel__launch *launch, struct event_base *base, creel_val
     creel_value_set_int(report, "pages", launch->outcome.done);
     creel_value_set_int(report, "failed", launch->outcome.failed);
     creel_value_set_int(report, "items", launch->outcome.items);
-    creel__profile_read(launch->crawl, creel_value_set_map(report, "parts"));
+    creel__profile_read(launch->blueprint, creel_value_set_map(report, "parts"));
 }
 
 static int run_launch(creel__args *args, creel__launch *launch, const char *report_path)

@@ -3,7 +3,6 @@
 #include "cli/memory_store.h"
 #include "cli/terminal/inspect.h"
 #include "cli/trial.h"
-#include "engine/crawl/crawl.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -95,7 +94,8 @@ static void observe(const creel_event *event, void *trial)
     if (event->reason)
         creel_value_set_text(record, event->signal == CREEL_ITEM_FAILED ? "failed" : "dropped",
                              event->reason);
-    creel__mask_value(&event->crawl->secrets, CREEL__HIDE, record->arena, record);
+    creel__mask_value(creel__crawl_setup(event->crawl)->secrets, CREEL__HIDE, record->arena,
+                      record);
     self->items += event->signal == CREEL_ITEM_SCRAPED;
     self->requests += event->signal == CREEL_REQUEST_SCHEDULED;
     self->failed_items += event->signal == CREEL_ITEM_FAILED;

@@ -1,7 +1,7 @@
 #include "cli/terminal/manual.h"
 
 #include "app/plugins/registry.h"
-#include "engine/crawl/engine.h"
+#include "engine/crawl/crawl.h"
 
 /* Only what is built in: no config file, environment or plugin changes the manual. */
 static creel__settings *builtin_settings(creel__arena *arena)

@@ -1,4 +1,4 @@
-#include "engine/commit/secrets.h"
+#include "engine/commit/commit.h"
 
 static void mark_put(const creel__secrets *secrets, creel__arena *arena, creel__put *put)
 {

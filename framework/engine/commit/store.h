@@ -9,6 +9,8 @@
 
 #include "engine/commit/outcome.h"
 
+#include <creel/deferred.h>
+
 #include <stdatomic.h>
 
 typedef struct creel__store creel__store;
@@ -71,11 +73,28 @@ typedef struct creel__key_ops {
 
 struct creel__store {
     const creel__result_ops *results;
-    const creel__queue_ops *queue;
+    const creel__queue_ops *queue; /* only the local frontier needs these */
     const creel__key_ops *keys;
     const char *error;
     atomic_bool
         stop_waiting; /* set from any thread: a wait for another program's lock should fail soon */
 };
+
+/* The way to the store from the loop. Outcomes and questions share a queue, so a question sees
+ * every outcome submitted before it. After a failure nothing more is written. */
+typedef struct creel__writer creel__writer;
+
+void creel__writer_submit(creel__writer *writer, CREEL_TAKES creel__outcome *outcome);
+/* Why the store failed, or NULL. */
+const char *creel__writer_error(creel__writer *writer);
+
+/* Runs on the writer thread; false if the store failed. */
+typedef bool creel__question_fn(creel__store *store, void *data);
+/* Succeeds with `data`, which the result then owns, or fails with the store's error. */
+CREEL_MUST_USE creel_deferred *creel__writer_ask(creel__writer *writer,
+                                                 creel__question_fn *question,
+                                                 CREEL_TAKES void *data, creel_free_fn *free_data);
+/* Succeeds once all that was submitted is committed. */
+CREEL_MUST_USE creel_deferred *creel__writer_commit(creel__writer *writer);
 
 #endif

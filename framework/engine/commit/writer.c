@@ -1,4 +1,5 @@
-#include "engine/commit/writer.h"
+/* writer.c: the one thread that touches the store. */
+#include "engine/commit/commit.h"
 
 #include "async/deferred.h"
 #include "async/pool.h"

@@ -1,7 +1,7 @@
 /* crawl.c: the crawl as plugins and the layers above see it. lifecycle.c runs it. */
-#include "engine/crawl/crawl.h"
+#include "engine/crawl/private.h"
 
-#include "base/clock.h"
+#include "async/timer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,11 +9,14 @@
 /* How long, after a stop, the work that outlasts it may take. */
 static const double grace_seconds = 3;
 
+_Static_assert(offsetof(creel_crawl, jobs) == 0, "the job module finds itself there");
+
 creel_crawl *creel__crawl_new(void)
 {
     creel_crawl *crawl = creel__calloc(sizeof *crawl);
 
-    pthread_mutex_init(&crawl->lock, NULL);
+    crawl->control =
+        (creel__control){.crawl = crawl, .wake = creel__crawl_wake, .end = creel__crawl_end};
     crawl->grace_until = INFINITY;
     return crawl;
 }
@@ -25,13 +28,13 @@ void creel__crawl_free(creel_crawl *crawl)
 
     creel__frontier *frontier = crawl->frontier ? crawl->frontier : crawl->setup.frontier;
     if (frontier)
+        creel__seen_clear(&frontier->seen);
+    if (frontier && frontier->ops->free)
         frontier->ops->free(frontier);
-    creel__table_clear(&crawl->counts, free);
-    creel__table_clear(&crawl->state, free);
-    creel__table_clear(&crawl->queries, NULL);
-    creel__table_clear(&crawl->finished_sources, NULL);
+    creel__jobs_free(crawl->jobs);
+    creel__scheduler_free(crawl->scheduler);
+    creel__ledger_free(crawl->ledger);
     creel__arena_clear(&crawl->arena);
-    pthread_mutex_destroy(&crawl->lock);
     free(crawl);
 }
 
@@ -63,9 +66,16 @@ const char **creel_start_urls(const creel_crawl *crawl)
     return crawl ? crawl->setup.start_urls : NULL;
 }
 
-void *creel_crawl_data(const creel_crawl *crawl)
+void creel__crawl_wake(creel_crawl *crawl)
 {
-    return crawl ? crawl->spider_data : NULL;
+    if (crawl->ticker.tick_wanted || !crawl->ticker.tick)
+        return;
+    crawl->ticker.tick_wanted = true;
+    /* From inside a tick, by way of a timer, or the loop would never get back to its sockets. */
+    if (crawl->ticker.ticking)
+        creel__timer_set(crawl->ticker.tick, 0);
+    else
+        event_active(crawl->ticker.tick, EV_TIMEOUT, 0);
 }
 
 void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *format, ...)
@@ -76,14 +86,15 @@ void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *form
         crawl->grace_until = fmin(crawl->grace_until, creel__now() + grace_seconds);
     creel__crawl_wake(crawl);
     /* Only a failure overrules how a crawl was ending, and only one that was ending well. */
-    if (crawl->ending != CREEL__RUNNING &&
-        (ending != CREEL__ABORTED || crawl->ending == CREEL__ABORTED ||
-         crawl->ending == CREEL__NEVER_OPENED))
+    if (!creel__running(&crawl->control) &&
+        (ending != CREEL__ABORTED || crawl->control.ending == CREEL__ABORTED ||
+         crawl->control.ending == CREEL__NEVER_OPENED))
         return;
     va_start(args, format);
     crawl->reason = creel__arena_vprintf(&crawl->arena, format, args);
     va_end(args);
-    crawl->ending = ending == CREEL__ABORTED && !crawl->opened ? CREEL__NEVER_OPENED : ending;
+    crawl->control.ending =
+        ending == CREEL__ABORTED && !crawl->control.opened ? CREEL__NEVER_OPENED : ending;
 }
 
 void creel__crawl_interrupt(creel_crawl *crawl)
@@ -93,73 +104,38 @@ void creel__crawl_interrupt(creel_crawl *crawl)
     creel__crawl_end(crawl, CREEL__INTERRUPTED, "interrupted");
 }
 
-void creel_stop(creel_crawl *crawl, const char *reason)
-{
-    creel__job *job = creel__job_current(crawl);
-
-    if (!job)
-        return;
-    reason = reason ? reason : "stopped by the spider";
-    if (job->kind == CREEL__PAGE && job->downloaded) {
-        job->stop_reason = creel__arena_strdup(job->arena, reason);
-        return;
-    }
-    job->outlasts_stop |= job->kind == CREEL__TASK;
-    creel__crawl_end(crawl, CREEL__STOPPED, "%s", reason);
-}
-
-void creel_abort(creel_crawl *crawl, const char *format, ...)
-{
-    creel__job *job = creel__job_current(crawl);
-    va_list args;
-
-    if (!job)
-        return;
-    va_start(args, format);
-    char *reason = creel__vasprintf(format, args);
-    va_end(args);
-    if (job->away)
-        job->abort_reason = creel__arena_strdup(job->arena, reason);
-    else
-        creel__crawl_end(crawl, CREEL__ABORTED, "%s", reason);
-    free(reason);
-}
-
 bool creel_stopping(const creel_crawl *crawl)
 {
-    return !crawl || crawl->ending != CREEL__RUNNING;
-}
-
-static creel_deferred *already_recorded(const creel_result *result, void *unused)
-{
-    return creel_pass();
-}
-
-void creel_background(creel_crawl *crawl, creel_task_fn *task, void *data, creel_free_fn *free_data)
-{
-    if (crawl && crawl->loose && task && creel__on_loop(__func__))
-        creel_deferred_unref(
-            creel_catch(creel__task_start(crawl, "background work", false, task, data, free_data),
-                        already_recorded, NULL, NULL));
-    else if (free_data)
-        free_data(data);
+    return !crawl || !creel__running(&crawl->control);
 }
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl)
 {
-    const creel__totals *totals = &crawl->totals;
+    const creel__totals *totals = creel__jobs_totals(crawl->jobs);
     int64_t limit = crawl->limits.items;
 
     return (creel__progress){
-        .ending = crawl->ending,
+        .ending = crawl->control.ending,
         .reason = crawl->reason,
         .failure = crawl->failure,
         .done = totals->done,
         .failed = totals->failed,
         .skipped = totals->skipped,
-        .pending = crawl->loaded ? crawl->frontier->ops->pending(crawl->frontier) : 0,
+        .pending = crawl->control.loaded ? crawl->frontier->ops->pending(crawl->frontier) : 0,
         .items = limit && totals->items > limit ? limit : totals->items,
-        .in_flight = (int64_t)crawl->hosts.active,
-        .starting = crawl->starting,
+        .in_flight = crawl->hosts ? (int64_t)creel__hosts_active(crawl->hosts) : 0,
+        .starting = crawl->control.starting,
     };
+}
+
+void creel__crawl_each_count(const creel_crawl *crawl,
+                             void (*visit)(const creel__count *count, void *data), void *data)
+{
+    if (crawl->control.loaded)
+        creel__ledger_each_count(crawl->ledger, visit, data);
+}
+
+const char **creel__crawl_unmatched_queries(creel_crawl *crawl)
+{
+    return crawl->jobs ? creel__jobs_unmatched_queries(crawl->jobs, &crawl->arena) : NULL;
 }

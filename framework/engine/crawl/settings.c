@@ -1,5 +1,5 @@
 /* settings.c: the settings that the engine itself reads. Stages declare their own. */
-#include "engine/crawl/engine.h"
+#include "engine/crawl/crawl.h"
 #include "text/charset.h"
 
 #include <unistd.h>

@@ -41,7 +41,7 @@ static void send_allowance(const creel__downloader *downloader)
 {
     const creel__budget *budget = downloader->budget;
     /* No page will free any memory, or an inner fetch may need the oldest transfer's slot. */
-    bool oldest_must_finish = !budget->held || budget->parked_fetches;
+    bool oldest_must_finish = !budget->held || budget->waiting_fetches;
 
     creel__client_allow(downloader->client,
                         (creel__allowance){budget->limit, budget->held, oldest_must_finish});

@@ -30,9 +30,9 @@ typedef struct creel__transfer_events {
 /* The bodies in flight, which share one budget. */
 typedef struct creel__budget {
     size_t limit;
-    size_t downloading;    /* the downloader's count */
-    size_t held;           /* the engine's count, of pages that are downloaded and will be let go */
-    size_t parked_fetches; /* inner fetches that are waiting for a slot */
+    size_t downloading; /* the downloader's count */
+    size_t held;        /* the engine's count, of pages that are downloaded and will be let go */
+    size_t waiting_fetches; /* inner fetches that are waiting for a slot */
 } creel__budget;
 
 /* On NULL, `*error` names the bad setting; the caller frees it. */

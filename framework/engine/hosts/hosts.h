@@ -1,82 +1,77 @@
-/* hosts.h: when a request may go out: each host's slots and delay, and outages. */
+/* hosts.h: when a request may go out, and the download that follows.
+ *
+ * No host gets more requests at once, or gets them sooner, than the settings and the stages allow.
+ * While a host is down, its requests wait behind one probe. The bodies in flight share a budget. */
 #ifndef CREEL_ENGINE_HOSTS_HOSTS_H
 #define CREEL_ENGINE_HOSTS_HOSTS_H
 
-#include "engine/hosts/downloader.h"
-#include "engine/job/job.h"
+#include "engine/commit/commit.h"
+#include "engine/control.h"
+#include "engine/hosts/gate.h"
 
-/* One stage's limits and data for a host. */
-typedef struct creel__host_share {
-    struct creel__host_share *next;
-    const creel_stage *stage;
-    double delay;
-    int concurrency;
-    max_align_t data[];
-} creel__host_share;
+typedef struct creel__hosts_options {
+    const creel__control *control;
+    size_t body_budget;
+    /* Has the last word on a transfer that the crawl's own limits allow. 0 starts it; otherwise it
+     * is asked again in that many seconds, or after creel__hosts_review. May be NULL. */
+    double (*admit)(void *data, const char *host);
+    void *admit_data;
+} creel__hosts_options;
 
-typedef struct creel__host {
-    const char *name;
-    creel_crawl *crawl;
-    creel__host_share *shares;
-    double set_delay; /* by the settings */
-    uint32_t set_concurrency;
-    uint32_t concurrency; /* the strictest of all */
-    double least_delay;   /* the strictest of the stages' */
-    double drawn_delay;   /* set_delay, spread at random for the next request */
-    double last_start, paused_until;
-    uint32_t active;
-    uint16_t answered_port; /* the last that did */
-    bool has_known_page;    /* on that port */
-    bool resolved;
-    creel__list waiting;
-    creel__link turn;
-    struct event *timer;
-    struct creel__permit *permit; /* a shared frontier's */
-} creel__host;
+/* On NULL, `*error` names the bad setting, in the arena. */
+creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena *arena,
+                               const char **error);
+/* Reads what earlier runs of the pass learnt of hosts. From then on it is kept in the ledger. */
+CREEL_MUST_USE creel_deferred *creel__hosts_open(creel__hosts *hosts, creel__ledger *ledger);
+/* No download may be under way. */
+void creel__hosts_free(creel__hosts *hosts);
+/* Starts what can start, and resumes the bodies that the budget now has room for. */
+void creel__hosts_pump(creel__hosts *hosts);
+/* Memory is short: gives back what is idle. */
+void creel__hosts_shed(creel__hosts *hosts);
+size_t creel__hosts_outages(const creel__hosts *hosts);
 
-typedef struct creel__host_rule {
-    creel__span domain;
-    const creel_value *value;
-} creel__host_rule;
+/* The body budget also counts bodies that are downloaded and will be let go. */
+void creel__hosts_hold(creel__hosts *hosts, size_t before, size_t after);
+bool creel__hosts_can_hold_more(const creel__hosts *hosts);
+bool creel__hosts_over_budget(const creel__hosts *hosts);
 
-typedef CREEL__ARRAY(creel__host_rule) creel__host_rules;
+/* A stage that keeps data, or sets limits, for each host. It is known by its address. */
+typedef struct creel__host_user {
+    size_t data_size;
+    creel_free_fn *clear_data; /* may be NULL */
+} creel__host_user;
 
-typedef struct creel__hosts {
-    creel__table table;
-    creel__host *recent;
-    creel__list turns;
-    creel__host_rules delays, concurrencies;
-    size_t active;
-    uint64_t random;
+/* As creel_host_data, creel_host_limit and creel_host_pause. */
+void *creel__hosts_data(creel__hosts *hosts, const char *name, const creel__host_user *user);
+void creel__hosts_limit(creel__hosts *hosts, const char *name, const creel__host_user *user,
+                        double delay, int concurrency);
+void creel__hosts_pause(creel__hosts *hosts, const char *name, double seconds);
 
-    creel__table outages;
-    creel__table answered; /* each host and port that has in this pass, with a page that did */
-    const creel__host *last_answered;
-    double last_answer_at;
-} creel__hosts;
+/* One job's downloads, one after another. Each may wait, and may take several transfers. */
+typedef struct creel__download creel__download;
 
-/* hosts.c */
-/* Reads the settings. Returns NULL, or what is wrong with them. */
-const char *creel__hosts_configure(creel_crawl *crawl);
-creel__host *creel__host_named(creel_crawl *crawl, const char *name);
-/* Downloads the attempt's request once its host and the crawl have room. */
-void creel__hosts_request(creel__attempt *attempt);
-/* Has the host's waiting requests looked at again, soon. */
-void creel__host_review(creel__host *host);
-/* Starts what can start. */
-void creel__hosts_pump(creel_crawl *crawl);
-void creel__hosts_cancel_transfer(creel__attempt *attempt);
-void creel__hosts_clear(creel__hosts *hosts);
+typedef enum creel__download_verdict {
+    CREEL__DOWNLOADED, /* with a response, or with a failure that is the request's own */
+    CREEL__SEND_AGAIN, /* it never reached the server, so it starts over and uses no retry */
+    CREEL__GIVEN_UP    /* its host is down for good, so a retry would not help */
+} creel__download_verdict;
 
-/* outage.c */
-#define CREEL__ANSWERED_SPACE "pass/answered"
-/* Notes a key of that space, and its value. */
-void creel__outages_remember(creel__hosts *hosts, const char *key, const char *path);
-/* These two say whether an outage has taken the attempt over: before a transfer, and after one. */
-bool creel__outage_holds(creel__attempt *attempt);
-bool creel__outage_absorbs(creel__attempt *attempt, const creel__transfer_end *end);
-/* The attempt was cancelled while it was a probe. */
-void creel__outage_lose_probe(creel__attempt *attempt);
-void creel__outages_clear(creel__hosts *hosts);
+typedef struct creel__download_events {
+    /* It has begun, or ceased, to wait for its host. */
+    void (*waiting)(void *data, bool waiting);
+    void (*sent)(void *data);
+    /* Any of its transfers has ended, even a probe. `res` is lent, and NULL on failure. */
+    void (*transferred)(void *data, const creel_response *res, creel_code code, bool public_server);
+    void (*ended)(void *data, creel__download_verdict verdict, CREEL_TAKES creel_response *res,
+                  creel_code code, const char *message);
+} creel__download_events;
+
+creel__download *creel__download_new(creel__hosts *hosts, creel__arena *arena,
+                                     const creel__download_events *events, void *data);
+/* The request must stay as it is until `ended`, which may come before this returns. */
+void creel__download_start(creel__download *download, const creel_request *req);
+/* Ends it with no `ended`. False if it was not under way. */
+bool creel__download_cancel(creel__download *download);
 
 #endif

@@ -6,36 +6,23 @@
  * A connection that cannot be made says something about the host. Silence, which is a reset or a
  * timeout before any header, may be true of just one URL. So the request waits while a stand-in
  * asks for another URL, and if that is answered, the failure is the request's own after all. */
-#include "engine/crawl/crawl.h"
+#include "engine/hosts/private.h"
 
 #include "async/timer.h"
-#include "base/clock.h"
+#include "engine/hosts/breaker.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static const double first_probe_seconds = 0.25, longest_probe_seconds = 10;
-/* A host that was given up on gets a new chance this often. */
-static const double dead_probe_seconds = 60;
-
-/* While probes meet silence, they take turns at what they ask for. */
-enum {
-    ASK_OWN_URL,
-    ASK_ROBOTS_TXT,
-    ASK_KNOWN_PAGE,
-    WAYS_TO_ASK
-};
+#define ANSWERED_SPACE "pass/answered"
 
 typedef struct creel__outage {
-    creel_crawl *crawl;
+    creel__hosts *hosts;
     const char *key;
     struct event *timer;
     creel__list waiting;
-    creel__attempt *probe;
-    double since, interval;
-    unsigned silences; /* in a row */
-    bool confirmed;    /* it is not just one URL */
-    bool probe_due, dead;
+    creel__download *probe;
+    creel__breaker breaker;
+    bool probe_due;
 } creel__outage;
 
 static char *key_of(const creel__host *host, uint16_t port)
@@ -49,7 +36,7 @@ static const char *known_page(const creel__hosts *hosts, const char *key)
     return creel__table_get(&hosts->answered, key, strlen(key));
 }
 
-void creel__outages_remember(creel__hosts *hosts, const char *key, const char *path)
+static void remember(creel__hosts *hosts, const char *key, const char *path)
 {
     creel__table_entry *slot = creel__table_put(&hosts->answered, key, strlen(key));
 
@@ -57,9 +44,22 @@ void creel__outages_remember(creel__hosts *hosts, const char *key, const char *p
     slot->value = creel__strdup(path && *path == '/' ? path : "");
 }
 
+static creel_deferred *remember_all(const creel_result *result, void *hosts)
+{
+    CREEL_EACH(host, creel_value_members(creel_result_value(result)))
+        remember(hosts, host->key, creel_value_text(host));
+    return creel_pass();
+}
+
+creel_deferred *creel__hosts_open(creel__hosts *hosts, creel__ledger *ledger)
+{
+    hosts->ledger = ledger;
+    return creel_then(creel__ledger_read(ledger, ANSWERED_SPACE, NULL), remember_all, hosts, NULL);
+}
+
 static creel__outage *outage_at(const creel__host *host, uint16_t port)
 {
-    const creel__table *outages = &host->crawl->hosts.outages;
+    const creel__table *outages = &host->hosts->outages;
 
     if (!outages->count)
         return NULL;
@@ -70,9 +70,9 @@ static creel__outage *outage_at(const creel__host *host, uint16_t port)
     return outage;
 }
 
-static creel__attempt *first_waiting(const creel__outage *outage)
+static creel__download *first_waiting(const creel__outage *outage)
 {
-    return outage->waiting.first ? CREEL__CONTAINER(outage->waiting.first, creel__attempt, parked)
+    return outage->waiting.first ? CREEL__CONTAINER(outage->waiting.first, creel__download, link)
                                  : NULL;
 }
 
@@ -82,15 +82,15 @@ static void on_probe_due(evutil_socket_t fd, short what, void *data)
 
     outage->probe_due = true;
     if (outage->waiting.first)
-        creel__hosts_request(first_waiting(outage));
+        creel__outage_request(first_waiting(outage));
 }
 
-static void give_up(const creel__outage *outage, creel__attempt *attempt)
+static void give_up(const creel__outage *outage, creel__download *download)
 {
-    creel__attempt_park(attempt, NULL);
-    creel__attempt_give_up(
-        attempt, CREEL_NO_CONNECTION,
-        creel__arena_printf(attempt->request->arena, "%s has stopped answering", outage->key));
+    creel__slots_wait_in(download, NULL);
+    download->events->ended(
+        download->data, CREEL__GIVEN_UP, NULL, CREEL_NO_CONNECTION,
+        creel__arena_printf(download->request->arena, "%s has stopped answering", outage->key));
 }
 
 /* A GET with the request's own headers, whose body is not wanted. */
@@ -111,49 +111,46 @@ static const creel_request *stand_in_for(const creel_request *req, const char *p
     return other;
 }
 
-static void make_probe(creel__outage *outage, creel__attempt *attempt)
+static void make_probe(creel__outage *outage, creel__download *download)
 {
-    const char *page = known_page(&outage->crawl->hosts, outage->key);
-    unsigned way = outage->silences % WAYS_TO_ASK;
+    const char *page = known_page(outage->hosts, outage->key);
+    creel__probe kind = creel__breaker_probe(&outage->breaker, download->silence != CREEL_OK);
 
-    /* The request that met silence may be what brought the server down. */
-    if (!outage->silences && attempt->silence)
-        way = ASK_ROBOTS_TXT;
     outage->probe_due = false;
-    outage->probe = attempt;
-    attempt->probing = outage;
-    if (way != ASK_OWN_URL)
-        attempt->stand_in =
-            stand_in_for(attempt->request, way == ASK_KNOWN_PAGE && *page ? page : "/robots.txt");
+    outage->probe = download;
+    download->probing = outage;
+    if (kind != CREEL__PROBE_OWN_URL)
+        download->stand_in = stand_in_for(
+            download->request, kind == CREEL__PROBE_KNOWN_PAGE && *page ? page : "/robots.txt");
 }
 
-bool creel__outage_holds(creel__attempt *attempt)
+void creel__outage_request(creel__download *download)
 {
-    creel__outage *outage = outage_at(attempt->host, attempt->request->url.port);
+    creel__outage *outage =
+        download->probing ? NULL : outage_at(download->host, download->request->url.port);
 
-    if (!outage)
-        return false;
-    if (outage->probe_due) {
-        make_probe(outage, attempt);
-        return false;
+    if (outage && outage->probe_due)
+        make_probe(outage, download);
+    if (!outage || download->probing) {
+        creel__slots_request(download);
+        return;
     }
-    if (outage->dead)
-        give_up(outage, attempt);
+    creel__wake(outage->hosts->options.control);
+    if (outage->breaker.gave_up)
+        give_up(outage, download);
     else
-        creel__attempt_park(attempt, &outage->waiting);
-    creel__crawl_wake(outage->crawl);
-    return true;
+        creel__slots_wait_in(download, &outage->waiting);
 }
 
-void creel__outage_lose_probe(creel__attempt *attempt)
+void creel__outage_end_probe(creel__download *download)
 {
-    creel__outage *outage = attempt->probing;
+    creel__outage *outage = download->probing;
 
     if (outage) {
-        attempt->probing = NULL;
-        attempt->stand_in = NULL;
+        download->probing = NULL;
+        download->stand_in = NULL;
         outage->probe = NULL;
-        creel__timer_set(outage->timer, outage->interval);
+        creel__timer_set(outage->timer, outage->breaker.back_off);
     }
 }
 
@@ -167,27 +164,29 @@ static void free_outage(void *data)
     free(outage);
 }
 
-/* A request is excused once, or a URL that brings its server down would be tried for ever. */
-static void release(const creel__outage *outage, creel__attempt *attempt)
+/* An outage gives a request one free retry, or a URL that brings its server down would be tried for
+ * ever. */
+static void release(const creel__outage *outage, creel__download *download)
 {
-    creel_code silence = attempt->silence;
+    creel_code silence = download->silence;
 
-    attempt->silence = CREEL_OK;
-    if (silence && (!outage->confirmed || attempt->excused)) {
-        creel__attempt_park(attempt, NULL);
-        creel__attempt_downloaded(attempt, NULL, silence, attempt->silence_message);
+    download->silence = CREEL_OK;
+    if (silence && (!outage->breaker.confirmed || download->outage_retry_used)) {
+        creel__slots_wait_in(download, NULL);
+        download->events->ended(download->data, CREEL__DOWNLOADED, NULL, silence,
+                                download->silence_message);
     } else {
-        attempt->excused |= silence != CREEL_OK;
-        creel__hosts_request(attempt);
+        download->outage_retry_used |= silence != CREEL_OK;
+        creel__outage_request(download);
     }
 }
 
 static void end_outage(creel__outage *outage)
 {
-    if (outage->confirmed)
+    if (outage->breaker.confirmed)
         creel_log(CREEL_INFO, "%s is back", outage->key);
-    creel__table_remove(&outage->crawl->hosts.outages, outage->key, strlen(outage->key));
-    creel__outage_lose_probe(outage->probe);
+    creel__table_remove(&outage->hosts->outages, outage->key, strlen(outage->key));
+    creel__outage_end_probe(outage->probe);
     while (outage->waiting.first)
         release(outage, first_waiting(outage));
     free_outage(outage);
@@ -198,13 +197,13 @@ static bool is_method(const creel_request *req, const char *method)
     return strcmp(req->method, method) == 0;
 }
 
-static void note_answer(const creel__attempt *attempt)
+static void note_answer(const creel__download *download)
 {
-    creel__host *host = attempt->host;
-    creel__hosts *hosts = &host->crawl->hosts;
-    const creel_request *req = attempt->request;
+    creel__host *host = download->host;
+    creel__hosts *hosts = host->hosts;
+    const creel_request *req = download->request;
     /* An inner fetch may be a login, which a probe should not repeat. */
-    bool is_page = !attempt->stand_in && !req->inner && !req->body.data;
+    bool is_page = !download->stand_in && !req->inner && !req->body.data;
 
     hosts->last_answered = host;
     hosts->last_answer_at = creel__now();
@@ -220,9 +219,9 @@ static void note_answer(const creel__attempt *attempt)
     host->answered_port = req->url.port;
     host->has_known_page = *path || (known && *known);
     if (!known || (!*known && *path)) {
-        creel__outages_remember(hosts, key, path);
-        creel__keys_put(host->crawl, CREEL__ANSWERED_SPACE, key,
-                        &(creel_value){.type = CREEL_TEXT, .bytes = creel__span_of(path)});
+        remember(hosts, key, path);
+        creel__ledger_put(hosts->ledger, ANSWERED_SPACE, key,
+                          &(creel_value){.type = CREEL_TEXT, .bytes = creel__span_of(path)});
     }
     free(key);
 }
@@ -230,20 +229,20 @@ static void note_answer(const creel__attempt *attempt)
 /* NULL if the host has never answered, and so gets no such patience. */
 static creel__outage *begin_outage(const creel__host *host, uint16_t port, bool silent)
 {
-    creel_crawl *crawl = host->crawl;
+    creel__hosts *hosts = host->hosts;
     char *key = key_of(host, port);
     creel__outage *outage = NULL;
 
-    if (known_page(&crawl->hosts, key)) {
-        creel__table_entry *slot = creel__table_put(&crawl->hosts.outages, key, strlen(key));
+    if (known_page(hosts, key)) {
+        creel__table_entry *slot = creel__table_put(&hosts->outages, key, strlen(key));
 
         slot->value = outage = creel__malloc(sizeof *outage);
-        *outage = (creel__outage){.crawl = crawl,
-                                  .key = slot->key,
-                                  .timer = evtimer_new(crawl->base, on_probe_due, outage),
-                                  .interval = first_probe_seconds,
-                                  .silences = silent};
-        creel__timer_set(outage->timer, silent ? 0 : outage->interval);
+        *outage = (creel__outage){
+            .hosts = hosts,
+            .key = slot->key,
+            .timer = evtimer_new(hosts->options.control->base, on_probe_due, outage),
+            .breaker = creel__breaker_open(silent)};
+        creel__timer_set(outage->timer, silent ? 0 : outage->breaker.back_off);
     }
     free(key);
     return outage;
@@ -251,95 +250,86 @@ static creel__outage *begin_outage(const creel__host *host, uint16_t port, bool 
 
 static bool others_have_answered(const creel__outage *outage)
 {
-    const creel__hosts *hosts = &outage->crawl->hosts;
+    const creel__hosts *hosts = outage->hosts;
 
-    if (hosts->last_answer_at <= outage->since)
+    if (hosts->last_answer_at <= outage->breaker.since)
         return false;
 
     const creel__outage *theirs =
         outage_at(hosts->last_answered, hosts->last_answered->answered_port);
-    return !theirs || !theirs->confirmed;
+    return !theirs || !theirs->breaker.confirmed;
 }
 
 static void pass_limit(creel__outage *outage, double limit)
 {
+    const creel__control *control = outage->hosts->options.control;
+
     if (!others_have_answered(outage)) {
-        creel__crawl_end(outage->crawl, CREEL__ABORTED,
-                         "%s has not answered for %g s, and nor has any other host; its requests "
-                         "are still pending (-s outage_limit=0 lets them fail)",
-                         outage->key, limit);
+        control->end(control->crawl, CREEL__ABORTED,
+                     "%s has not answered for %g s, and nor has any other host; its requests "
+                     "are still pending (-s outage_limit=0 lets them fail)",
+                     outage->key, limit);
         return;
     }
     creel_log(CREEL_WARNING, "%s has not answered for %g s, while others have; its requests fail",
               outage->key, limit);
-    outage->dead = true;
-    outage->interval = dead_probe_seconds;
+    creel__breaker_give_up(&outage->breaker);
     while (outage->waiting.first)
         give_up(outage, first_waiting(outage));
 }
 
-static void note_failed_probe(creel__outage *outage, bool silent, double limit)
+static bool absorb_failure(creel__download *download, const creel__transfer_end *end)
 {
-    double left = outage->since + limit - creel__now();
-
-    outage->silences = silent ? outage->silences + 1 : 0;
-    if (outage->dead)
-        return;
-    outage->interval = fmin(fmin(2 * outage->interval, longest_probe_seconds), fmax(left, 0));
-    if (left <= 0 && (!silent || outage->silences > WAYS_TO_ASK))
-        pass_limit(outage, limit);
-}
-
-static bool absorb_failure(creel__attempt *attempt, const creel__transfer_end *end)
-{
-    const creel_request *req = attempt->request;
-    creel__outage *outage = outage_at(attempt->host, req->url.port);
-    double limit = creel_value_real(creel_setting(attempt->host->crawl, "outage_limit"), 0);
-    bool own_silence = end->silent && !attempt->stand_in;
+    const creel_request *req = download->request;
+    creel__outage *outage = outage_at(download->host, req->url.port);
+    double limit = creel_value_real(
+        creel__control_setting(download->hosts->options.control, "outage_limit"), 0);
+    bool own_silence = end->silent && !download->stand_in;
 
     if (!outage &&
-        (limit <= 0 || !(outage = begin_outage(attempt->host, req->url.port, end->silent))))
+        (limit <= 0 || !(outage = begin_outage(download->host, req->url.port, end->silent))))
         return false;
-    if (!outage->confirmed && (end->unreachable || attempt->probing)) {
-        outage->confirmed = true;
-        outage->since = creel__now();
+    if (!outage->breaker.confirmed && (end->unreachable || download->probing)) {
+        outage->breaker.confirmed = true;
+        outage->breaker.since = creel__now();
         creel_log(CREEL_WARNING, "%s has stopped answering (%s); its requests are waiting",
                   outage->key, end->message);
     }
-    if (attempt->probing)
-        note_failed_probe(outage, end->silent, limit);
-    creel__outage_lose_probe(attempt);
+    if (download->probing &&
+        creel__breaker_probe_failed(&outage->breaker, creel__now(), end->silent, limit))
+        pass_limit(outage, limit);
+    creel__outage_end_probe(download);
     if (own_silence) {
         /* The server may have acted on it, so only `retries` can have it sent again. */
         if (!is_method(req, "GET") && !is_method(req, "HEAD"))
             return false;
-        attempt->silence = end->code;
-        attempt->silence_message = end->message;
+        download->silence = end->code;
+        download->silence_message = end->message;
     }
-    if (end->unreachable)
-        creel__attempt_repeat(attempt); /* the hooks may choose another proxy */
+    if (end->unreachable) /* the hooks may choose another proxy */
+        download->events->ended(download->data, CREEL__SEND_AGAIN, NULL, CREEL_OK, NULL);
     else
-        creel__hosts_request(attempt);
+        creel__outage_request(download);
     return true;
 }
 
-bool creel__outage_absorbs(creel__attempt *attempt, const creel__transfer_end *end)
+bool creel__outage_absorbs(creel__download *download, const creel__transfer_end *end)
 {
-    bool stood_in = attempt->stand_in != NULL;
+    bool stood_in = download->stand_in != NULL;
 
     if (end->unreachable || end->silent)
-        return absorb_failure(attempt, end);
+        return absorb_failure(download, end);
     if (end->answered)
-        note_answer(attempt);
+        note_answer(download);
     if (stood_in) {
         creel__response_free(end->response);
-        creel__attempt_park(attempt, &attempt->probing->waiting);
+        creel__slots_wait_in(download, &download->probing->waiting);
     } else {
-        attempt->silence = CREEL_OK;
+        download->silence = CREEL_OK;
     }
     /* Only a probe counts: an answer on an old connection does not show that new ones work. */
-    if (attempt->probing)
-        end_outage(attempt->probing);
+    if (download->probing)
+        end_outage(download->probing);
     return stood_in;
 }
 

@@ -2,7 +2,7 @@
  *
  * Hooks edit a copy of the request, so what they add is never stored and never follows a redirect.
  */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include <stdlib.h>
 
@@ -145,17 +145,88 @@ static void end(creel__job *job)
     job->attempt.ended(job);
 }
 
+static void advance(creel__job *job);
+
+static void on_waiting(void *data, bool waiting)
+{
+    const creel__job *job = data;
+
+    if (job->entry) {
+        job->jobs->load.waiting += waiting ? 1 : -1;
+        creel__scheduler_set_waiting(job->jobs->context.scheduler, job->entry, waiting);
+    }
+}
+
+static void signal_sent(creel__job *job)
+{
+    CREEL__SIGNAL(job, CREEL_REQUEST_SENT, .request = job->attempt.request);
+}
+
+static void on_sent(void *job)
+{
+    creel__job_act(job, signal_sent);
+}
+
+static void on_transferred(void *data, const creel_response *res, creel_code code,
+                           bool public_server)
+{
+    creel__job *job = data;
+
+    job->from_public |= public_server;
+    creel__job_count(job, "downloads", 1);
+    if (!res) {
+        creel__job_count_by(job, "downloads/failed/", creel_code_name(code));
+        return;
+    }
+
+    int status = res->status;
+    char digits[] = {'0' + status / 100 % 10, '0' + status / 10 % 10, '0' + status % 10, '\0'};
+
+    creel__job_count(job, "downloads/bytes", (int64_t)res->wire_bytes);
+    creel__job_count_by(job, "downloads/status/", digits);
+}
+
+static void on_ended(void *data, creel__download_verdict verdict, creel_response *res,
+                     creel_code code, const char *message)
+{
+    creel__job *job = data;
+    creel__attempt *attempt = &job->attempt;
+
+    if (verdict == CREEL__SEND_AGAIN) {
+        attempt->repeated = true;
+        begin_hop(attempt, attempt->hop);
+    } else if (res) {
+        accept_response(attempt, creel__job_adopt(job, res));
+    } else {
+        fail(attempt, code, message);
+        enter(attempt, CREEL__ON_ERROR);
+    }
+    creel__job_act(job, verdict == CREEL__GIVEN_UP ? end : advance);
+}
+
+static void download(creel__job *job)
+{
+    static const creel__download_events events = {on_waiting, on_sent, on_transferred, on_ended};
+    creel__attempt *attempt = &job->attempt;
+
+    if (!attempt->download)
+        attempt->download =
+            creel__download_new(job->jobs->context.hosts, &job->scope->arena, &events, job);
+    creel__download_start(attempt->download, attempt->request);
+}
+
 static void advance(creel__job *job)
 {
     creel__attempt *attempt = &job->attempt;
 
-    for (bool goes_on = true; goes_on && !creel__job_doomed(job);) {
-        creel_stage *stage = creel__chain_next(&job->crawl->chains[attempt->hook], &attempt->index);
+    for (bool goes_on = true; goes_on && !creel__job_must_stop(job);) {
+        creel_stage *stage =
+            creel__chain_next(creel__job_chain(job, attempt->hook), &attempt->index);
 
         if (!stage && attempt->hook == CREEL__ON_REQUEST) {
             job->scope->lineage.skipped_stages = attempt->skipped_stages;
             job->where = NULL;
-            creel__hosts_request(attempt);
+            download(job);
             return;
         }
         if (!stage)
@@ -194,65 +265,38 @@ void creel__attempt_start(creel__job *job, void (*ended)(creel__job *job))
     creel__job_act(job, advance);
 }
 
-void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code,
-                               const char *message)
-{
-    if (res) {
-        accept_response(attempt, creel__job_adopt(creel__job_of(attempt), res));
-    } else {
-        fail(attempt, code, message);
-        enter(attempt, CREEL__ON_ERROR);
-    }
-    creel__job_act(creel__job_of(attempt), advance);
-}
-
-void creel__attempt_repeat(creel__attempt *attempt)
-{
-    attempt->repeated = true;
-    begin_hop(attempt, attempt->hop);
-    creel__job_act(creel__job_of(attempt), advance);
-}
-
 bool creel_request_is_repeat(const creel_request *req)
 {
     return req && (req->retries > 0 || (req->attempt && req->attempt->repeated));
 }
 
-void creel__attempt_give_up(creel__attempt *attempt, creel_code code, const char *message)
+static void cancel_attempt(creel__attempt *attempt)
 {
-    fail(attempt, code, message);
-    creel__job_act(creel__job_of(attempt), end);
-}
-
-void creel__attempt_park(creel__attempt *attempt, creel__list *list)
-{
-    const creel__job *job = creel__job_of(attempt);
-    int change = (list != NULL) - (attempt->parked_in != NULL);
-
-    if (attempt->parked_in)
-        creel__list_remove(attempt->parked_in, &attempt->parked);
-    if (list)
-        creel__list_add(list, &attempt->parked);
-    attempt->parked_in = list;
-    if (job->kind == CREEL__FETCH)
-        job->crawl->budget.parked_fetches += change;
-    if (job->entry && change) {
-        job->crawl->parked += change;
-        job->entry->queue->parked += change;
-        creel__scheduler_review(&job->crawl->scheduler, job->entry->queue);
-    }
-}
-
-void creel__attempt_cancel(creel__attempt *attempt)
-{
-    if (attempt->wait.deferred) {
+    if (attempt->wait.deferred)
         creel_cancel(attempt->wait.deferred);
-    } else if (attempt->transfer || attempt->parked_in) {
-        creel__attempt_park(attempt, NULL);
-        creel__hosts_cancel_transfer(attempt);
-        creel__outage_lose_probe(attempt);
+    else if (attempt->download && creel__download_cancel(attempt->download))
         end(creel__job_of(attempt));
+}
+
+static void cancel_waits(creel__job *job)
+{
+    job->cancelled = true;
+    if (job->on_pool)
+        return;
+    if (job->wait.deferred)
+        creel_cancel(job->wait.deferred);
+    else if (job->request && !job->downloaded)
+        cancel_attempt(&job->attempt);
+    for (size_t i = 0; job->outcome && !job->on_pool && i < job->output.items.count; i++) {
+        if (job->output.items.list[i]->wait.deferred)
+            creel_cancel(job->output.items.list[i]->wait.deferred);
     }
+}
+
+void creel__job_cancel(creel__job *job)
+{
+    if (job->outcome)
+        creel__job_act(job, cancel_waits);
 }
 
 static creel__attempt *running_attempt(void)

@@ -2,7 +2,7 @@
  *
  * A body's size is known only afterwards. So each first gets a small allowance, and the few that
  * need more then go one at a time, when the budget has room. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "http/decode.h"
 
@@ -41,8 +41,8 @@ static void finish(decoding *self)
     creel__job *job = self->job;
     bool changed = self->code == CREEL_OK && self->decoded.data;
 
-    job->crawl->decoding--;
-    creel__crawl_wake(job->crawl);
+    job->jobs->decoding--;
+    creel__wake(creel__job_control(job));
     creel__response_take_body(self->response, changed ? &self->decoded : &self->encoded);
     if (changed) {
         creel_response_remove_header(self->response, "Content-Encoding");
@@ -67,10 +67,10 @@ static void finish(decoding *self)
 static void after_decoding(creel__work *work)
 {
     decoding *self = (decoding *)work;
-    creel_crawl *crawl = self->job->crawl;
+    creel__jobs *jobs = self->job->jobs;
 
     if (self->large)
-        crawl->decoding_large = false;
+        jobs->decoding_large = false;
     if (self->code != CREEL_TOO_LARGE || self->allowance == self->max_body) {
         finish(self);
         return;
@@ -78,22 +78,22 @@ static void after_decoding(creel__work *work)
     creel__buffer_free(&self->decoded);
     self->allowance = self->max_body;
     self->large = true;
-    creel__list_add(&crawl->large_bodies, &self->link);
-    creel__crawl_wake(crawl);
+    creel__list_add(&jobs->large_bodies, &self->link);
+    creel__wake(jobs->context.control);
 }
 
-void creel__decompress_pump(creel_crawl *crawl)
+void creel__decompress_pump(creel__jobs *jobs)
 {
     /* Only a page that is being processed is sure to give memory back. */
-    while (crawl->large_bodies.first && !crawl->decoding_large &&
-           (crawl->budget.held < crawl->budget.limit || !crawl->processing)) {
-        decoding *self = CREEL__CONTAINER(creel__list_pop(&crawl->large_bodies), decoding, link);
+    while (jobs->large_bodies.first && !jobs->decoding_large &&
+           (creel__hosts_can_hold_more(jobs->context.hosts) || !jobs->load.processing)) {
+        decoding *self = CREEL__CONTAINER(creel__list_pop(&jobs->large_bodies), decoding, link);
 
         if (!self->job->outcome) {
             finish(self);
         } else {
-            crawl->decoding_large = true;
-            creel__pool_submit(crawl->pool, &self->work);
+            jobs->decoding_large = true;
+            creel__pool_submit(jobs->pool, &self->work);
         }
     }
 }
@@ -125,9 +125,9 @@ creel_deferred *creel_response_decompress(creel_response *res)
     };
     res->body = (creel__buffer){0};
     creel__scope_ref(job->scope);
-    job->crawl->decoding++;
+    job->jobs->decoding++;
 
     creel_deferred *done = creel_deferred_ref(self->done);
-    creel__pool_submit(job->crawl->pool, &self->work);
+    creel__pool_submit(job->jobs->pool, &self->work);
     return done;
 }

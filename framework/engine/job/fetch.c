@@ -1,9 +1,7 @@
 /* fetch.c: inner fetches. Each is a job of its own, which skips the frontier and retries in memory.
  * Nothing here waits for backpressure, since the page that holds things up may be waiting for it.
  */
-#include "engine/crawl/crawl.h"
-
-static const creel__tag response_tag = {"response"};
+#include "engine/job/private.h"
 
 /* What a fetch's Deferred knows, so that cancelling it reaches the job. */
 static void cancel_fetch(creel_deferred *deferred, void *job)
@@ -26,7 +24,7 @@ static void finish(creel__job *job)
     creel_deferred *done = job->done;
     const creel_result *failure =
         job->attempt.failure ? creel__result_ref(job->attempt.failure) : NULL;
-    bool cancelled = creel__job_doomed(job);
+    bool cancelled = creel__job_must_stop(job);
 
     job->done = NULL;
     creel__job_submit(job);
@@ -37,18 +35,18 @@ static void finish(creel__job *job)
                      creel_result_message(failure));
     } else {
         creel__scope_ref(job->scope);
-        creel__resolve_tagged(done, &response_tag, job->response, release_response);
+        creel__resolve_tagged(done, &creel__response_tag, job->response, release_response);
     }
     if (failure)
         creel__result_unref(failure);
     creel_deferred_unref(done);
 }
 
-static void after_archiving(creel__work *work)
+static void after_storing(creel__work *work)
 {
     creel__job *job = CREEL__CONTAINER(work, creel__job, work);
 
-    job->away = false;
+    job->on_pool = false;
     creel__job_act(job, finish);
 }
 
@@ -65,7 +63,7 @@ static void try_again(creel__wait *wait, const creel_result *result)
 static void after_download(creel__job *job)
 {
     job->response = job->attempt.response;
-    if (creel__job_doomed(job)) {
+    if (creel__job_must_stop(job)) {
         finish(job);
     } else if (job->attempt.retry_reason) {
         job->wait.resume = try_again;
@@ -76,8 +74,8 @@ static void after_download(creel__job *job)
             creel__result_unref(no_wait);
             finish(job);
         }
-    } else if (creel__archive_wanted(job)) {
-        creel__job_send_away(job, creel__archive_run, after_archiving);
+    } else if (creel__storing_wanted(job)) {
+        creel__job_to_pool(job, creel__storing_run, after_storing);
     } else {
         finish(job);
     }
@@ -95,7 +93,7 @@ creel_deferred *creel_fetch(const creel_request *req)
         return creel_fail_with(CREEL_MISUSE, "creel_fetch needs a running crawl; call it from a "
                                              "callback, a hook or creel_background");
 
-    creel__job *job = creel__job_new(req->crawl, CREEL__FETCH);
+    creel__job *job = creel__job_new(caller->jobs, CREEL__FETCH);
     job->request = creel__request_copy(job->arena, req);
     job->site.url = creel__arena_strdup(job->arena, caller->site.url);
     job->site.fingerprint = caller->site.fingerprint;
@@ -113,16 +111,6 @@ creel_deferred *creel_fetch(const creel_request *req)
     job->done = creel_deferred_ref(done);
     creel__attempt_start(job, after_download);
     return done;
-}
-
-creel_deferred *creel__lend_response(creel_response *res)
-{
-    return res ? creel__succeed_tagged(&response_tag, res, NULL) : creel_pass();
-}
-
-creel_response *creel_result_response(const creel_result *result)
-{
-    return result ? creel__result_tagged(result, &response_tag) : NULL;
 }
 
 static creel_response *await_success(creel_deferred *fetch, bool required)

@@ -1,5 +1,5 @@
 /* follow.c: how a callback adds items and requests to its page's outcome. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include <libxml/tree.h>
 
@@ -8,7 +8,7 @@ static creel__job *collecting_job(const char *function)
 {
     creel__job *job = creel__job_running();
 
-    if (job && job->kind != CREEL__FETCH && !job->submitting)
+    if (job && job->kind != CREEL__FETCH && !job->draft.submitting)
         return job;
     creel__scope_fail(CREEL_MISUSE,
                       "%s was called when its page was over; await the work in the callback, or "
@@ -33,8 +33,8 @@ static creel_request *request_for(const creel__job *job, creel__arena *arena, co
     creel_request *req = creel__request_new(arena, url);
 
     if (job) {
-        req->crawl = job->crawl;
-        req->settings = job->crawl->setup.settings;
+        req->crawl = creel__job_control(job)->crawl;
+        req->settings = creel__job_control(job)->settings;
         req->depth = job->request ? job->request->depth + (job->kind == CREEL__PAGE) : 0;
         req->from_public = job->from_public;
     }
@@ -65,11 +65,11 @@ creel_request *creel_request_new(const creel_response *res, const char *link)
 
 static creel_request *schedule(creel__job *job, creel_request *req, creel_callback *callback)
 {
-    if (!(req->callback = creel__callback_name(job->crawl, callback)))
+    if (!(req->callback = creel__callback_name(job->jobs->context.blueprint, callback)))
         return NULL;
     if (!req->scheduled) {
-        req->position = (uint32_t)job->requests.count;
-        *CREEL__APPEND(job->arena, job->requests) = req;
+        req->position = (uint32_t)job->output.requests.count;
+        *CREEL__APPEND(job->arena, job->output.requests) = req;
     }
     req->scheduled = true;
     return req;

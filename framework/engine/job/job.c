@@ -1,5 +1,5 @@
 /* job.c: a job's life, and how running code finds the job that it works for. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "base/log.h"
 
@@ -74,56 +74,50 @@ static void on_query(creel__owner *owner, const char *query, bool matched)
 
     if (!job)
         return;
-    for (size_t i = 0; i < job->queries.count; i++) {
-        if (strcmp(job->queries.list[i].query, query) == 0) {
-            job->queries.list[i].matched |= matched;
+    for (size_t i = 0; i < job->draft.queries.count; i++) {
+        if (strcmp(job->draft.queries.list[i].query, query) == 0) {
+            job->draft.queries.list[i].matched |= matched;
             return;
         }
     }
-    if (job->queries.count < MOST_QUERIES_PER_JOB)
-        *CREEL__APPEND(job->arena, job->queries) =
+    if (job->draft.queries.count < MOST_QUERIES_PER_JOB)
+        *CREEL__APPEND(job->arena, job->draft.queries) =
             (creel__query_use){creel__arena_strdup(job->arena, query), matched};
 }
 
-creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind)
+creel__job *creel__job_new(creel__jobs *jobs, creel__job_kind kind)
 {
-    creel__scope *scope = creel__scope_new(crawl->loose ? crawl->loose->scope : NULL);
+    creel__scope *scope = creel__scope_new(jobs->catch_all ? jobs->catch_all->scope : NULL);
     creel__job *job = creel__arena_alloc(&scope->arena, sizeof *job);
 
     *job = (creel__job){.owner = {on_warning, on_query},
-                        .crawl = crawl,
+                        .jobs = jobs,
                         .kind = kind,
                         .scope = scope,
                         .arena = &scope->arena,
                         .outcome = creel__outcome_new(),
-                        .outlasts_stop = crawl->closing};
+                        .outlasts_stop = jobs->context.control->closing};
     scope->owner = &job->owner;
-    scope->lineage = (creel__lineage){.crawl = crawl};
-    if (kind != CREEL__LOOSE) {
-        pthread_mutex_lock(&crawl->lock);
-        creel__list_add(&crawl->jobs, &job->link);
-        pthread_mutex_unlock(&crawl->lock);
+    scope->lineage = (creel__lineage){.crawl = jobs->context.control->crawl};
+    if (kind != CREEL__CATCH_ALL) {
+        pthread_mutex_lock(&jobs->lock);
+        creel__list_add(&jobs->open, &job->link);
+        pthread_mutex_unlock(&jobs->lock);
     }
     return job;
 }
 
 void creel__job_close(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
+    creel__jobs *jobs = job->jobs;
 
-    pthread_mutex_lock(&crawl->lock);
-    creel__list_remove(&crawl->jobs, &job->link);
-    pthread_mutex_unlock(&crawl->lock);
+    pthread_mutex_lock(&jobs->lock);
+    creel__list_remove(&jobs->open, &job->link);
+    pthread_mutex_unlock(&jobs->lock);
     creel__outcome_free(job->outcome);
     job->outcome = NULL;
     creel__job_hold(job, 0);
-    if (job->kind == CREEL__PAGE) {
-        crawl->processing--;
-        if (crawl->suspect_started) {
-            crawl->suspect = NULL;
-            crawl->suspect_started = false;
-        }
-    }
+    jobs->load.processing -= job->kind == CREEL__PAGE;
     if (job->done) {
         if (job->failure)
             creel__fire_with(job->done, job->failure);
@@ -136,7 +130,7 @@ void creel__job_close(creel__job *job)
         creel__result_unref(job->failure);
     if (job->attempt.failure)
         creel__result_unref(job->attempt.failure);
-    creel__crawl_wake(crawl);
+    creel__wake(creel__job_control(job));
     creel__scope_unref(job->callback_scope);
     creel__scope_unref(job->scope);
 }
@@ -151,30 +145,9 @@ void creel__job_act(creel__job *job, void (*action)(creel__job *job))
     creel__scope_unref(scope);
 }
 
-static void cancel_waits(creel__job *job)
+bool creel__job_must_stop(const creel__job *job)
 {
-    job->cancelled = true;
-    if (job->away)
-        return;
-    if (job->wait.deferred)
-        creel_cancel(job->wait.deferred);
-    else if (job->request && !job->downloaded)
-        creel__attempt_cancel(&job->attempt);
-    for (size_t i = 0; job->outcome && !job->away && i < job->passages.count; i++) {
-        if (job->passages.list[i]->wait.deferred)
-            creel_cancel(job->passages.list[i]->wait.deferred);
-    }
-}
-
-void creel__job_cancel(creel__job *job)
-{
-    if (job->outcome)
-        creel__job_act(job, cancel_waits);
-}
-
-bool creel__job_doomed(const creel__job *job)
-{
-    return job->cancelled || (job->crawl->ending != CREEL__RUNNING && !job->outlasts_stop);
+    return job->cancelled || (!creel__running(creel__job_control(job)) && !job->outlasts_stop);
 }
 
 static creel__job *job_in(const creel__scope *scope)
@@ -190,7 +163,7 @@ creel__job *creel__job_running(void)
     creel__job *job = job_in(scope);
 
     /* A step that a hook left behind can run on the loop while its job is on the pool. */
-    return job && (scope->parallel || (!job->away && job->outcome)) ? job : NULL;
+    return job && (scope->parallel || (!job->on_pool && job->outcome)) ? job : NULL;
 }
 
 const creel__job *creel__job_behind(void)
@@ -199,17 +172,18 @@ const creel__job *creel__job_behind(void)
 
     if (job || !(job = job_in(creel__scope_current())))
         return job;
-    /* Each job's scope keeps the loose job's, and that job closes last. */
+    /* Each job's scope keeps the catch-all's, and that job closes last. */
     return job_in(job->scope->parent ? job->scope->parent : job->scope)->outcome ? job : NULL;
 }
 
 creel__job *creel__job_current(const creel_crawl *crawl)
 {
+    const creel__jobs *jobs = creel__jobs_of(crawl);
     creel__job *job = creel__job_running();
 
-    if (!crawl)
+    if (!jobs)
         return NULL;
-    return job && job->crawl == crawl ? job : crawl->loose;
+    return job && job->jobs == jobs ? job : jobs->catch_all;
 }
 
 creel__crash_site creel__current_site(void)
@@ -247,10 +221,10 @@ static void log_problem(const creel__job *job, creel_level level, const char *me
 
     if (!creel__log_enabled(level))
         return;
-    pthread_mutex_lock(&job->crawl->lock);
-    unsigned before = job->crawl->problems_logged;
-    job->crawl->problems_logged += before <= MOST_PROBLEMS_LOGGED;
-    pthread_mutex_unlock(&job->crawl->lock);
+    pthread_mutex_lock(&job->jobs->lock);
+    unsigned before = job->jobs->problems_logged;
+    job->jobs->problems_logged += before <= MOST_PROBLEMS_LOGGED;
+    pthread_mutex_unlock(&job->jobs->lock);
 
     if (before == MOST_PROBLEMS_LOGGED)
         creel_log(level, "further problems are recorded only in the table creel_errors");
@@ -294,6 +268,14 @@ creel_response *creel__job_adopt(creel__job *job, creel_response *res)
 
 void creel__job_hold(creel__job *job, size_t bytes)
 {
-    job->crawl->budget.held += bytes - job->held_bytes;
+    creel__hosts_hold(job->jobs->context.hosts, job->held_bytes, bytes);
     job->held_bytes = bytes;
+}
+
+void creel__job_to_pool(creel__job *job, void (*run)(creel__work *work),
+                        void (*done)(creel__work *work))
+{
+    job->on_pool = true;
+    job->work = (creel__work){.run = run, .done = done};
+    creel__pool_submit(job->jobs->pool, &job->work);
 }

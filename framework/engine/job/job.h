@@ -1,215 +1,100 @@
-/* job.h: one piece of work, and the outcome that it is building.
+/* job.h: runs the spider's and the stages' code, one job at a time.
  *
- * A job lives in its scope's arena, so a chained step that outlives it still finds it, closed. It
- * belongs to the loop thread, but for the time that it is away on the pool. */
+ * A job is a page, an inner fetch or a task (a hook or background work). All that it causes stays
+ * private until it is submitted, in one step that never waits; a cancelled job leaves nothing. This
+ * module also holds the public functions that such code calls. */
 #ifndef CREEL_ENGINE_JOB_JOB_H
 #define CREEL_ENGINE_JOB_JOB_H
 
-#include "async/deferred.h"
-#include "async/pool.h"
-#include "engine/job/stage.h"
-#include "engine/schedule/scheduler.h"
-#include "http/response.h"
+#include "engine/hosts/hosts.h"
+#include "engine/job/blueprint.h"
+#include "engine/schedule/schedule.h"
 
-typedef struct creel__job creel__job;
+/* All of a crawl's jobs. A creel_crawl begins with a pointer to this, which is how the public
+ * functions find it. */
+typedef struct creel__jobs creel__jobs;
 
-/* Where a state machine waits for a hook. */
-typedef struct creel__wait {
-    creel_deferred *deferred; /* NULL unless it is waiting */
-    /* Called in the scope that waited; the result is lent. */
-    void (*resume)(struct creel__wait *wait, const creel_result *result);
-} creel__wait;
+/* What jobs work with. It outlives them. */
+typedef struct creel__job_context {
+    const creel__control *control;
+    creel__blueprint *blueprint;
+    const creel__secrets *secrets;
+    const creel__store *store;
+    creel__writer *writer;
+    creel__ledger *ledger;
+    creel__hosts *hosts;
+    creel__scheduler *scheduler;
+    creel__frontier *frontier;
+    void (*submitted)(creel_crawl *crawl); /* a job has been */
+} creel__job_context;
 
-/* The result, which the caller unrefs, if there is one already; or else NULL, and `resume` gets it
- * later. A failure that the hook left on the current scope replaces its result. */
-const creel_result *creel__wait_for(creel__wait *wait, CREEL_TAKES creel_deferred *deferred);
+/* For the whole pass. */
+typedef struct creel__totals {
+    int64_t done, failed, skipped, items, failed_items;
+} creel__totals;
 
-/* A request's way through the downloader middlewares, redirects included. */
-typedef struct creel__attempt {
-    creel__wait wait;
-    void (*ended)(creel__job *job);
-    uint64_t skipped_stages;
-    const creel_request *hop; /* the original, or where a redirect has led */
-    creel_request *request;   /* the copy of it that middlewares edit */
-    creel__hook hook;
-    size_t index;
-    bool repeated; /* it has started over because of an outage */
+typedef struct creel__job_load {
+    size_t downloading; /* pages that are not yet through the downloader middlewares */
+    size_t waiting;     /* those of them that wait for their host */
+    size_t processing;  /* pages that are through */
+    int64_t scheduled;  /* requests, in this run */
+    bool idle;          /* no job is left, and nothing waits to be submitted */
+} creel__job_load;
 
-    /* How it ended: to be retried, with a failure, or else with a response. */
-    const char *retry_reason;
-    double retry_seconds;
-    const creel_result *failure;
-    creel_response *response;
+/* What the calling thread is working on. */
+typedef struct creel__crash_site {
+    const char *url;   /* of the page; NULL outside one */
+    const char *where; /* the callback, hook or stage, or NULL */
+    creel__fingerprint fingerprint;
+} creel__crash_site;
 
-    struct creel__host *host;
-    struct creel__transfer *transfer;
-    struct creel__outage *probing;
-    const creel_request *stand_in; /* what that probe sends, if not the request itself */
-    creel_code silence;            /* a failure that may yet be put down to an outage */
-    const char *silence_message;
-    bool excused; /* one has been */
-    creel__list *parked_in;
-    creel__link parked;
-} creel__attempt;
+/* Safe in a signal handler. */
+creel__crash_site creel__current_site(void);
 
-/* A change to the spider's state: a packed value, or else an amount to add. */
-typedef struct creel__change {
-    const char *key;
-    creel__span packed;
-    int64_t amount;
-} creel__change;
+/* Makes the blueprint ready to run. Returns NULL, or what is wrong with it. */
+const char *creel__blueprint_finish(creel__blueprint *blueprint, creel_crawl *crawl);
 
-/* An item's way through the pipeline. */
-typedef struct creel__passage {
-    creel__wait wait;
-    creel__job *job;
-    creel_item *item;
-    size_t index;
-    bool dropped;
-} creel__passage;
+/* Their life: new, open, close, stop and free. Between the last two they can only be asked. */
+creel__jobs *creel__jobs_new(const creel__job_context *context);
+/* Reads the totals from the ledger, which is loaded. */
+void creel__jobs_open(creel__jobs *jobs);
+/* None may be left. From now on nothing can be submitted. */
+void creel__jobs_close(creel__jobs *jobs);
+/* Ends their threads. */
+void creel__jobs_stop(creel__jobs *jobs);
+void creel__jobs_free(creel__jobs *jobs);
 
-typedef struct creel__query_use {
-    const char *query;
-    bool matched;
-} creel__query_use;
+/* With a `failure`, the page fails as crashed without being fetched. */
+void creel__page_start(creel__jobs *jobs, creel__entry *entry, const char *failure);
+/* Fires once the task's outcome is submitted. A failure is recorded, and passed on. */
+CREEL_MUST_USE creel_deferred *creel__task_start(creel_crawl *crawl, const char *name,
+                                                 creel_task_fn *task, void *data);
+/* The same for a start source, whose failure is only passed on. If it succeeds, its name is put in
+ * CREEL__SOURCES_SPACE with its last requests. */
+CREEL_MUST_USE creel_deferred *creel__source_start(creel_crawl *crawl, const char *name,
+                                                   creel_task_fn *task, void *data);
+#define CREEL__SOURCES_SPACE "pass/sources"
 
-typedef enum creel__job_kind {
-    CREEL__PAGE,
-    CREEL__FETCH, /* an inner fetch */
-    CREEL__TASK,  /* a hook, a start source or background work */
-    CREEL__LOOSE  /* the crawl's one job for what belongs to no other */
-} creel__job_kind;
+/* Submits what running tasks have made so far, and starts work that waited for memory. */
+void creel__jobs_pump(creel__jobs *jobs);
+/* Jobs that close the crawl, or that asked for the stop, are spared unless `all` is set. */
+void creel__jobs_cancel(creel__jobs *jobs, bool all);
 
-struct creel__job {
-    creel__owner owner;
-    creel_crawl *crawl;
-    creel__job_kind kind;
-    creel__link link;
-    creel__scope *scope;
-    creel__scope *callback_scope;
-    creel__arena *arena;     /* the callback's, once there is one; it lasts until the job closes */
-    creel__outcome *outcome; /* NULL once it is closed */
-    creel_deferred *done;    /* of a fetch or a task */
+/* From a coroutine: these run the hooks of the spider and the stages. A failed open hook ends the
+ * crawl. `drain` waits until no job is left, and a close hook's failure can change `*reason`. */
+void creel__hooks_open(creel__jobs *jobs);
+void creel__hooks_idle(creel__jobs *jobs);
+void creel__hooks_close(creel__jobs *jobs, const char *const *reason,
+                        void (*drain)(creel_crawl *crawl));
+void creel__hooks_announce(creel__jobs *jobs, creel_signal signal, const char *reason);
 
-    creel__crash_site site; /* the page that it is, or fetches for */
-    creel__entry *entry;
-    creel_request *request;
-    creel__attempt attempt;
-    creel_response *response;
-    size_t held_bytes; /* of the body budget */
-
-    creel__wait wait;
-    creel__work work;
-    int step;
-    size_t index;
-    const creel_result *failure;
-    struct creel__callback *callback;
-    creel_task_fn *task;
-    void *task_data;
-    const char *source_name; /* if the task is a start source */
-
-    CREEL__ARRAY(creel_request *) requests; /* NULL where one was dropped */
-    CREEL__ARRAY(creel__passage *) passages;
-    CREEL__ARRAY(creel__query_use) queries;
-    size_t next_request, next_passage, waiting_passages;
-    /* These two live in the outcome's arena, and leave with it when a task is flushed. */
-    CREEL__ARRAY(creel_request *) starts;
-    CREEL__ARRAY(creel__change) changes;
-    size_t kept_changes, kept_counts; /* what a failure does not take back */
-    uint64_t unfiltered;              /* how many dont-filter requests it has scheduled */
-    const char *stop_reason, *abort_reason;
-
-    _Atomic(const char *) where; /* the stage whose hook is running, or the callback */
-    _Atomic double busy_since;   /* 0 unless the watchdog should watch */
-    bool away, cancelled, downloaded, from_public, unflushed;
-    bool began_output, in_output, submitting;
-    bool outlasts_stop; /* it closes the crawl, or asked for the stop */
-    bool quiet;         /* its failure is reported by whoever waits for it */
-};
-
-static inline creel__job *creel__job_of(const creel__attempt *attempt)
-{
-    return CREEL__CONTAINER(attempt, creel__job, attempt);
-}
-
-/* job.c */
-creel__job *creel__job_new(creel_crawl *crawl, creel__job_kind kind);
-/* Ends the job, discarding any outcome that it still has. */
-void creel__job_close(creel__job *job);
-/* It will end soon, with its outcome discarded. */
-void creel__job_cancel(creel__job *job);
-/* Whether it must give up: it is cancelled, or the crawl is stopping. */
-bool creel__job_doomed(const creel__job *job);
-/* The open job that the running code works for, or NULL. */
-creel__job *creel__job_running(void);
-/* The job that the running code began under, even if it has moved on, while its crawl runs. */
-const creel__job *creel__job_behind(void);
-/* The same as creel__job_running, or else the crawl's loose job. NULL if the crawl is not running.
- */
-creel__job *creel__job_current(const creel_crawl *crawl);
-/* Runs `action` in the job's scope, which outlives the call even if the job closes. */
-void creel__job_act(creel__job *job, void (*action)(creel__job *job));
-/* Calls a stage's hook for the job. */
-creel_deferred *creel__job_call(creel__job *job, const creel__call *call);
-/* Logs it, and records it in creel_errors. `item` may be NULL. */
-void creel__job_report(creel__job *job, creel_level level, creel_code code, const char *message,
-                       const creel_item *item);
-/* The job owns the response from now on. */
-creel_response *creel__job_adopt(creel__job *job, creel_response *res);
-/* Sets how much of the body budget the job holds. */
-void creel__job_hold(creel__job *job, size_t bytes);
-/* False, having failed the running callback, if that is parallel. */
-bool creel__on_loop(const char *function);
-
-/* attempt.c: `ended` runs in the job's scope, perhaps before this returns. */
-void creel__attempt_start(creel__job *job, void (*ended)(creel__job *job));
-void creel__attempt_cancel(creel__attempt *attempt);
-/* How the wait for a transfer ends: it is over, it must begin again, or it failed for good. */
-void creel__attempt_downloaded(creel__attempt *attempt, creel_response *res, creel_code code,
-                               const char *message);
-void creel__attempt_repeat(creel__attempt *attempt);
-void creel__attempt_give_up(creel__attempt *attempt, creel_code code, const char *message);
-/* Puts the attempt in a list of those that wait, or with NULL takes it out. */
-void creel__attempt_park(creel__attempt *attempt, creel__list *list);
-
-/* page.c */
-void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__suspect *suspect);
-
-/* callback.c */
-/* Takes a downloaded page from the spider middlewares to submission. */
-void creel__page_process(creel__job *job);
-/* The same for a task, which has no page. Fires once its outcome is submitted. */
-CREEL_MUST_USE creel_deferred *creel__task_start(creel_crawl *crawl, const char *name, bool quiet,
-                                                 creel_task_fn *task, CREEL_TAKES void *data,
-                                                 creel_free_fn *free_data);
-/* Runs `run` on the pool, and then `done` on the loop. */
-void creel__job_send_away(creel__job *job, void (*run)(creel__work *work),
-                          void (*done)(creel__work *work));
-
-/* output.c: takes the job's requests and items through their hooks, and submits it. */
-void creel__job_output(creel__job *job);
-creel_item *creel__job_add_item(creel__job *job, const char *type, size_t first_stage);
-
-/* archive.c: what store_bodies and store_links keep. Then calls the job's `work.done`. */
-bool creel__archive_wanted(const creel__job *job);
-void creel__archive_run(creel__work *work);
-
-/* submit.c */
-/* Submits the outcome and closes the job. */
-void creel__job_submit(creel__job *job);
-/* Submits a task's start requests, state and counts so far; it carries on with a new outcome. */
-void creel__job_flush(creel__job *job);
-/* Has that done once the task next waits. */
-void creel__job_flush_soon(creel__job *job);
-/* Takes back the rows, requests, state and counts of a callback. */
-void creel__job_take_back(creel__job *job);
-
-/* stats.c: `name` must last until the outcome is written. */
-void creel__job_count(creel__job *job, const char *name, int64_t amount);
-void creel__job_count_by(creel__job *job, const char *prefix, const char *suffix);
-void creel__counts_apply(creel_crawl *crawl, const creel__outcome *outcome);
-
-/* state.c: applies the job's changes, and puts the new values in its outcome. */
-void creel__state_apply(creel__job *job);
+const creel__totals *creel__jobs_totals(const creel__jobs *jobs);
+creel__job_load creel__jobs_load(const creel__jobs *jobs);
+/* The CSS and XPath queries that ran in this run and never matched; ends with NULL. */
+const char **creel__jobs_unmatched_queries(const creel__jobs *jobs, creel__arena *arena);
+/* When creel__meters.on was set for a crawl that has ended: sets a map of "working" and "waiting"
+ * seconds in `parts` for each of "network", "parsing", "callback NAME", "stage NAME", "storage" and
+ * "engine" that took any. */
+void creel__profile_read(const creel__blueprint *blueprint, creel_value *parts);
 
 #endif

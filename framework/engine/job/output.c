@@ -1,7 +1,7 @@
 /* output.c: what a callback made, through the spider middlewares and the pipeline.
  *
  * Requests go one at a time. Items may wait side by side, and are stored in the order emitted. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "base/clock.h"
 
@@ -13,18 +13,18 @@ enum {
 
 static void apply_to_request(creel__job *job, const creel_result *result)
 {
-    creel_request **req = &job->requests.list[job->next_request];
+    creel_request **req = &job->output.requests.list[job->output.next_request];
     const char *reason = creel_result_message(result);
 
-    if (creel_result_ok(result) || creel__job_doomed(job))
+    if (creel_result_ok(result) || creel__job_must_stop(job))
         return;
     if (creel_result_code(result) != CREEL_DROPPED)
         creel__job_report(job, CREEL_ERROR, creel_result_code(result),
                           creel_format("not following %s: %s", (*req)->url.text, reason), NULL);
     else
         creel__job_count_by(job, "requests/dropped/", reason);
-    CREEL__SIGNAL(job->crawl, CREEL_REQUEST_DROPPED, .request = *req, .reason = reason);
-    job->requests.list[job->next_request] = NULL;
+    CREEL__SIGNAL(job, CREEL_REQUEST_DROPPED, .request = *req, .reason = reason);
+    job->output.requests.list[job->output.next_request] = NULL;
 }
 
 static void resume_requests(creel__wait *wait, const creel_result *result)
@@ -37,19 +37,19 @@ static void resume_requests(creel__wait *wait, const creel_result *result)
 
 static bool is_duplicate(const creel__job *job, const creel_request *req)
 {
-    return !req->dont_filter && creel__seen_get(&job->crawl->frontier->seen,
-                                                creel__request_fingerprint(req)) != CREEL__UNSEEN;
+    return !req->dont_filter &&
+           creel__seen_get(creel__job_seen(job), creel__request_fingerprint(req)) != CREEL__UNSEEN;
 }
 
 /* The next stage that wants to see the request, or NULL. */
 static creel_stage *next_stage(creel__job *job, const creel_request *req)
 {
-    const creel__chain *chain = &job->crawl->chains[CREEL__ON_FOLLOW];
-    creel_stage *stage = creel__chain_next(chain, &job->index);
+    const creel__chain *chain = creel__job_chain(job, CREEL__ON_FOLLOW);
+    creel_stage *stage = creel__chain_next(chain, &job->output.index);
 
     if (stage && stage->as.spider_middleware.skips_duplicates && is_duplicate(job, req)) {
         while (stage && stage->as.spider_middleware.skips_duplicates)
-            stage = creel__chain_next(chain, &job->index);
+            stage = creel__chain_next(chain, &job->output.index);
     }
     return stage;
 }
@@ -60,12 +60,12 @@ static void pass_requests(creel__job *job)
     creel__call call = {.hook = CREEL__ON_FOLLOW, .response = job->response};
 
     job->wait.resume = resume_requests;
-    while (job->next_request < job->requests.count) {
-        call.request = job->requests.list[job->next_request];
+    while (job->output.next_request < job->output.requests.count) {
+        call.request = job->output.requests.list[job->output.next_request];
         call.stage = call.request && job->response ? next_stage(job, call.request) : NULL;
         if (!call.stage) {
-            job->next_request++;
-            job->index = 0;
+            job->output.next_request++;
+            job->output.index = 0;
             continue;
         }
 
@@ -77,86 +77,84 @@ static void pass_requests(creel__job *job)
     }
 }
 
-static void apply_to_item(creel__passage *passage, const creel_result *result)
+static void apply_to_item(creel__item_flow *flow, const creel_result *result)
 {
-    creel__job *job = passage->job;
+    creel__job *job = flow->job;
     const char *reason = creel_result_message(result);
 
-    if (creel_result_ok(result) || creel__job_doomed(job))
+    if (creel_result_ok(result) || creel__job_must_stop(job))
         return;
-    passage->dropped = true;
+    flow->dropped = true;
     if (creel_result_code(result) == CREEL_DROPPED) {
         creel__job_count_by(job, "items/dropped/", reason);
-        CREEL__SIGNAL(job->crawl, CREEL_ITEM_DROPPED, .item = passage->item, .reason = reason);
+        CREEL__SIGNAL(job, CREEL_ITEM_DROPPED, .item = flow->item, .reason = reason);
     } else {
-        job->where = job->crawl->chains[CREEL__ON_ITEM].list[passage->index - 1]->as.head.name;
-        job->crawl->totals.failed_items++;
+        job->where = creel__job_chain(job, CREEL__ON_ITEM)->list[flow->index - 1]->as.head.name;
+        job->jobs->totals.failed_items++;
         creel__job_count(job, "items/failed", 1);
-        creel__job_report(job, CREEL_ERROR, creel_result_code(result), reason, passage->item);
-        CREEL__SIGNAL(job->crawl, CREEL_ITEM_FAILED, .item = passage->item, .reason = reason);
+        creel__job_report(job, CREEL_ERROR, creel_result_code(result), reason, flow->item);
+        CREEL__SIGNAL(job, CREEL_ITEM_FAILED, .item = flow->item, .reason = reason);
     }
 }
 
-static void pass_item(creel__passage *passage)
+static void pass_item(creel__item_flow *flow)
 {
-    creel__job *job = passage->job;
-    const creel__chain *chain = &job->crawl->chains[CREEL__ON_ITEM];
-    creel__call call = {.hook = CREEL__ON_ITEM, .item = passage->item};
+    creel__job *job = flow->job;
+    const creel__chain *chain = creel__job_chain(job, CREEL__ON_ITEM);
+    creel__call call = {.hook = CREEL__ON_ITEM, .item = flow->item};
 
-    while (!passage->dropped && !creel__job_doomed(job) &&
-           (call.stage = creel__chain_next(chain, &passage->index))) {
+    while (!flow->dropped && !creel__job_must_stop(job) &&
+           (call.stage = creel__chain_next(chain, &flow->index))) {
         if (!job->busy_since)
             job->busy_since = creel__now();
 
-        const creel_result *result = creel__wait_for(&passage->wait, creel__job_call(job, &call));
+        const creel_result *result = creel__wait_for(&flow->wait, creel__job_call(job, &call));
         if (!result)
             return;
-        apply_to_item(passage, result);
+        apply_to_item(flow, result);
         creel__result_unref(result);
     }
-    job->waiting_passages--;
+    job->output.waiting_items--;
 }
 
 static void resume_item(creel__wait *wait, const creel_result *result)
 {
-    creel__passage *passage = CREEL__CONTAINER(wait, creel__passage, wait);
-    creel__job *job = passage->job;
-    bool nested = job->in_output;
+    creel__item_flow *flow = CREEL__CONTAINER(wait, creel__item_flow, wait);
+    creel__job *job = flow->job;
+    bool nested = job->output.running;
 
-    job->in_output = true;
-    apply_to_item(passage, result);
-    pass_item(passage);
-    job->in_output = nested;
+    job->output.running = true;
+    apply_to_item(flow, result);
+    pass_item(flow);
+    job->output.running = nested;
     creel__job_output(job);
 }
 
 static bool can_go_on(const creel__job *job)
 {
-    bool has_request = job->next_request < job->requests.count && !job->wait.deferred;
-    bool has_item =
-        job->next_passage < job->passages.count && job->waiting_passages < MOST_WAITING_ITEMS;
+    bool has_request = job->output.next_request < job->output.requests.count && !job->wait.deferred;
+    bool has_item = job->output.next_item < job->output.items.count &&
+                    job->output.waiting_items < MOST_WAITING_ITEMS;
 
-    return (has_request || has_item) && !creel__job_doomed(job);
+    return (has_request || has_item) && !creel__job_must_stop(job);
 }
 
 void creel__job_output(creel__job *job)
 {
     /* One item's hook can fire what another waits for; the outer call carries on for both. */
-    if (job->in_output)
+    if (job->output.running)
         return;
-    if (!job->began_output)
-        job->index = 0;
-    job->began_output = job->in_output = true;
+    job->output.begun = job->output.running = true;
     while (can_go_on(job)) {
-        if (job->next_request < job->requests.count && !job->wait.deferred) {
+        if (job->output.next_request < job->output.requests.count && !job->wait.deferred) {
             pass_requests(job);
         } else {
-            job->waiting_passages++;
-            pass_item(job->passages.list[job->next_passage++]);
+            job->output.waiting_items++;
+            pass_item(job->output.items.list[job->output.next_item++]);
         }
     }
-    job->in_output = false;
-    if (!job->wait.deferred && !job->waiting_passages)
+    job->output.running = false;
+    if (!job->wait.deferred && !job->output.waiting_items)
         creel__job_submit(job);
 }
 
@@ -165,37 +163,36 @@ creel_item *creel__job_add_item(creel__job *job, const char *type, size_t first_
     /* A task's outcome can leave before its items do. */
     creel_item *item =
         creel__item_new(job->kind == CREEL__PAGE ? &job->outcome->arena : job->arena, type);
-    creel__passage *passage = creel__arena_alloc(job->arena, sizeof *passage);
+    creel__item_flow *flow = creel__arena_alloc(job->arena, sizeof *flow);
     const creel_value *mark =
         job->request ? creel_value_get(job->request->overrides, "decimal_mark") : NULL;
 
-    *passage = (creel__passage){
+    *flow = (creel__item_flow){
         .wait.resume = resume_item, .job = job, .item = item, .index = first_stage};
-    *CREEL__APPEND(job->arena, job->passages) = passage;
-    item->passage = passage;
-    item->decimal_mark = mark ? *creel_value_text(mark) : job->crawl->decimal_mark;
+    *CREEL__APPEND(job->arena, job->output.items) = flow;
+    item->flow = flow;
+    item->decimal_mark = mark ? *creel_value_text(mark) : job->jobs->decimal_mark;
     return item;
 }
 
 creel_item *creel_item_split(const creel_item *item, const char *type)
 {
-    const creel__passage *passage = item ? item->passage : NULL;
+    const creel__item_flow *flow = item ? item->flow : NULL;
 
-    return passage ? creel__job_add_item(passage->job, type ? type : item->type, passage->index)
-                   : NULL;
+    return flow ? creel__job_add_item(flow->job, type ? type : item->type, flow->index) : NULL;
 }
 
 const creel_response *creel_item_response(const creel_item *item)
 {
-    return item && item->passage ? ((const creel__passage *)item->passage)->job->response : NULL;
+    return item && item->flow ? ((const creel__item_flow *)item->flow)->job->response : NULL;
 }
 
 bool creel_item_claim(const creel_item *item, const creel_value *key)
 {
-    const creel__passage *passage = item ? item->passage : NULL;
+    const creel__item_flow *flow = item ? item->flow : NULL;
     creel__buffer bytes = {0};
 
-    if (!passage || !creel__on_loop(__func__))
+    if (!flow || !creel__on_loop(__func__))
         return false;
 
     /* The NUL in front keeps a key from ever reading as a request. */
@@ -205,10 +202,10 @@ bool creel_item_claim(const creel_item *item, const creel_value *key)
 
     XXH128_hash_t hash = XXH3_128bits(bytes.data, bytes.len);
     creel__fingerprint claim = {hash.low64, hash.high64};
-    creel_item *claimant = passage->item;
+    creel_item *claimant = flow->item;
 
     creel__buffer_free(&bytes);
-    if (creel__seen_get(&passage->job->crawl->frontier->seen, claim) != CREEL__UNSEEN)
+    if (creel__seen_get(creel__job_seen(flow->job), claim) != CREEL__UNSEEN)
         return false;
     claimant->claims = creel__arena_extend(item->fields.arena, claimant->claims,
                                            claimant->claim_count, sizeof claim);

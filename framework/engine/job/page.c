@@ -1,5 +1,5 @@
 /* page.c: a queued request, from the scheduler to the end of its download. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "base/clock.h"
 
@@ -24,9 +24,10 @@ static void describe(creel__outcome *outcome, const creel__queued *queued,
 /* Returns NULL, or why the stored request cannot be used. */
 static const char *restore_request(creel__job *job)
 {
-    const creel__queued *queued = &job->entry->request;
-    const creel__callback *errback = creel__callback_named(job->crawl, queued->errback);
-    const creel__secrets *secrets = &job->crawl->secrets;
+    const creel__queued *queued = creel__entry_request(job->entry);
+    const creel__callback *errback =
+        creel__callback_named(job->jobs->context.blueprint, queued->errback);
+    const creel__secrets *secrets = job->jobs->context.secrets;
     creel__url url;
 
     if (!creel__url_split(creel__mask_text(secrets, CREEL__RESTORE, job->arena, job->site.url),
@@ -34,15 +35,15 @@ static const char *restore_request(creel__job *job)
         return "the queued URL is damaged";
 
     creel_request *req = job->request = creel__request_new(job->arena, &url);
-    req->crawl = job->crawl;
-    req->settings = job->crawl->setup.settings;
+    req->crawl = creel__job_control(job)->crawl;
+    req->settings = creel__job_control(job)->settings;
     req->method = creel__arena_strdup(job->arena, queued->method);
     req->priority = queued->priority;
     req->depth = queued->depth;
     req->retries = queued->attempts;
-    if (!job->callback || (queued->errback && !errback))
+    if (!job->handling.callback || (queued->errback && !errback))
         return "its callback is not in the spider's list";
-    req->callback = job->callback->name;
+    req->callback = job->handling.callback->name;
     req->errback = errback ? errback->name : NULL;
     if (!creel__request_unpack(req, queued->packed))
         return "the queued request is damaged";
@@ -56,14 +57,11 @@ static const char *restore_request(creel__job *job)
 
 static void leave_downloader(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
-
-    crawl->downloading--;
-    crawl->processing++;
+    job->jobs->load.downloading--;
+    job->jobs->load.processing++;
     job->downloaded = true;
-    job->entry->queue->downloading--;
-    creel__scheduler_review(&crawl->scheduler, job->entry->queue);
-    creel__crawl_wake(crawl);
+    creel__scheduler_downloaded(job->jobs->context.scheduler, job->entry);
+    creel__wake(creel__job_control(job));
 }
 
 static void submit_retry(creel__job *job)
@@ -75,8 +73,6 @@ static void submit_retry(creel__job *job)
     outcome->error = creel__arena_strdup(&outcome->arena, job->attempt.retry_reason);
     outcome->redirects.count = 0;
     outcome->request.due_ms = creel__wall_ms() + (int64_t)(job->attempt.retry_seconds * 1000) + 1;
-    job->entry->request.due_ms = outcome->request.due_ms;
-    job->entry->request.attempts = outcome->request.attempts;
     creel_log(CREEL_DEBUG, "%s: %s; trying again in %.3g s", outcome->request.url, outcome->error,
               job->attempt.retry_seconds);
     creel__job_submit(job);
@@ -88,7 +84,7 @@ static void after_download(creel__job *job)
     creel__outcome *outcome = job->outcome;
 
     leave_downloader(job);
-    if (creel__job_doomed(job)) {
+    if (creel__job_must_stop(job)) {
         creel__job_close(job);
         return;
     }
@@ -126,26 +122,28 @@ static void fail_unfetched(creel__job *job, creel_code code, const char *message
     creel__job_act(job, creel__job_submit);
 }
 
-void creel__page_start(creel_crawl *crawl, creel__entry *entry, const creel__suspect *suspect)
+void creel__page_start(creel__jobs *jobs, creel__entry *entry, const char *failure)
 {
-    creel__job *job = creel__job_new(crawl, CREEL__PAGE);
+    const creel__job_context *context = &jobs->context;
+    const creel__queued *queued = creel__entry_request(entry);
+    creel__job *job = creel__job_new(jobs, CREEL__PAGE);
 
-    crawl->downloading++;
+    jobs->load.downloading++;
     job->entry = entry;
-    job->site.url = creel__arena_strdup(job->arena, entry->request.url);
-    job->site.fingerprint = entry->request.fingerprint;
-    job->callback = creel__callback_named(crawl, entry->request.callback);
-    describe(job->outcome, &entry->request, job->callback);
+    job->site.url = creel__arena_strdup(job->arena, queued->url);
+    job->site.fingerprint = queued->fingerprint;
+    job->handling.callback = creel__callback_named(context->blueprint, queued->callback);
+    describe(job->outcome, queued, job->handling.callback);
 
     const char *damage = restore_request(job);
     if (damage) {
         fail_unfetched(job, CREEL_FAILED, damage);
-    } else if (suspect && suspect->crashes > 1) {
-        fail_unfetched(job, CREEL_CRASHED,
-                       creel__arena_printf(job->arena, "crashed twice: %s", suspect->cause));
+    } else if (failure) {
+        fail_unfetched(job, CREEL_CRASHED, failure);
     } else {
-        entry->queue->concurrency = creel__host_named(crawl, job->request->host)->concurrency;
-        creel__scheduler_review(&crawl->scheduler, entry->queue);
+        creel__scheduler_set_limit(
+            context->scheduler, entry,
+            creel__hosts_load(context->hosts, job->request->host).concurrency);
         creel__attempt_start(job, after_download);
     }
 }

@@ -1,7 +1,9 @@
-#include "engine/job/profile.h"
+/* profile.c: where a crawl's time went. */
+#include "engine/job/stage.h"
 
+#include "async/deferred.h"
 #include "base/clock.h"
-#include "engine/crawl/crawl.h"
+#include "base/scope.h"
 
 #include <stdlib.h>
 
@@ -47,18 +49,18 @@ static void read_meter(creel_value *parts, const char *kind, const char *name,
     creel_value_set_real(part, "waiting", meter->waiting);
 }
 
-void creel__profile_read(const creel_crawl *crawl, creel_value *parts)
+void creel__profile_read(const creel__blueprint *blueprint, creel_value *parts)
 {
     read_meter(parts, "network", "", &creel__meters.network);
     read_meter(parts, "parsing", "", &creel__meters.parsing);
-    for (size_t i = 0; i < crawl->callbacks.count; i++) {
-        const creel__callback *callback = &crawl->callbacks.list[i];
+    for (size_t i = 0; i < blueprint->callbacks.count; i++) {
+        const creel__callback *callback = &blueprint->callbacks.list[i];
 
         read_meter(parts, "callback ", *callback->name ? callback->name : "(rules)",
                    &callback->meter);
     }
-    for (size_t i = 0; i < crawl->stages.count; i++) {
-        const creel_stage *stage = crawl->stages.list[i];
+    for (size_t i = 0; i < blueprint->stages.count; i++) {
+        const creel_stage *stage = blueprint->stages.list[i];
 
         read_meter(parts, "stage ", stage->as.head.name, &stage->meter);
     }

@@ -1,9 +1,10 @@
-/* stage.h: the crawl's stages, and the chains that their hooks form. */
+/* stage.h: a blueprint from the inside: callbacks, stages, and the chains that their hooks form. */
 #ifndef CREEL_ENGINE_JOB_STAGE_H
 #define CREEL_ENGINE_JOB_STAGE_H
 
-#include "engine/crawl/engine.h"
-#include "engine/job/profile.h"
+#include "engine/job/job.h"
+#include "engine/job/timed_wait.h"
+#include "http/links.h"
 
 typedef enum creel__hook {
     CREEL__ON_OPEN,
@@ -42,12 +43,46 @@ struct creel_stage {
         creel_processor processor;
     } as;
     void *data;
+    creel__host_user host_user;
     uint64_t bit; /* of a downloader middleware, in the set that an inner fetch skips */
     bool opened, disabled;
     creel__meter meter;
 };
 
 typedef CREEL__ARRAY(creel_stage *) creel__chain;
+
+/* It has one of the two functions, but for the one named "", which only applies the rules. */
+typedef struct creel__callback {
+    const char *name;
+    creel_callback *function;
+    creel__bound_callback *bound;
+    void *data;
+    unsigned uses; /* the derived forms that it last used */
+    creel__meter meter;
+} creel__callback;
+
+struct creel__blueprint {
+    creel__arena arena;
+    creel_spider spider; /* once it is finished, its rules are at full size */
+    void *data;
+    CREEL__ARRAY(creel__callback) callbacks;
+    creel__chain stages, chains[CREEL__HOOK_COUNT];
+};
+
+/* Copies a plugin's struct, which begins with its size; fields that it predates read as zero. */
+static inline void creel__copy_declaration(void *ours, size_t our_size, const void *theirs)
+{
+    size_t their_size = *(const size_t *)theirs;
+
+    memset(ours, 0, our_size);
+    memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+}
+
+/* blueprint.c */
+creel__callback *creel__callback_named(const creel__blueprint *blueprint, const char *name);
+/* The name of `function`, or of the first callback for NULL. If it is not listed, fails the running
+ * callback and gives NULL. */
+const char *creel__callback_name(const creel__blueprint *blueprint, creel_callback *function);
 
 /* A hook's arguments; those that it does not take are NULL. */
 typedef struct creel__call {
@@ -59,10 +94,21 @@ typedef struct creel__call {
     const creel_result *failure;
 } creel__call;
 
-/* Copies a plugin's struct, which begins with its size; fields that it predates read as zero. */
-void creel__copy_declaration(void *ours, size_t our_size, const void *theirs);
-/* Puts the crawl's stages into chains. Returns NULL, or what is wrong. */
-const char *creel__chains_build(creel_crawl *crawl);
+/* The options that a rule's links are taken with. */
+static inline creel_link_options creel__rule_options(const creel_rule *rule)
+{
+    creel_link_options options = creel__link_options(rule->links);
+
+    if (rule->allow)
+        options.allow = rule->allow;
+    if (rule->deny)
+        options.deny = rule->deny;
+    return options;
+}
+
+/* stage.c */
+/* Puts the stages into chains. Returns NULL, or what is wrong. */
+const char *creel__chains_build(creel__blueprint *blueprint);
 creel_deferred *creel__stage_call(const creel__call *call);
 
 /* The stage at `*index` or the first working one after it, or NULL. Moves `*index` past it. */

@@ -1,46 +1,5 @@
 /* state.c: the spider's durable state. A job keeps a list of its changes until it is submitted. */
-#include "engine/crawl/crawl.h"
-
-#include <stdlib.h>
-
-typedef struct stored {
-    size_t len;
-    char packed[];
-} stored;
-
-static void store(creel_crawl *crawl, const char *key, creel__span packed)
-{
-    stored *value = creel__malloc(sizeof *value + packed.len);
-
-    value->len = packed.len;
-    memcpy(value->packed, packed.data, packed.len);
-    pthread_mutex_lock(&crawl->lock);
-    creel__table_entry *slot = creel__table_put(&crawl->state, key, strlen(key));
-    free(slot->value);
-    slot->value = value;
-    pthread_mutex_unlock(&crawl->lock);
-}
-
-void creel__state_load(creel_crawl *crawl, const creel_value *values)
-{
-    creel__arena scratch = {0};
-
-    CREEL_EACH(value, creel_value_members(values))
-        store(crawl, creel_value_key(value), creel__packed(&scratch, value));
-    creel__arena_clear(&scratch);
-}
-
-static creel_value *submitted_value(const creel_crawl *crawl, creel__arena *arena, const char *key)
-{
-    pthread_mutex_t *lock = (pthread_mutex_t *)&crawl->lock;
-
-    pthread_mutex_lock(lock);
-    const stored *found = creel__table_get(&crawl->state, key, strlen(key));
-    creel_value *value =
-        found ? creel__value_unpack(arena, &(creel__span){found->packed, found->len}) : NULL;
-    pthread_mutex_unlock(lock);
-    return value;
-}
+#include "engine/job/private.h"
 
 static creel_value *changed(creel__arena *arena, const creel_value *value,
                             const creel__change *change)
@@ -62,31 +21,31 @@ const creel_value *creel_state(const creel_crawl *crawl, const char *key)
 
     const creel__job *job = creel__job_current(crawl);
     creel__arena *arena = creel__scope_arena();
-    const creel_value *value = submitted_value(crawl, arena, key);
+    const creel_value *value =
+        creel__ledger_state(creel__jobs_of(crawl)->context.ledger, arena, key);
 
-    for (size_t i = 0; job && i < job->changes.count; i++) {
-        if (strcmp(job->changes.list[i].key, key) == 0)
-            value = changed(arena, value, &job->changes.list[i]);
+    for (size_t i = 0; job && i < job->draft.changes.count; i++) {
+        if (strcmp(job->draft.changes.list[i].key, key) == 0)
+            value = changed(arena, value, &job->draft.changes.list[i]);
     }
     return creel_value_type(value) == CREEL_NULL ? NULL : value;
 }
 
 void creel__state_apply(creel__job *job)
 {
+    creel__ledger *ledger = job->jobs->context.ledger;
     creel__outcome *outcome = job->outcome;
 
-    for (size_t i = 0; i < job->changes.count; i++) {
-        const creel__change *change = &job->changes.list[i];
+    for (size_t i = 0; i < job->draft.changes.count; i++) {
+        const creel__change *change = &job->draft.changes.list[i];
         creel__span packed = change->packed;
 
         if (!packed.data)
             packed = creel__packed(
                 &outcome->arena,
-                changed(&outcome->arena, submitted_value(job->crawl, &outcome->arena, change->key),
+                changed(&outcome->arena, creel__ledger_state(ledger, &outcome->arena, change->key),
                         change));
-        store(job->crawl, change->key, packed);
-        *CREEL__APPEND(&outcome->arena, outcome->puts) =
-            (creel__put){CREEL__STATE_SPACE, change->key, packed};
+        creel__ledger_set_state(ledger, outcome, change->key, packed);
     }
 }
 
@@ -106,13 +65,13 @@ static void add_change(creel_crawl *crawl, const char *key, const creel_value *v
     creel__arena *arena = &job->outcome->arena;
     creel__change *change = NULL;
 
-    for (size_t i = job->changes.count;
-         !change && i > job->kept_changes && job->changes.count - i < LOOK_BACK; i--) {
-        if (strcmp(job->changes.list[i - 1].key, key) == 0)
-            change = &job->changes.list[i - 1];
+    for (size_t i = job->draft.changes.count;
+         !change && i > job->draft.kept_changes && job->draft.changes.count - i < LOOK_BACK; i--) {
+        if (strcmp(job->draft.changes.list[i - 1].key, key) == 0)
+            change = &job->draft.changes.list[i - 1];
     }
     if (!change || (!value && change->packed.data)) {
-        change = CREEL__APPEND(arena, job->changes);
+        change = CREEL__APPEND(arena, job->draft.changes);
         *change = (creel__change){.key = creel__arena_strdup(arena, key)};
     }
     if (value)

@@ -2,7 +2,7 @@
  *
  * Nothing here waits, so the seen set, the state and the counters change in exactly the order that
  * outcomes reach the file. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "base/clock.h"
 
@@ -26,7 +26,7 @@ static void add_child(creel__job *job, const creel_request *req, creel__fingerpr
     creel__outcome *outcome = job->outcome;
     creel__arena *arena = &outcome->arena;
     const creel__url *url = &req->url;
-    const creel__secrets *secrets = &job->crawl->secrets;
+    const creel__secrets *secrets = job->jobs->context.secrets;
     creel_request *masked = secrets->count ? creel__request_copy(arena, req) : NULL;
 
     creel__mask_request(secrets, CREEL__MARK, masked);
@@ -47,13 +47,12 @@ static void add_child(creel__job *job, const creel_request *req, creel__fingerpr
         .priority = req->priority,
         .depth = req->depth,
     };
-    job->crawl->scheduled++;
-    CREEL__SIGNAL(job->crawl, CREEL_REQUEST_SCHEDULED, .request = req);
+    job->jobs->load.scheduled++;
+    CREEL__SIGNAL(job, CREEL_REQUEST_SCHEDULED, .request = req);
 }
 
 static void add_children(creel__job *job, creel_request *const *requests, size_t count)
 {
-    creel_crawl *crawl = job->crawl;
     creel__buffer scratch = {0};
     int64_t duplicates = 0;
 
@@ -62,24 +61,24 @@ static void add_children(creel__job *job, creel_request *const *requests, size_t
 
         if (!req)
             continue;
-        if (req->depth > crawl->limits.depth) {
+        if (req->depth > creel__job_control(job)->depth_limit) {
             creel__job_count(job, "requests/dropped/depth", 1);
             continue;
         }
 
-        creel__fingerprint fingerprint = req->dont_filter
-                                             ? unfiltered_fingerprint(job, req, job->unfiltered++)
-                                             : creel__request_fingerprint(req);
+        creel__fingerprint fingerprint =
+            req->dont_filter ? unfiltered_fingerprint(job, req, job->draft.unfiltered++)
+                             : creel__request_fingerprint(req);
         /* Only a start source is run again; other tasks mean each request that they make. */
-        while (req->dont_filter && job->kind != CREEL__PAGE && !job->source_name &&
-               creel__seen_get(&crawl->frontier->seen, fingerprint) != CREEL__UNSEEN)
+        while (req->dont_filter && job->kind != CREEL__PAGE && !job->handling.source_name &&
+               creel__seen_get(creel__job_seen(job), fingerprint) != CREEL__UNSEEN)
             fingerprint =
                 unfiltered_fingerprint(job, req, fingerprint.low + (uint64_t)creel__wall_ms());
-        if (creel__seen_raise(&crawl->frontier->seen, fingerprint, CREEL__SEEN) == CREEL__UNSEEN) {
+        if (creel__seen_raise(creel__job_seen(job), fingerprint, CREEL__SEEN) == CREEL__UNSEEN) {
             add_child(job, req, fingerprint, &scratch);
         } else {
             duplicates++;
-            CREEL__SIGNAL(crawl, CREEL_REQUEST_DROPPED, .request = req, .reason = "duplicate");
+            CREEL__SIGNAL(job, CREEL_REQUEST_DROPPED, .request = req, .reason = "duplicate");
         }
     }
     if (duplicates)
@@ -112,51 +111,35 @@ static creel_item *copy_item(creel__arena *arena, const creel_item *item)
 
 static void add_items(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
     creel__outcome *outcome = job->outcome;
     int64_t results = 0;
 
-    for (size_t i = 0; i < job->passages.count; i++) {
-        creel_item *item = job->passages.list[i]->item;
+    for (size_t i = 0; i < job->output.items.count; i++) {
+        creel_item *item = job->output.items.list[i]->item;
 
-        if (job->passages.list[i]->dropped)
+        if (job->output.items.list[i]->dropped)
             continue;
-        if (!crawl->frontier->shared && !take_claims(&crawl->frontier->seen, item)) {
+        if (!job->jobs->context.frontier->shared && !take_claims(creel__job_seen(job), item)) {
             creel__job_count(job, "items/dropped/duplicate", 1);
-            CREEL__SIGNAL(crawl, CREEL_ITEM_DROPPED, .item = item, .reason = "duplicate");
+            CREEL__SIGNAL(job, CREEL_ITEM_DROPPED, .item = item, .reason = "duplicate");
             continue;
         }
         *CREEL__APPEND(&outcome->arena, outcome->items) =
             job->kind == CREEL__PAGE ? item : copy_item(&outcome->arena, item);
         results += !item->auxiliary;
-        CREEL__SIGNAL(crawl, CREEL_ITEM_SCRAPED, .item = item);
+        CREEL__SIGNAL(job, CREEL_ITEM_SCRAPED, .item = item);
     }
     if (results)
         creel__job_count(job, "items/scraped", results);
-    crawl->totals.items += results;
-}
-
-void creel__job_take_back(creel__job *job)
-{
-    creel__outcome *outcome = job->outcome;
-    size_t kept = job->kept_counts;
-
-    for (size_t i = kept; i < outcome->counts.count; i++) {
-        if (strcmp(outcome->counts.list[i].name, "warnings") == 0)
-            outcome->counts.list[kept++] = outcome->counts.list[i]; /* their rows stay */
-    }
-    outcome->counts.count = kept;
-    job->changes.count = job->kept_changes;
-    job->requests.count = job->next_request = 0;
-    job->passages.count = job->next_passage = 0;
+    job->jobs->totals.items += results;
 }
 
 static void claim_url(creel__job *job)
 {
     creel__outcome *outcome = job->outcome;
 
-    if (!outcome->claims_url || creel__seen_raise(&job->crawl->frontier->seen, outcome->claim,
-                                                  CREEL__CLAIMED) != CREEL__CLAIMED)
+    if (!outcome->claims_url ||
+        creel__seen_raise(creel__job_seen(job), outcome->claim, CREEL__CLAIMED) != CREEL__CLAIMED)
         return;
     creel__job_take_back(job);
     outcome->state = CREEL__SKIPPED;
@@ -168,27 +151,26 @@ static void claim_url(creel__job *job)
 
 static void settle_request(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
     creel__outcome *outcome = job->outcome;
 
     claim_url(job);
     if (outcome->state == CREEL__DONE) {
-        crawl->totals.done++;
+        job->jobs->totals.done++;
         creel__job_count(job, "requests/done", 1);
         if (outcome->status / 100 == 2)
             outcome->content_hash =
                 creel__arena_strdup(&outcome->arena, creel_response_hash(job->response));
     } else if (outcome->state == CREEL__FAILED) {
-        crawl->totals.failed++;
+        job->jobs->totals.failed++;
         creel__job_count(job, "requests/failed", 1);
         creel__job_count_by(job, "requests/failed/", creel_code_name(outcome->code));
-        CREEL__SIGNAL(crawl, CREEL_REQUEST_FAILED, .request = job->request,
+        CREEL__SIGNAL(job, CREEL_REQUEST_FAILED, .request = job->request,
                       .response = job->attempt.response, .reason = outcome->error);
     } else if (outcome->state == CREEL__SKIPPED) {
-        crawl->totals.skipped++;
+        job->jobs->totals.skipped++;
         creel__job_count(job, "requests/skipped", 1);
         creel__job_count_by(job, "requests/dropped/", outcome->error);
-        CREEL__SIGNAL(crawl, CREEL_REQUEST_DROPPED, .request = job->request,
+        CREEL__SIGNAL(job, CREEL_REQUEST_DROPPED, .request = job->request,
                       .reason = outcome->error);
     }
 }
@@ -202,44 +184,43 @@ static bool is_empty(const creel__outcome *outcome)
 
 static void hand_over(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
+    creel__frontier *frontier = job->jobs->context.frontier;
     creel__outcome *outcome = job->outcome;
 
-    add_children(job, job->starts.list, job->starts.count);
+    add_children(job, job->draft.starts.list, job->draft.starts.count);
     creel__state_apply(job);
-    creel__mask_outcome(&crawl->secrets, outcome);
-    creel__counts_apply(crawl, outcome);
-    outcome->at_ms = creel__wall_ms();
+    creel__ledger_enter(job->jobs->context.ledger, outcome);
     job->outcome = NULL;
-    job->starts.count = job->changes.count = job->kept_changes = job->kept_counts = 0;
-    job->unflushed = false;
+    job->draft.starts.count = job->draft.changes.count = job->draft.kept_changes =
+        job->draft.kept_counts = 0;
+    job->draft.needs_flush = false;
     if (is_empty(outcome))
         creel__outcome_free(outcome);
     else
-        crawl->frontier->ops->submit(crawl->frontier, outcome, job->entry);
+        frontier->ops->submit(frontier, outcome, job->entry);
     job->entry = NULL;
-    creel__crawl_wake(crawl);
+    creel__wake(creel__job_control(job));
 }
 
 void creel__job_submit(creel__job *job)
 {
-    creel_crawl *crawl = job->crawl;
+    const creel__control *control = creel__job_control(job);
 
-    if (!creel__job_doomed(job)) {
-        job->submitting = true;
+    if (!creel__job_must_stop(job)) {
+        job->draft.submitting = true;
         if (job->entry)
             settle_request(job);
         add_items(job);
-        add_children(job, job->requests.list, job->requests.count);
+        add_children(job, job->output.requests.list, job->output.requests.count);
         /* With its last requests. One that was cut short, by its own wish too, will run again. */
-        if (job->source_name && !job->failure && crawl->ending == CREEL__RUNNING)
-            creel__outcome_put(job->outcome, CREEL__SOURCES_SPACE, job->source_name,
+        if (job->handling.source_name && !job->failure && creel__running(control))
+            creel__outcome_put(job->outcome, CREEL__SOURCES_SPACE, job->handling.source_name,
                                &(creel_value){.type = CREEL_BOOL, .integer = true});
         creel__queries_apply(job);
         hand_over(job);
-        if (job->stop_reason)
-            creel__crawl_end(crawl, CREEL__STOPPED, "%s", job->stop_reason);
-        creel__limits_check_counts(crawl);
+        if (job->draft.stop_reason)
+            control->end(control->crawl, CREEL__STOPPED, "%s", job->draft.stop_reason);
+        job->jobs->context.submitted(control->crawl);
     }
     creel__job_close(job);
 }
@@ -250,9 +231,9 @@ void creel__job_flush(creel__job *job)
     CREEL__ARRAY(creel__change) held = {0};
 
     /* Rows and followed links wait for the task's end, and its state must not claim them sooner. */
-    if (job->passages.count || job->requests.count) {
-        for (size_t i = 0; i < job->changes.count; i++) {
-            creel__change change = job->changes.list[i];
+    if (job->output.items.count || job->output.requests.count) {
+        for (size_t i = 0; i < job->draft.changes.count; i++) {
+            creel__change change = job->draft.changes.list[i];
 
             change.key = creel__arena_strdup(&next->arena, change.key);
             if (change.packed.data)
@@ -260,20 +241,12 @@ void creel__job_flush(creel__job *job)
                     creel__arena_copy(&next->arena, change.packed.data, change.packed.len);
             *CREEL__APPEND(&next->arena, held) = change;
         }
-        job->changes.count = 0;
+        job->draft.changes.count = 0;
     }
-    job->submitting = true;
+    job->draft.submitting = true;
     hand_over(job);
-    job->submitting = false;
+    job->draft.submitting = false;
     job->outcome = next;
-    job->changes.list = held.list;
-    job->changes.count = held.count;
-}
-
-void creel__job_flush_soon(creel__job *job)
-{
-    if ((job->kind == CREEL__TASK || job->kind == CREEL__LOOSE) && !job->unflushed) {
-        job->unflushed = job->crawl->unflushed = true;
-        creel__crawl_wake(job->crawl);
-    }
+    job->draft.changes.list = held.list;
+    job->draft.changes.count = held.count;
 }

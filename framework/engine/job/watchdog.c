@@ -1,6 +1,6 @@
 /* watchdog.c: names a callback that does not return. It has a thread, as the loop may be the one
  * stuck. */
-#include "engine/crawl/crawl.h"
+#include "engine/job/private.h"
 
 #include "async/timer.h"
 #include "base/clock.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 typedef struct creel__watchdog {
-    creel_crawl *crawl;
+    creel__jobs *jobs;
     double limit;
     pthread_t thread;
     pthread_cond_t wake;
@@ -18,7 +18,7 @@ typedef struct creel__watchdog {
 
 static void look(const creel__watchdog *watchdog, double last_look, double now)
 {
-    for (const creel__link *link = watchdog->crawl->jobs.first; link; link = link->next) {
+    for (const creel__link *link = watchdog->jobs->open.first; link; link = link->next) {
         const creel__job *job = CREEL__CONTAINER(link, creel__job, link);
         double since = job->busy_since;
         const char *where = job->where;
@@ -33,7 +33,7 @@ static void look(const creel__watchdog *watchdog, double last_look, double now)
 static void *watch(void *data)
 {
     creel__watchdog *watchdog = data;
-    pthread_mutex_t *lock = &watchdog->crawl->lock;
+    pthread_mutex_t *lock = &watchdog->jobs->lock;
 
     pthread_mutex_lock(lock);
     for (double last_look = creel__now(); !watchdog->quit;) {
@@ -47,15 +47,16 @@ static void *watch(void *data)
     return NULL;
 }
 
-creel__watchdog *creel__watchdog_new(creel_crawl *crawl)
+creel__watchdog *creel__watchdog_new(creel__jobs *jobs)
 {
-    double limit = creel_value_real(creel_setting(crawl, "slow_callback"), 0);
+    double limit =
+        creel_value_real(creel__control_setting(jobs->context.control, "slow_callback"), 0);
 
     if (limit <= 0)
         return NULL;
 
     creel__watchdog *watchdog = creel__calloc(sizeof *watchdog);
-    watchdog->crawl = crawl;
+    watchdog->jobs = jobs;
     watchdog->limit = limit;
     creel__cond_init(&watchdog->wake);
     if (creel__thread_start(&watchdog->thread, watch, watchdog, "creel-watchdog"))
@@ -68,10 +69,10 @@ void creel__watchdog_free(creel__watchdog *watchdog)
 {
     if (!watchdog)
         return;
-    pthread_mutex_lock(&watchdog->crawl->lock);
+    pthread_mutex_lock(&watchdog->jobs->lock);
     watchdog->quit = true;
     pthread_cond_signal(&watchdog->wake);
-    pthread_mutex_unlock(&watchdog->crawl->lock);
+    pthread_mutex_unlock(&watchdog->jobs->lock);
     pthread_join(watchdog->thread, NULL);
     pthread_cond_destroy(&watchdog->wake);
     free(watchdog);

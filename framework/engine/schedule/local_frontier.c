@@ -4,7 +4,7 @@
  * "spilled", and read back when its host runs low. Half of the window is kept for hosts that have
  * little in it, so a slow host with a huge queue cannot starve the others. Under a depth limit the
  * window holds one level, and the next is read only when that has settled. */
-#include "engine/crawl/crawl.h"
+#include "engine/schedule/private.h"
 
 #include <stdlib.h>
 
@@ -17,11 +17,10 @@ enum {
 
 typedef struct local_frontier {
     creel__frontier base;
-    creel_crawl *crawl;
     size_t window;
     size_t promised; /* room for the refills under way */
     size_t refills, spilled_hosts;
-    creel__list hungry;
+    creel__list running_low;
     int64_t last_id, pending;
     int64_t spilled;
     uint32_t level;
@@ -30,7 +29,7 @@ typedef struct local_frontier {
 
 static size_t used(const local_frontier *local)
 {
-    const creel__scheduler *scheduler = &local->crawl->scheduler;
+    const creel__scheduler *scheduler = local->base.scheduler;
     size_t by_bytes = scheduler->entry_bytes / BYTES_PER_ENTRY;
 
     return (by_bytes > scheduler->entry_count ? by_bytes : scheduler->entry_count) +
@@ -48,10 +47,10 @@ static size_t share(const local_frontier *local, const creel__queue *queue)
     return even > least ? even : least;
 }
 
-static void check_hunger(local_frontier *local, creel__queue *queue)
+static void refill_if_low(local_frontier *local, creel__queue *queue)
 {
     if (queue->spilled && !queue->refilling && queue->entry_count <= share(local, queue) / 2)
-        creel__list_add(&local->hungry, &queue->hunger);
+        creel__list_add(&local->running_low, &queue->refill_turn);
 }
 
 static void add_spilled(local_frontier *local, creel__queue *queue, int64_t count, int32_t priority)
@@ -61,7 +60,7 @@ static void add_spilled(local_frontier *local, creel__queue *queue, int64_t coun
     local->spilled_hosts += !queue->spilled;
     local->spilled += count;
     queue->spilled += count;
-    check_hunger(local, queue);
+    refill_if_low(local, queue);
 }
 
 static bool has_room(const local_frontier *local, const creel__queue *queue, int32_t priority)
@@ -79,7 +78,7 @@ static void add_child(local_frontier *local, creel__queued *child)
     if (child->depth > local->level)
         return;
 
-    creel__scheduler *scheduler = &local->crawl->scheduler;
+    creel__scheduler *scheduler = local->base.scheduler;
     creel__queue *queue = creel__scheduler_queue(scheduler, child->host);
 
     if (has_room(local, queue, child->priority))
@@ -91,21 +90,21 @@ static void add_child(local_frontier *local, creel__queued *child)
 static void submit(creel__frontier *frontier, creel__outcome *outcome, creel__entry *entry)
 {
     local_frontier *local = (local_frontier *)frontier;
-    creel__scheduler *scheduler = &local->crawl->scheduler;
+    creel__scheduler *scheduler = local->base.scheduler;
 
     for (size_t i = 0; i < outcome->children.count; i++)
         add_child(local, &outcome->children.list[i]);
     if (entry && outcome->state == CREEL__PENDING) {
-        creel__scheduler_requeue(scheduler, entry);
+        creel__scheduler_requeue(scheduler, entry, &outcome->request);
     } else if (entry) {
         creel__queue *queue = entry->queue->spilled ? entry->queue : NULL;
 
         local->pending--;
         creel__scheduler_release(scheduler, entry);
         if (queue)
-            check_hunger(local, queue);
+            refill_if_low(local, queue);
     }
-    creel__writer_submit(local->crawl->writer, outcome);
+    creel__writer_submit(local->base.writer, outcome);
 }
 
 typedef struct refill {
@@ -162,20 +161,20 @@ static creel_deferred *finish_refill(const creel_result *result, void *unused)
     int64_t taken = 0;
 
     for (creel__link *link; (link = creel__list_pop(&self->entries)); taken++)
-        creel__scheduler_add(&local->crawl->scheduler, queue,
+        creel__scheduler_add(local->base.scheduler, queue,
                              CREEL__CONTAINER(link, creel__entry, link));
     if (self->found < self->query.limit)
-        creel_abort(local->crawl,
-                    "the queue for %s was changed by another program; run the crawl again",
-                    queue->name);
+        local->base.control->end(
+            local->base.control->crawl, CREEL__ABORTED,
+            "the queue for %s was changed by another program; run the crawl again", queue->name);
     local->promised -= self->query.limit;
     local->refills--;
     local->spilled -= taken;
     queue->spilled -= taken;
     local->spilled_hosts -= !queue->spilled;
     queue->refilling = false;
-    check_hunger(local, queue);
-    creel__crawl_wake(local->crawl);
+    refill_if_low(local, queue);
+    creel__wake(local->base.control);
     return NULL;
 }
 
@@ -199,7 +198,7 @@ static void start_refill(local_frontier *local, creel__queue *queue)
     local->promised += limit;
     local->refills++;
     creel_deferred_unref(
-        creel_then(creel__writer_ask(local->crawl->writer, read_pending, self, free_refill),
+        creel_then(creel__writer_ask(local->base.writer, read_pending, self, free_refill),
                    finish_refill, NULL, NULL));
 }
 
@@ -274,7 +273,7 @@ static creel_deferred *finish_survey(const creel_result *result, void *unused)
     local_frontier *local = self->local;
 
     local->surveying = false;
-    creel__crawl_wake(local->crawl);
+    creel__wake(local->base.control);
     if (self->first)
         local->last_id = self->last_id;
     else if (self->last_id != local->last_id)
@@ -282,8 +281,8 @@ static creel_deferred *finish_survey(const creel_result *result, void *unused)
     for (size_t i = 0; i < self->hosts.count; i++) {
         const creel__backlog *host = &self->hosts.list[i];
 
-        add_spilled(local, creel__scheduler_queue(&local->crawl->scheduler, host->host),
-                    host->count, host->top_priority);
+        add_spilled(local, creel__scheduler_queue(local->base.scheduler, host->host), host->count,
+                    host->top_priority);
     }
     local->pending = local->by_level ? self->pending : local->spilled;
     local->level = local->by_level ? self->level : UINT32_MAX;
@@ -296,37 +295,30 @@ static creel_deferred *start_survey(local_frontier *local, bool first)
 
     *self = (survey){.local = local, .first = first, .last_id = local->last_id};
     local->surveying = true;
-    return creel_then(creel__writer_ask(local->crawl->writer, read_survey, self, free_survey),
+    return creel_then(creel__writer_ask(local->base.writer, read_survey, self, free_survey),
                       finish_survey, NULL, NULL);
 }
 
-static creel_deferred *open_frontier(creel__frontier *frontier, creel_crawl *crawl)
+static creel_deferred *open_frontier(creel__frontier *frontier)
 {
     local_frontier *local = (local_frontier *)frontier;
-    int64_t window = creel_value_int(creel_setting(crawl, "queue_window"), 0);
+    int64_t window = creel_value_int(creel__control_setting(frontier->control, "queue_window"), 0);
 
-    local->crawl = crawl;
     local->window = window < 2 ? 2 : (size_t)window;
-    local->by_level = crawl->limits.depth != UINT32_MAX;
+    local->by_level = frontier->control->depth_limit != UINT32_MAX;
     return start_survey(local, true);
 }
 
 static void feed(creel__frontier *frontier)
 {
     local_frontier *local = (local_frontier *)frontier;
-    const creel_crawl *crawl = local->crawl;
 
-    while (local->hungry.first && local->refills < MOST_REFILLS && used(local) < local->window)
-        start_refill(local,
-                     CREEL__CONTAINER(creel__list_pop(&local->hungry), creel__queue, hunger));
-    if (local->pending && !local->spilled && !crawl->scheduler.entry_count && !local->surveying &&
-        !crawl->starting)
+    while (local->running_low.first && local->refills < MOST_REFILLS && used(local) < local->window)
+        start_refill(local, CREEL__CONTAINER(creel__list_pop(&local->running_low), creel__queue,
+                                             refill_turn));
+    if (local->pending && !local->spilled && !frontier->scheduler->entry_count &&
+        !local->surveying && !frontier->control->starting)
         creel_deferred_unref(start_survey(local, false));
-}
-
-static bool exhausted(const creel__frontier *frontier)
-{
-    return ((const local_frontier *)frontier)->pending == 0;
 }
 
 static int64_t pending(const creel__frontier *frontier)
@@ -336,7 +328,6 @@ static int64_t pending(const creel__frontier *frontier)
 
 static void free_frontier(creel__frontier *frontier)
 {
-    creel__seen_clear(&frontier->seen);
     free(frontier);
 }
 
@@ -345,7 +336,6 @@ creel__frontier *creel__local_frontier_new(void)
     static const creel__frontier_ops ops = {.open = open_frontier,
                                             .submit = submit,
                                             .feed = feed,
-                                            .exhausted = exhausted,
                                             .pending = pending,
                                             .free = free_frontier};
     local_frontier *local = creel__calloc(sizeof *local);

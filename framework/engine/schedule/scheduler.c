@@ -1,4 +1,5 @@
-#include "engine/schedule/scheduler.h"
+/* scheduler.c: the queued requests that are in memory, and whose turn it is. */
+#include "engine/schedule/private.h"
 
 #include <stdlib.h>
 
@@ -87,10 +88,10 @@ creel__queue *creel__scheduler_queue(creel__scheduler *scheduler, const char *na
 
 static bool may_start(const creel__queue *queue)
 {
-    return queue->waiting.count && !queue->parked && queue->downloading < queue->concurrency;
+    return queue->waiting.count && !queue->blocked && queue->downloading < queue->concurrency;
 }
 
-void creel__scheduler_review(creel__scheduler *scheduler, creel__queue *queue)
+static void review(creel__scheduler *scheduler, creel__queue *queue)
 {
     if (may_start(queue))
         creel__list_add(&scheduler->turns, &queue->turn);
@@ -99,15 +100,23 @@ void creel__scheduler_review(creel__scheduler *scheduler, creel__queue *queue)
 static void make_waiting(creel__scheduler *scheduler, creel__entry *entry)
 {
     heap_push(&entry->queue->waiting, entry, more_urgent);
-    creel__scheduler_review(scheduler, entry->queue);
+    review(scheduler, entry->queue);
 }
 
-void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry)
+static void enqueue(creel__scheduler *scheduler, creel__entry *entry)
 {
     if (entry->request.due_ms)
         heap_push(&scheduler->delayed, entry, due_sooner);
     else
         make_waiting(scheduler, entry);
+}
+
+void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry,
+                              const creel__queued *retry)
+{
+    entry->request.due_ms = retry->due_ms;
+    entry->request.attempts = retry->attempts;
+    enqueue(scheduler, entry);
 }
 
 void creel__scheduler_add(creel__scheduler *scheduler, creel__queue *queue, creel__entry *entry)
@@ -118,7 +127,13 @@ void creel__scheduler_add(creel__scheduler *scheduler, creel__queue *queue, cree
     queue->entry_count++;
     scheduler->entry_count++;
     scheduler->entry_bytes += entry->bytes;
-    creel__scheduler_requeue(scheduler, entry);
+    enqueue(scheduler, entry);
+}
+
+void creel__scheduler_insert(creel__scheduler *scheduler, const creel__queued *request)
+{
+    creel__scheduler_add(scheduler, creel__scheduler_queue(scheduler, request->host),
+                         creel__entry_new(request));
 }
 
 creel__entry *creel__scheduler_take(creel__scheduler *scheduler)
@@ -130,11 +145,31 @@ creel__entry *creel__scheduler_take(creel__scheduler *scheduler)
             creel__entry *entry = heap_pop(&queue->waiting, more_urgent);
 
             queue->downloading++;
-            creel__scheduler_review(scheduler, queue);
+            review(scheduler, queue);
             return entry;
         }
     }
     return NULL;
+}
+
+void creel__scheduler_set_limit(creel__scheduler *scheduler, const creel__entry *entry,
+                                uint32_t concurrency)
+{
+    entry->queue->concurrency = concurrency;
+    review(scheduler, entry->queue);
+}
+
+void creel__scheduler_set_waiting(creel__scheduler *scheduler, const creel__entry *entry,
+                                  bool waiting)
+{
+    entry->queue->blocked += waiting ? 1 : -1;
+    review(scheduler, entry->queue);
+}
+
+void creel__scheduler_downloaded(creel__scheduler *scheduler, const creel__entry *entry)
+{
+    entry->queue->downloading--;
+    review(scheduler, entry->queue);
 }
 
 static void free_queue(void *data)
@@ -185,9 +220,55 @@ int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms)
     return delayed->count ? delayed->entries[0]->request.due_ms : 0;
 }
 
-void creel__scheduler_clear(creel__scheduler *scheduler)
+const creel__queued *creel__entry_request(const creel__entry *entry)
 {
+    return &entry->request;
+}
+
+size_t creel__scheduler_count(const creel__scheduler *scheduler)
+{
+    return scheduler->entry_count;
+}
+
+bool creel__scheduler_has_turns(const creel__scheduler *scheduler)
+{
+    return scheduler->turns.first != NULL;
+}
+
+void creel__scheduler_each_queue(const creel__scheduler *scheduler,
+                                 void (*visit)(const char *host, size_t count, size_t concurrency,
+                                               void *data),
+                                 void *data)
+{
+    for (const creel__table_entry *at = NULL; (at = creel__table_next(&scheduler->queues, at));) {
+        const creel__queue *queue = at->value;
+
+        visit(queue->name, queue->entry_count, queue->concurrency, data);
+    }
+}
+
+void creel__scheduler_each_request(const creel__scheduler *scheduler,
+                                   void (*visit)(const creel__queued *request, void *data),
+                                   void *data)
+{
+    for (const creel__table_entry *at = NULL; (at = creel__table_next(&scheduler->queues, at));) {
+        const creel__queue *queue = at->value;
+
+        for (const creel__link *link = queue->entries.first; link; link = link->next)
+            visit(&CREEL__CONTAINER(link, creel__entry, link)->request, data);
+    }
+}
+
+creel__scheduler *creel__scheduler_new(void)
+{
+    return creel__calloc(sizeof(creel__scheduler));
+}
+
+void creel__scheduler_free(creel__scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
     creel__table_clear(&scheduler->queues, free_queue);
     free(scheduler->delayed.entries);
-    *scheduler = (creel__scheduler){0};
+    free(scheduler);
 }

@@ -1,17 +1,19 @@
-/* archive.c: responses and links that are kept in the crawl file, and reading responses back. */
-#include "engine/crawl/crawl.h"
+/* stored.c: responses and links that are kept in the crawl file, and reading responses back. */
+#include "engine/job/private.h"
 
 #include <stdlib.h>
 
+const creel__tag creel__response_tag = {"response"};
+
 static bool wants_links(const creel__job *job)
 {
-    return job->crawl->store_links && job->kind == CREEL__PAGE && job->response->status / 100 == 2;
+    return job->jobs->store_links && job->kind == CREEL__PAGE && job->response->status / 100 == 2;
 }
 
-bool creel__archive_wanted(const creel__job *job)
+bool creel__storing_wanted(const creel__job *job)
 {
     return !job->attempt.failure &&
-           ((job->crawl->store_bodies && !job->request->save_to) || wants_links(job));
+           ((job->jobs->store_bodies && !job->request->save_to) || wants_links(job));
 }
 
 static const char *charset_of(const creel_response *res)
@@ -39,13 +41,13 @@ static void keep_response(const creel__job *job)
     creel__span body;
 
     body.data = creel_response_body(res, &body.len);
-    body = creel__mask(&job->crawl->secrets, CREEL__HIDE, creel__response_arena(res), body);
+    body = creel__mask(job->jobs->context.secrets, CREEL__HIDE, creel__response_arena(res), body);
     *stored = (creel__stored_response){
         .asked = creel__request_fingerprint(job->request),
         .ended = creel__request_fingerprint(job->attempt.hop),
         .url = creel__arena_strdup(arena, job->attempt.hop->url.text),
         .status = res->status,
-        .body = job->crawl->setup.store->results->pack_body(arena, body, charset_of(res)),
+        .body = job->jobs->context.store->results->pack_body(arena, body, charset_of(res)),
         .inner = job->kind == CREEL__FETCH,
     };
     for (uint32_t i = 0; i < res->headers.count; i++)
@@ -68,12 +70,12 @@ static void keep_links(const creel__job *job)
     job->response->derived.used = 0;
 }
 
-void creel__archive_run(creel__work *work)
+void creel__storing_run(creel__work *work)
 {
     CREEL__METER(&creel__meters.storage);
     const creel__job *job = CREEL__CONTAINER(work, creel__job, work);
 
-    if (job->crawl->store_bodies)
+    if (job->jobs->store_bodies)
         keep_response(job);
     if (wants_links(job))
         keep_links(job);
@@ -126,7 +128,7 @@ static creel_deferred *make_response(const creel_result *result, void *data)
     for (uint32_t i = 0; i < found->headers.count; i++)
         creel_response_add_header(res, found->headers.list[i].name, found->headers.list[i].value);
     creel_response_set_body(res, found->body.data, found->body.len);
-    return creel__lend_response(res);
+    return creel__succeed_tagged(&creel__response_tag, res, NULL);
 }
 
 creel_deferred *creel_stored_response(const creel_request *req)
@@ -139,6 +141,12 @@ creel_deferred *creel_stored_response(const creel_request *req)
 
     lookup *self = creel__malloc(sizeof *self);
     *self = (lookup){.fingerprint = creel__request_fingerprint(req->attempt->hop)};
-    return creel_then(creel__writer_ask(req->crawl->writer, find_response, self, free_lookup),
-                      make_response, job->attempt.request, NULL);
+    return creel_then(
+        creel__writer_ask(job->jobs->context.writer, find_response, self, free_lookup),
+        make_response, job->attempt.request, NULL);
+}
+
+creel_response *creel_result_response(const creel_result *result)
+{
+    return result ? creel__result_tagged(result, &creel__response_tag) : NULL;
 }

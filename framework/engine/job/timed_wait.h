@@ -1,6 +1,6 @@
-/* profile.h: where a crawl's time went, when creel__meters.on was set for it. */
-#ifndef CREEL_ENGINE_JOB_PROFILE_H
-#define CREEL_ENGINE_JOB_PROFILE_H
+/* timed_wait.h: charges the time that a Deferred takes to a meter. */
+#ifndef CREEL_ENGINE_JOB_TIMED_WAIT_H
+#define CREEL_ENGINE_JOB_TIMED_WAIT_H
 
 #include "base/meter.h"
 
@@ -15,9 +15,5 @@ creel__profile_wait(creel__meter *meter, CREEL_TAKES creel_deferred *deferred)
 {
     return creel__metering() ? creel__profile_time_wait(meter, deferred) : deferred;
 }
-
-/* Once the crawl has ended: sets a map of "working" and "waiting" seconds in `parts` for each of
- * "network", "parsing", "callback NAME", "stage NAME", "storage" and "engine" that took any. */
-void creel__profile_read(const creel_crawl *crawl, creel_value *parts);
 
 #endif

@@ -1,0 +1,64 @@
+/* private.h: the crawl from the inside. */
+#ifndef CREEL_ENGINE_CRAWL_PRIVATE_H
+#define CREEL_ENGINE_CRAWL_PRIVATE_H
+
+#include "engine/crawl/crawl.h"
+#include "engine/crawl/limits.h"
+
+/* tick.c */
+typedef struct creel__ticker {
+    struct event *tick, *due, *heartbeat;
+    creel_deferred *drained;
+    creel__entry *suspect; /* that runs alone, or will */
+    enum {
+        CREEL__SUSPECT_WAITS,
+        CREEL__SUSPECT_COMMITS,
+        CREEL__SUSPECT_RUNS
+    } suspect_step;
+    bool ticking, tick_wanted;
+} creel__ticker;
+
+struct creel_crawl {
+    creel__jobs *jobs; /* first, as job.h asks; NULL if the crawl never ran */
+    creel__setup setup;
+    creel__control control;
+    creel__limits limits;
+    creel__arena arena;
+    creel__ticker ticker;
+
+    creel__writer *writer;
+    creel__ledger *ledger;
+    creel__hosts *hosts;
+    creel__scheduler *scheduler;
+    creel__frontier *frontier;
+
+    const creel_value *finished_sources; /* a map */
+    const char *reason, *failure, *source_failure;
+    double short_since; /* of memory */
+    double grace_until; /* for jobs that outlast a stop */
+    creel_deferred *ended;
+};
+
+/* crawl.c: these two are the control's. */
+void creel__crawl_wake(creel_crawl *crawl);
+CREEL_PRINTF(3, 4)
+void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *format, ...);
+
+/* ending.c */
+/* End the crawl if it has reached a limit: of the counts, or of time and memory. */
+void creel__crawl_check_counts(creel_crawl *crawl);
+void creel__crawl_check_resources(creel_crawl *crawl);
+/* Sets `failure` if the crawl, which has ended, is not what was asked for. */
+void creel__crawl_judge(creel_crawl *crawl);
+
+/* tick.c */
+void creel__tick_start(creel_crawl *crawl);
+void creel__tick_stop(creel_crawl *crawl);
+/* From a coroutine: waits until no job is left, and either nothing is pending or the crawl is
+ * ending. */
+void creel__crawl_drain(creel_crawl *crawl);
+
+/* sources.c: runs the start sources, one after another. */
+void creel__sources_start(creel_crawl *crawl);
+
+#endif

@@ -1,0 +1,34 @@
+/* pace.h: how soon a host's next request may start. Nothing here reads a clock or draws a number.
+ */
+#ifndef CREEL_ENGINE_HOSTS_PACE_H
+#define CREEL_ENGINE_HOSTS_PACE_H
+
+#include <math.h>
+
+typedef struct creel__pace {
+    double set_delay, spread; /* by the settings */
+    double stage_delay;       /* the strictest of the stages' */
+    double drawn_delay;       /* set_delay, spread at random for the next request */
+    double last_start, paused_until;
+} creel__pace;
+
+static inline creel__pace creel__pace_new(double delay, double spread)
+{
+    return (creel__pace){.set_delay = delay, .spread = spread, .last_start = -INFINITY};
+}
+
+/* Seconds until the next request may start; 0 or less for at once. */
+static inline double creel__pace_wait(const creel__pace *pace, double now)
+{
+    return fmax(pace->paused_until, pace->last_start + fmax(pace->drawn_delay, pace->stage_delay)) -
+           now;
+}
+
+/* A request starts. `random` is from 0 to 1. */
+static inline void creel__pace_start(creel__pace *pace, double now, double random)
+{
+    pace->last_start = now;
+    pace->drawn_delay = pace->set_delay * (1 + pace->spread * (2 * random - 1));
+}
+
+#endif

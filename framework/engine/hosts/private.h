@@ -1,0 +1,104 @@
+/* private.h: what the files of the hosts module share. */
+#ifndef CREEL_ENGINE_HOSTS_PRIVATE_H
+#define CREEL_ENGINE_HOSTS_PRIVATE_H
+
+#include "base/list.h"
+#include "base/table.h"
+#include "engine/hosts/downloader.h"
+#include "engine/hosts/hosts.h"
+#include "engine/hosts/pace.h"
+
+typedef struct creel__host {
+    const char *name;
+    creel__hosts *hosts;
+    struct creel__host_share *shares;
+    creel__pace pace;
+    uint32_t set_concurrency; /* by the settings */
+    uint32_t concurrency;     /* the strictest of all */
+    uint32_t active;
+    uint16_t answered_port; /* the last that did */
+    bool has_known_page;    /* on that port */
+    bool resolved;
+    creel__list waiting;
+    creel__link turn;
+    struct event *timer;
+} creel__host;
+
+typedef struct creel__host_rule {
+    creel__span domain;
+    const creel_value *value;
+} creel__host_rule;
+
+typedef CREEL__ARRAY(creel__host_rule) creel__host_rules;
+
+struct creel__hosts {
+    creel__hosts_options options;
+    creel__downloader *downloader;
+    creel__budget budget;
+
+    /* table.c */
+    creel__table table;
+    creel__host *recent;
+    creel__host_rules delays, concurrencies;
+    double delay, delay_spread;
+    int64_t per_host;
+
+    /* slots.c */
+    creel__list turns;
+    size_t active, concurrency;
+    uint64_t random;
+
+    /* outage.c */
+    creel__ledger *ledger;
+    creel__table outages;
+    creel__table answered; /* each host and port that has in this pass, with a page that did */
+    const creel__host *last_answered;
+    double last_answer_at;
+};
+
+struct creel__download {
+    creel__hosts *hosts;
+    const creel__download_events *events;
+    void *data;
+    const creel_request *request;
+    creel__host *host;
+
+    /* slots.c */
+    void (*transferred)(creel__download *download, const creel__transfer_end *end);
+    creel__transfer *transfer;
+    creel__list *waiting_in;
+    creel__link link;
+
+    /* outage.c */
+    struct creel__outage *probing;
+    const creel_request *stand_in; /* what that probe sends, if not the request itself */
+    creel_code silence;            /* a failure that may yet be put down to an outage */
+    const char *silence_message;
+    bool outage_retry_used;
+};
+
+/* table.c */
+/* Reads the settings. Returns NULL, or what is wrong with them. */
+const char *creel__host_table_configure(creel__hosts *hosts, creel__arena *arena);
+creel__host *creel__host_named(creel__hosts *hosts, const char *name);
+void creel__host_review(creel__host *host);
+void creel__host_table_clear(creel__hosts *hosts);
+
+/* slots.c */
+/* Sends the request, or its stand-in, once its host and the crawl have room. */
+void creel__slots_request(creel__download *download);
+/* Puts the download in a list of those that wait, or with NULL takes it out. */
+void creel__slots_wait_in(creel__download *download, creel__list *list);
+void creel__slots_cancel(creel__download *download);
+void creel__slots_pump(creel__hosts *hosts);
+
+/* outage.c */
+/* As creel__slots_request, unless the host is down. */
+void creel__outage_request(creel__download *download);
+/* Whether an outage has taken the download over, after a transfer. */
+bool creel__outage_absorbs(creel__download *download, const creel__transfer_end *end);
+/* If the download was a probe, another will be sent. */
+void creel__outage_end_probe(creel__download *download);
+void creel__outages_clear(creel__hosts *hosts);
+
+#endif

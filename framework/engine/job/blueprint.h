@@ -1,0 +1,46 @@
+/* blueprint.h: the spider and the stages of one crawl, put together at run time.
+ *
+ * A plugin's declarations, the flags of `creel crawl` and `creel parse` all arrive at a blueprint.
+ * It serves one crawl, which it must outlive, and cannot be changed once that runs. Two blueprints
+ * share nothing. This is all that a built-in spider may use beyond the public API. */
+#ifndef CREEL_ENGINE_JOB_BLUEPRINT_H
+#define CREEL_ENGINE_JOB_BLUEPRINT_H
+
+#include <creel/creel.h>
+
+typedef struct creel__blueprint creel__blueprint;
+typedef void creel__bound_callback(creel_response *res, void *data);
+
+typedef struct creel__stage_options {
+    int order;     /* 0 keeps its own */
+    bool built_in; /* it opens before those of plugins */
+    void *data;    /* what creel_stage_data gives; NULL for its `data_size` zeroed bytes */
+} creel__stage_options;
+
+/* Copies the declaration, whatever its size, but not what that points to. */
+creel__blueprint *creel__blueprint_new(const creel_spider *declared);
+void creel__blueprint_free(creel__blueprint *blueprint);
+/* The copy. Its fields can be changed, but for `callbacks` and `data_size`. */
+creel_spider *creel__blueprint_spider(creel__blueprint *blueprint);
+/* What creel_crawl_data gives. */
+void *creel__blueprint_data(const creel__blueprint *blueprint);
+/* Zeroed memory that lives as long as the blueprint. */
+void *creel__blueprint_alloc(creel__blueprint *blueprint, size_t size);
+
+/* The queue stores a request's callback by name. The first callback handles start URLs. */
+void creel__blueprint_add_callback(creel__blueprint *blueprint, const char *name,
+                                   creel__bound_callback *function, void *data);
+/* "" always counts: it is the callback of a page that is fetched only for the spider's rules. */
+bool creel__blueprint_has_callback(const creel__blueprint *blueprint, const char *name);
+/* Copies `declaration`, which is the struct for that kind. */
+void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
+                                const void *declaration, creel__stage_options options);
+
+/* For a request that has been scheduled, or NULL. Both return it. A name that is not the
+ * blueprint's fails the running callback. */
+creel_request *creel__request_set_callback(creel_request *req, const char *name);
+creel_request *creel__request_set_errback(creel_request *req, const char *name);
+/* Whether the crawl applies the spider's rules to a page that this callback handles. */
+bool creel__callback_follows_rules(const creel_crawl *crawl, const char *name);
+
+#endif
