@@ -145,7 +145,7 @@ static void save_recipe(creel__file *file, const creel_value *recipe)
 static bool open_replay(creel__db *db, const char *path)
 {
     if (creel__db_open(db, path, false) &&
-        (!creel__schema_format(db) ||
+        (!creel__schema_read(db) ||
          !creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT EXISTS (SELECT 1 FROM creel_bodies)"))))
         creel__db_fail(db, "holds no responses to replay; crawl with -s store_bodies=true");
     return !db->error;
@@ -158,9 +158,6 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     if (!creel__file_can_crawl(file) ||
         (options->replay_path && !open_replay(&file->replay, options->replay_path)))
         return creel__file_sound(file);
-    /* A copy that another tool made may have lost its log mode. */
-    if (sqlite3_get_autocommit(db->handle))
-        creel__db_exec(db, "PRAGMA journal_mode = WAL");
     creel__db_begin(db);
     file->max_items = options->max_items;
     if (options->shared_crawl)
@@ -176,8 +173,11 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     CREEL__RUN(db, "INSERT INTO creel_run_log(pass, version, started_ms) VALUES (?, ?, ?)",
                sql_int(file->tally.pass), sql_text(CREEL_VERSION), sql_int(creel__wall_ms()));
     file->run = sqlite3_last_insert_rowid(db->handle);
+    /* A copy that another tool made may have lost its log mode. */
+    if (creel__file_commit(file))
+        creel__db_exec(db, "PRAGMA journal_mode = WAL");
     /* What other workers have been told must survive a power cut. */
-    if (creel__file_commit(file) && options->shared_crawl)
+    if (options->shared_crawl)
         creel__db_exec(db, "PRAGMA synchronous = FULL");
     return creel__file_sound(file);
 }

@@ -9,6 +9,10 @@
  */
 #include "storage/file/schema.h"
 
+#include "storage/file/unreached.h"
+
+#include <stdlib.h>
+
 #define QUEUE_COLUMNS                                                              \
     "host TEXT, priority INTEGER, request INTEGER, depth INTEGER, callback TEXT, " \
     "errback TEXT, attempts INTEGER, due_ms INTEGER, url_with_login TEXT, packed BLOB"
@@ -63,7 +67,17 @@ static const char format_1[] =
     /* `item` is the _id of the row in the type's table, or NULL if the item was held back. */
     "CREATE TABLE creel_claims(fingerprint BLOB, request INTEGER, type TEXT, item INTEGER);";
 
-static const char *const format_steps[CREEL__FORMAT] = {format_1};
+/* A reader shows an older file's missing tables as empty, and its missing columns with their
+ * defaults, so a step must mean something without rows of its own making. */
+/* clang-format off */
+static const char format_2[] =
+    /* Why a finished pass's data cannot be trusted, as its last run judged it. */
+    "CREATE TABLE creel_findings(id INTEGER PRIMARY KEY, pass INTEGER, kind TEXT, fails INTEGER,"
+    " message TEXT);"
+    ;
+/* clang-format on */
+
+static const char *const format_steps[CREEL__FORMAT] = {format_1, format_2};
 
 #define TIME(ms) "strftime('%Y-%m-%dT%H:%M:%fZ', " ms " / 1000.0, 'unixepoch')"
 #define RESPONSES "SELECT request, url, status, headers, body, pass, id FROM creel_bodies"
@@ -108,7 +122,8 @@ static const struct {
     /* A page is where a request ended, since timing decides which of its URLs gets there first.
      * Sorting lines up its passes, where a join would need an index on fingerprints. */
     {"creel_changes",
-     "WITH visits AS (SELECT coalesce(claim, fingerprint) AS place, pass, min(id) AS id,"
+     "WITH RECURSIVE " CREEL__UNREACHED("1", "pass + 1") ","
+     " visits AS (SELECT coalesce(claim, fingerprint) AS place, pass, min(id) AS id,"
      " coalesce(final_url, url) AS url, content_hash"
      " FROM creel_found JOIN creel_settled ON request = id"
      " WHERE state = 1 AND content_hash NOT NULL GROUP BY place, pass),"
@@ -117,10 +132,11 @@ static const struct {
      " lead(pass) OVER same AS next_pass FROM visits"
      " WINDOW same AS (PARTITION BY place ORDER BY pass))"
      " SELECT pass, url, CASE last_pass WHEN pass - 1 THEN 'changed' ELSE 'new' END AS change,"
-     " id AS request, CASE last_pass WHEN pass - 1 THEN last_id END AS previous_request FROM pages"
+     " id AS request, CASE last_pass WHEN pass - 1 THEN last_id END AS previous_request,"
+     " 0 AS unreachable FROM pages"
      " WHERE pass - 1 IN (SELECT pass FROM creel_tallies)"
      " AND (last_pass IS NOT pass - 1 OR last_hash != content_hash)"
-     " UNION ALL SELECT pass + 1, url, 'gone', NULL, id FROM pages"
+     " UNION ALL SELECT pass + 1, url, 'gone', NULL, id, id IN unreached FROM pages"
      " WHERE pass + 1 IN (SELECT pass FROM creel_tallies WHERE finished)"
      " AND next_pass IS NOT pass + 1"},
 };
@@ -181,6 +197,63 @@ bool creel__schema_migrate(creel__db *db, const char *const *steps, int from, in
 bool creel__schema_upgrade(creel__db *db, int from)
 {
     return creel__schema_migrate(db, format_steps, from, CREEL__FORMAT);
+}
+
+/* Stands in for a table of the model's that the file lacks, or has with fewer columns. */
+static void show_table(creel__db *db, creel__db *model, const char *name, const char *definition)
+{
+    sqlite3_int64 width = creel__db_int(
+        db, CREEL__SQL(db, "SELECT count(*) FROM pragma_table_info(?, 'main')", sql_text(name)));
+
+    if (!width) {
+        creel__db_exec(db, "CREATE TEMP %s", definition + strlen("CREATE "));
+        return;
+    }
+
+    sqlite3_stmt *added =
+        CREEL__SQL(model,
+                   "SELECT group_concat(printf('%s AS \"%w\"', coalesce(dflt_value, 'NULL'), name))"
+                   " FROM pragma_table_info(?) WHERE cid >= ? HAVING count(*)",
+                   sql_text(name), sql_int(width));
+    while (creel__db_row(model, added))
+        creel__db_exec(db, "CREATE TEMP VIEW %s AS SELECT *, %s FROM main.%s", name,
+                       creel__column_text(added, 0), name);
+}
+
+bool creel__schema_show(creel__db *db, const char *const *steps, int from, int to)
+{
+    creel__db model = {0};
+
+    if (from == to || db->error)
+        return !db->error;
+    model.path = creel__strdup(db->path);
+    if (sqlite3_open(":memory:", &model.handle) != SQLITE_OK)
+        creel__db_fail_sqlite(&model);
+    for (int format = 0; format < to; format++)
+        creel__db_exec(&model, "%s", steps[format]);
+
+    sqlite3_stmt *table = CREEL__PLAIN_SQL(
+        &model, "SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND name GLOB 'creel_*'");
+    while (creel__db_row(&model, table))
+        show_table(db, &model, creel__column_text(table, 0), creel__column_text(table, 1));
+    for (size_t i = 0; i < CREEL__COUNT(views); i++)
+        creel__db_exec(db, "CREATE TEMP VIEW %s AS %s", views[i].name, views[i].query);
+
+    char *error = creel__db_close_with_error(&model);
+    if (db->error)
+        free(error);
+    else
+        db->error = error;
+    return !db->error;
+}
+
+int creel__schema_read(creel__db *db)
+{
+    int format = creel__schema_format(db);
+
+    if (format)
+        creel__schema_show(db, format_steps, format, CREEL__FORMAT);
+    return format;
 }
 
 creel__fingerprint creel__column_fingerprint(creel__db *db, sqlite3_stmt *row, int column)

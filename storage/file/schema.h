@@ -8,7 +8,7 @@
 
 enum {
     CREEL__APPLICATION_ID = 0x4372656c, /* "Crel" */
-    CREEL__FORMAT = 1
+    CREEL__FORMAT = 2
 };
 
 /* The file's format, or 0 if it is empty. Fails the connection if the file is another program's or
@@ -20,6 +20,11 @@ bool creel__schema_is_ours(creel__db *db);
 bool creel__schema_upgrade(creel__db *db, int from);
 /* The same with any steps: steps[n] turns format n into n + 1. */
 bool creel__schema_migrate(creel__db *db, const char *const *steps, int from, int to);
+/* For a connection that only reads: creel__schema_format, after which an older file looks like one
+ * of the present format. The file is not changed; temporary tables and views stand in. */
+int creel__schema_read(creel__db *db);
+/* The same with any steps. */
+bool creel__schema_show(creel__db *db, const char *const *steps, int from, int to);
 
 /* Fingerprints are stored as 16 bytes, lowest first. */
 typedef struct creel__fingerprint_bytes {

@@ -96,8 +96,9 @@ static char *clean(const char *draft)
     creel__db db = {0};
 
     if (creel__db_open(&db, draft, true)) {
-        creel__db_exec(&db, "PRAGMA journal_mode = OFF; BEGIN;"
-                            "UPDATE creel_crawl SET recipe = NULL, stripped = 1;"
+        creel__db_exec(&db, "PRAGMA journal_mode = OFF; BEGIN");
+        creel__schema_upgrade(&db, creel__schema_format(&db));
+        creel__db_exec(&db, "UPDATE creel_crawl SET recipe = NULL, stripped = 1;"
                             "DELETE FROM creel_keys; DELETE FROM creel_claims;"
                             "DELETE FROM creel_journal; DELETE FROM creel_worker;"
                             "DELETE FROM creel_queue; DELETE FROM creel_held;"

@@ -73,8 +73,8 @@ bool creel__file_retry(creel__file *file, const char *condition, int64_t *queued
 static void delete_passes_before(creel__db *db, long long pass)
 {
     static const char *const by_request[] = {"settled", "hops", "anchors"};
-    static const char *const by_pass[] = {"found",   "bodies",    "problems", "counters",
-                                          "run_log", "type_rows", "held",     "tallies"};
+    static const char *const by_pass[] = {"found",     "bodies", "problems", "counters", "run_log",
+                                          "type_rows", "held",   "findings", "tallies"};
     long long first_kept =
         creel__db_int(db, CREEL__SQL(db, "SELECT first_request FROM creel_tallies WHERE pass = ?",
                                      sql_int(pass)));

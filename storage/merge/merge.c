@@ -27,9 +27,7 @@ static bool open_part(creel__merging *merging, const char *path)
     if (!creel__db_open(db, path, false) || !creel__db_exec(db, "BEGIN"))
         return check(merging, db->error);
 
-    int format = creel__schema_format(db);
-    if (format && format != CREEL__FORMAT)
-        creel__db_fail(db, "comes from an older Creel; resume it once with this one");
+    int format = creel__schema_read(db);
     if (!format || !creel__worker_read(db, merging->arena, &part->worker))
         creel__db_fail(db, "is not a worker's part of a shared crawl");
 

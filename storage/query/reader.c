@@ -55,7 +55,8 @@ static creel__reader *open_reader(const char *path, bool any, char **error)
     creel__reader *reader = creel__calloc(sizeof *reader);
     creel__db *db = &reader->db;
 
-    if (creel__db_open(db, path, false) && !any && !creel__schema_format(db))
+    if (creel__db_open(db, path, false) && (!any || creel__schema_is_ours(db)) &&
+        !creel__schema_read(db))
         creel__db_fail(db, "holds no crawl yet");
     if (!db->error && creel__sql_functions_add(db->handle) != SQLITE_OK)
         creel__db_fail_sqlite(db);

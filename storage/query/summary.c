@@ -43,7 +43,9 @@ const creel__relation *creel__reader_relations(creel__reader *reader, creel__are
     CREEL__ARRAY(creel__relation) relations = {0};
     sqlite3_stmt *row = CREEL__PLAIN_SQL(
         db, "SELECT name, name IN (SELECT table_name FROM creel_types) AS holds_items,"
-            " name GLOB 'creel_*' AS ours FROM sqlite_schema WHERE type = 'view' OR"
+            " name GLOB 'creel_*' AS ours FROM (SELECT type, name, rootpage FROM sqlite_schema"
+            " UNION SELECT type, name, rootpage FROM sqlite_temp_schema"
+            " WHERE name NOT IN (SELECT name FROM sqlite_schema)) WHERE type = 'view' OR"
             " (type = 'table' AND name NOT GLOB 'sqlite_*' AND (NOT ours OR rootpage = 0))"
             " ORDER BY holds_items DESC, ours, name");
 

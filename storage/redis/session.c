@@ -17,6 +17,12 @@ static const char script[] = {
 #include "sync.lua.inc"
 };
 
+/* Of what Redis holds and journals say. It is apart from the file's format, so that a crawl which
+ * an earlier release began can be carried on. */
+enum {
+    SHARED_FORMAT = 1
+};
+
 static const double poll_seconds = 0.025, idle_poll_seconds = 0.1;
 static const double first_pause_seconds = 0.05, longest_pause_seconds = 1;
 static const double leave_seconds = 1.5;
@@ -64,7 +70,7 @@ static void begin_call(const creel__worker *worker, creel__exchange *exchange)
     creel_value_set_text(call, "crawl", worker->options.crawl);
     creel_value_set_text(call, "id", worker->id);
     creel_value_set_text(call, "session", worker->token);
-    creel_value_set_int(call, "format", CREEL__FORMAT);
+    creel_value_set_int(call, "format", SHARED_FORMAT);
     creel_value_set_text(call, "spider", worker->options.spider);
     if (control->depth_limit != UINT32_MAX)
         creel_value_set_int(call, "depth_limit", control->depth_limit);

@@ -76,6 +76,24 @@ class Reading(Site):
                          [f"{ORIGIN}/a?y=2&x=%7e,changed"])
         self.assertIn("500", self.creel("status", self.db).stdout)
 
+    def test_reading_shows_the_present_views_and_changes_nothing(self):
+        before = self.db.read_bytes()
+        self.assertEqual(self.sql("SELECT change, unreachable FROM creel_changes"), ["changed,0"])
+        self.creel("status", self.db, "--json")
+        self.creel("export", self.db, "note", "-o", "notes.csv")
+        self.creel("search", self.db, "Second")
+        self.creel("strip", self.db, "copy.db")
+        self.assertEqual(self.db.read_bytes(), before)
+
+    def test_writing_migrates_it(self):
+        layout = "SELECT name, sql FROM sqlite_schema WHERE name GLOB 'creel_*' ORDER BY name"
+        self.creel("prune", self.db, "--keep", "1")
+        self.assertEqual(self.value("PRAGMA user_version"), 2)
+        migrated = self.rows(layout)
+        self.db = self.folder / "new.db"
+        self.crawl_twice()
+        self.assertEqual(migrated, self.rows(layout))
+
     def test_it_resumes_with_all_that_it_held(self):
         self.assertIn("notes=4.", self.run_fixture(max_pages=0).stderr)
         later, order = self.server.requests  # no known URL is fetched again, however it is spelt

@@ -64,7 +64,7 @@ static void a_new_file_is_private_marked_and_alone(void **state)
         assert_int_equal(status.st_mode & 0777, 0600);
     }
     stop_crawl(file, true);
-    assert_query("SELECT * FROM pragma_application_id, pragma_user_version", "1131570540|1");
+    assert_query("SELECT * FROM pragma_application_id, pragma_user_version", "1131570540|2");
     assert_string_equal(folder_listing(), CRAWL_DB);
 
     file = open_crawl();
@@ -189,7 +189,7 @@ static void a_migration_is_all_or_nothing(void **state)
     assert_true(creel__db_open(&db, CRAWL_DB, true));
     assert_false(creel__schema_migrate(&db, steps, 1, 3));
     creel__db_close(&db);
-    assert_query("SELECT count(*), user_version FROM creel_requests, pragma_user_version", "2|1");
+    assert_query("SELECT count(*), user_version FROM creel_requests, pragma_user_version", "2|2");
 
     assert_true(creel__db_open(&db, CRAWL_DB, true));
     assert_true(creel__schema_migrate(&db, steps, 1, 2) && creel__db_commit(&db));
@@ -200,6 +200,26 @@ static void a_migration_is_all_or_nothing(void **state)
                                             " WHERE note = 'new'")),
         4);
     creel__db_close(&db);
+}
+
+static void a_reader_sees_what_later_steps_add(void **state)
+{
+    const char *steps[] = {"CREATE TABLE creel_hops(request, hop, from_url, to_url, status)",
+                           "ALTER TABLE creel_hops ADD COLUMN note DEFAULT 'new';"
+                           "CREATE TABLE creel_later(n)"};
+    creel__db db = {0};
+
+    make_crawl();
+    change_file(CRAWL_DB, "INSERT INTO creel_hops VALUES (1, 9, 'a', 'b', 301)");
+
+    creel__span before = file_bytes(CRAWL_DB);
+    assert_true(creel__db_open(&db, CRAWL_DB, false) && creel__schema_show(&db, steps, 1, 2));
+    assert_int_equal(creel__db_int(&db, CREEL__PLAIN_SQL(&db, "SELECT max(hop) FROM creel_hops"
+                                                              " LEFT JOIN creel_later"
+                                                              " WHERE note = 'new' AND n IS NULL")),
+                     9);
+    creel__db_close(&db);
+    assert_memory_equal(file_bytes(CRAWL_DB).data, before.data, before.len);
 }
 
 static creel__reader *open_reader(void)
@@ -326,6 +346,7 @@ int main(void)
         FOLDER_TEST(a_newer_file_is_refused),
         FOLDER_TEST(a_damaged_file_is_refused),
         FOLDER_TEST(a_migration_is_all_or_nothing),
+        FOLDER_TEST(a_reader_sees_what_later_steps_add),
         FOLDER_TEST(a_long_query_holds_nothing_up),
         FOLDER_TEST(another_programs_lock_is_waited_for_until_told_to_stop),
         FOLDER_TEST(a_reader_only_reads),
