@@ -197,6 +197,26 @@ static void explain(const creel__handle *handle, CURLcode result)
     }
 }
 
+static creel__fault fault_of(const creel__handle *handle)
+{
+    creel__transfer *transfer = handle->transfer;
+    long os_error = 0, status = 0;
+
+    if (!transfer->code)
+        return CREEL__NO_FAULT;
+    if (transfer->answered || transfer->code == CREEL_FORBIDDEN || transfer->code == CREEL_FAILED)
+        return CREEL__REQUEST_FAULT;
+    curl_easy_getinfo(handle->easy, CURLINFO_OS_ERRNO, &os_error);
+    if (transfer->code == CREEL_NO_CONNECTION && (os_error == ENETUNREACH || os_error == ENETDOWN))
+        return CREEL__LOCAL_FAULT;
+    if (!transfer->options.proxy || handle->run.connected)
+        return CREEL__HOST_FAULT;
+    curl_easy_getinfo(handle->easy, CURLINFO_HTTP_CONNECTCODE, &status);
+    transfer->proxy_status = status >= 300 ? (int)status : 0;
+    return status == 200 || (status >= 502 && status <= 504) ? CREEL__HOST_FAULT
+                                                             : CREEL__PROXY_FAULT;
+}
+
 void creel__handle_finish(creel__handle *handle, CURLcode result)
 {
     detach(handle);
@@ -214,6 +234,7 @@ void creel__handle_finish(creel__handle *handle, CURLcode result)
                        (unreachable || code == CREEL_TIMEOUT || code == CREEL_BROKEN_CONNECTION ||
                         code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
     transfer->unreachable = unreachable && !transfer->silent;
+    transfer->fault = fault_of(handle);
     transfer->public_server = run->public_server && transfer->answered;
     transfer->duration = creel__now() - run->started;
     handle->client->config.ended(handle->client->config.owner, transfer);

@@ -6,6 +6,7 @@
 #define CREEL_NET_TRANSFER_H
 
 #include "http/headers.h"
+#include "net/fault.h"
 #include "text/url.h"
 
 typedef struct creel__transfer_options {
@@ -53,6 +54,8 @@ typedef struct creel__transfer {
     creel__wire wire; /* empty without `record_wire` */
     creel_code code;
     const char *error;
+    creel__fault fault;
+    int proxy_status;
     double duration;    /* in seconds */
     bool unreachable;   /* no connection was made */
     bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */

@@ -8,6 +8,7 @@
 
 struct creel__downloader {
     creel__client *client;
+    creel__resolver *resolver;
     creel__budget *budget;
     creel__transfer_options options; /* of a request that overrides nothing */
 };
@@ -86,6 +87,8 @@ static void on_ended(void *downloader, creel__transfer *transfer)
         .response = transfer->code ? NULL : take_response(from.request, &transfer->answer),
         .code = transfer->code,
         .message = creel__arena_strdup(from.request->arena, transfer->error),
+        .fault = transfer->fault,
+        .proxy_status = transfer->proxy_status,
         .unreachable = transfer->unreachable,
         .silent = transfer->silent,
         .answered = transfer->answered,
@@ -123,11 +126,13 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
     if (!config.max_connections)
         config.max_connections =
             2 * creel_value_int(creel__settings_get(settings, "concurrency"), 1);
-    *downloader = (creel__downloader){creel__client_new(base, &config), budget,
-                                      options_of(&(creel_request){.settings = settings})};
+    *downloader = (creel__downloader){creel__client_new(base, &config),
+                                      creel__resolver_new(base, (double)config.dns_cache_seconds),
+                                      budget, options_of(&(creel_request){.settings = settings})};
     *error = NULL;
     CREEL_EACH(entry, creel_value_members(creel__settings_get(settings, "resolve"))) {
-        if (!creel__client_fix_address(downloader->client, creel_value_text(entry))) {
+        if (!creel__client_fix_address(downloader->client, creel_value_text(entry)) ||
+            !creel__resolver_fix(downloader->resolver, creel_value_text(entry))) {
             *error =
                 creel__asprintf("resolve: \"%s\" is not HOST=ADDRESS, as in example.com=127.0.0.1",
                                 creel_value_text(entry));
@@ -140,8 +145,10 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
 
 void creel__downloader_free(creel__downloader *downloader)
 {
-    if (downloader)
-        creel__client_free(downloader->client);
+    if (!downloader)
+        return;
+    creel__client_free(downloader->client);
+    creel__resolver_free(downloader->resolver);
     free(downloader);
 }
 
@@ -154,6 +161,22 @@ void creel__downloader_review_budget(creel__downloader *downloader)
 void creel__downloader_shed(creel__downloader *downloader)
 {
     creel__client_shed(downloader->client);
+}
+
+void creel__downloader_close_host(creel__downloader *downloader, const char *host)
+{
+    /* libcurl's one pool closes them as it fills. */
+}
+
+creel__name creel__downloader_look_up(creel__downloader *downloader, const char *host)
+{
+    return creel__resolver_look_up(downloader->resolver, creel__span_of(host), NULL);
+}
+
+void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_up_fn *looked_up,
+                                   void *data)
+{
+    creel__resolver_watch(downloader->resolver, looked_up, data);
 }
 
 creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,

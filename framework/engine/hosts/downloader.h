@@ -4,6 +4,8 @@
 
 #include "base/list.h"
 #include "http/response.h"
+#include "net/fault.h"
+#include "net/resolver.h"
 
 #include <event2/event.h>
 
@@ -15,6 +17,10 @@ typedef struct creel__transfer_end {
     creel_response *response; /* the receiver's to free; NULL on failure */
     creel_code code;
     const char *message;
+    /* "No such name" is CREEL_NO_SUCH_HOST and the host's fault. A resolver's failure is
+     * CREEL_NO_CONNECTION or CREEL_TIMEOUT. A plain 407 is a response, with the proxy's fault. */
+    creel__fault fault;
+    int proxy_status;   /* the proxy's refusal of a CONNECT, or 407 for any refused login; or 0 */
     bool unreachable;   /* no connection was made */
     bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
     bool answered;      /* the server sent something */
@@ -44,6 +50,16 @@ void creel__downloader_free(creel__downloader *downloader);
 void creel__downloader_review_budget(creel__downloader *downloader);
 /* Gives back idle handles. */
 void creel__downloader_shed(creel__downloader *downloader);
+
+/* Closes the host's connections: at once if they are idle, or else when the transfers that are now
+ * running have ended. So a call just after a start marks that request as the host's last. */
+void creel__downloader_close_host(creel__downloader *downloader, const char *host);
+/* What is known of the name; if nothing is, this begins a lookup. A transfer does that by itself,
+ * but holds its slot meanwhile. Do not ask for a host that is reached through a proxy. */
+creel__name creel__downloader_look_up(creel__downloader *downloader, const char *host);
+/* Has `looked_up` called from the loop whenever a name has ceased to be pending. */
+void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_up_fn *looked_up,
+                                   void *data);
 
 /* The request must stay as it is until the end, which never comes before this returns. */
 creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,

@@ -1,0 +1,348 @@
+/* resolver.c: each name is looked up once however many wait for it, and the oldest answers make way
+ * for new ones. Answers are handed out from an event of ours, never from inside c-ares. */
+#include "net/resolver.h"
+
+#include "async/timer.h"
+#include "base/meter.h"
+#include "base/table.h"
+#include "http/request.h"
+#include "net/sockets.h"
+
+#include <ares.h>
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_CACHED = 16384,
+    MOST_ADDRESSES = 16,
+    ADDRESS_BYTES = INET6_ADDRSTRLEN + 2,
+    TRIES = 2,                  /* of each name server, as the C library makes */
+    RECEIVE_BYTES = 1024 * 1024 /* the answers to a burst of lookups share one socket */
+};
+
+static const double tick_seconds = 0.1;
+static const double shortest_seconds = 1; /* an answer lasts until those who asked have read it */
+static const double missing_seconds = 10;
+
+typedef struct entry {
+    creel__resolver *resolver;
+    const char *host;
+    creel__name_state state;
+    int status; /* of c-ares */
+    char *addresses, *lowest_address;
+    double expires;
+    creel__list waiters;
+    creel__link link; /* in `finished` or `cached`, or in neither while c-ares has it */
+} entry;
+
+struct creel__resolver {
+    double cache_seconds;
+    creel__table fixed, entries;
+    creel__list finished, cached; /* oldest first */
+    creel__looked_up_fn *looked_up;
+    void *data;
+    char literal[ADDRESS_BYTES];
+
+    ares_channel channel; /* NULL until it is needed */
+    struct stat configuration;
+    size_t asked;
+    creel__sockets sockets;
+    struct event *tick, *announce;
+};
+
+static void free_entry(void *data)
+{
+    entry *self = data;
+
+    free(self->addresses);
+    free(self->lowest_address);
+    free(self);
+}
+
+static creel__name name_of(const entry *self)
+{
+    return (creel__name){self->state, self->addresses, self->lowest_address,
+                         self->state == CREEL__NAME_FAILED ? ares_strerror(self->status) : NULL};
+}
+
+static void write_address(char text[static ADDRESS_BYTES], int family, const void *bytes)
+{
+    char bare[INET6_ADDRSTRLEN];
+
+    inet_ntop(family, bytes, bare, sizeof bare);
+    snprintf(text, ADDRESS_BYTES, family == AF_INET6 ? "[%s]" : "%s", bare);
+}
+
+static void keep_addresses(entry *self, const struct ares_addrinfo_node *node)
+{
+    char all[MOST_ADDRESSES * ADDRESS_BYTES], lowest[ADDRESS_BYTES] = "", *end = all;
+    int of_family[2] = {0};
+
+    for (; node; node = node->ai_next) {
+        bool v6 = node->ai_family == AF_INET6;
+        char text[ADDRESS_BYTES];
+
+        write_address(text, node->ai_family,
+                      v6 ? (const void *)&((const struct sockaddr_in6 *)node->ai_addr)->sin6_addr
+                         : (const void *)&((const struct sockaddr_in *)node->ai_addr)->sin_addr);
+        if (!*lowest || strcmp(text, lowest) < 0)
+            memcpy(lowest, text, sizeof lowest);
+        if (of_family[v6]++ < MOST_ADDRESSES / 2)
+            end = stpcpy(stpcpy(end, end == all ? "" : ","), text);
+    }
+    self->addresses = creel__strdup(all);
+    self->lowest_address = creel__strdup(lowest);
+}
+
+static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo *answer)
+{
+    entry *self = data;
+    creel__resolver *resolver = self->resolver;
+
+    self->status = status == ARES_SUCCESS && !answer->nodes ? ARES_ENODATA : status;
+    if (self->status == ARES_SUCCESS)
+        keep_addresses(self, answer->nodes);
+    if (answer)
+        ares_freeaddrinfo(answer);
+    resolver->asked--;
+    creel__list_add(&resolver->finished, &self->link);
+    event_active(resolver->announce, EV_TIMEOUT, 0);
+}
+
+static void settle(entry *self)
+{
+    double seconds = self->resolver->cache_seconds;
+
+    if (self->status == ARES_SUCCESS) {
+        self->state = CREEL__NAME_FOUND;
+    } else if (self->status == ARES_ENOTFOUND || self->status == ARES_ENODATA ||
+               self->status == ARES_EBADNAME) {
+        self->state = CREEL__NAME_MISSING;
+        seconds = fmin(seconds, missing_seconds);
+    } else {
+        self->state = CREEL__NAME_FAILED;
+        seconds = 0;
+    }
+    self->expires = creel__now() + fmax(seconds, shortest_seconds);
+}
+
+static void on_announce(evutil_socket_t fd, short what, void *data)
+{
+    creel__resolver *resolver = data;
+
+    for (creel__link *link; (link = creel__list_pop(&resolver->finished));) {
+        entry *self = CREEL__CONTAINER(link, entry, link);
+
+        settle(self);
+        creel__list_add(&resolver->cached, &self->link);
+        /* A waiter may ask again, and those behind it then wait for that lookup. */
+        while (self->state != CREEL__NAME_PENDING && self->waiters.first) {
+            creel__name_waiter *waiter =
+                CREEL__CONTAINER(self->waiters.first, creel__name_waiter, link);
+            const creel__name name = name_of(self);
+
+            creel__resolver_stop_waiting(waiter);
+            waiter->answered(waiter, &name);
+        }
+        if (resolver->looked_up && self->state != CREEL__NAME_PENDING)
+            resolver->looked_up(resolver->data, self->host);
+    }
+    while (resolver->entries.count > MOST_CACHED && resolver->cached.first) {
+        entry *oldest = CREEL__CONTAINER(creel__list_pop(&resolver->cached), entry, link);
+
+        creel__table_remove(&resolver->entries, oldest->host, strlen(oldest->host));
+        free_entry(oldest);
+    }
+}
+
+static void on_ready(evutil_socket_t fd, short what, void *data)
+{
+    CREEL__METER(&creel__meters.network);
+    const creel__resolver *resolver = data;
+
+    ares_process_fd(resolver->channel, what & EV_READ ? fd : ARES_SOCKET_BAD,
+                    what & EV_WRITE ? fd : ARES_SOCKET_BAD);
+}
+
+static void watch_socket(void *data, ares_socket_t fd, int readable, int writable)
+{
+    creel__resolver *resolver = data;
+
+    creel__sockets_watch(&resolver->sockets, fd,
+                         (short)((readable ? EV_READ : 0) | (writable ? EV_WRITE : 0)));
+}
+
+static struct stat configuration_now(void)
+{
+    struct stat file = {0};
+
+    (void)stat("/etc/resolv.conf", &file);
+    return file;
+}
+
+/* c-ares reads resolv.conf once, but a laptop changes networks in the middle of a crawl. */
+static bool configuration_changed(const creel__resolver *resolver)
+{
+    struct stat now = configuration_now();
+
+    return now.st_ino != resolver->configuration.st_ino ||
+           memcmp(&now.st_mtim, &resolver->configuration.st_mtim, sizeof now.st_mtim) != 0;
+}
+
+/* Asking c-ares for its next timeout would scan every lookup, so it is polled. */
+static void on_tick(evutil_socket_t fd, short what, void *data)
+{
+    creel__resolver *resolver = data;
+
+    if (configuration_changed(resolver)) {
+        ares_destroy(resolver->channel);
+        resolver->channel = NULL;
+        return;
+    }
+    on_ready(ARES_SOCKET_BAD, 0, resolver);
+    if (resolver->asked)
+        creel__timer_set(resolver->tick, tick_seconds);
+}
+
+static int open_channel(creel__resolver *resolver)
+{
+    struct ares_options options = {.tries = TRIES,
+                                   .socket_receive_buffer_size = RECEIVE_BYTES,
+                                   .sock_state_cb = watch_socket,
+                                   .sock_state_cb_data = resolver};
+    int given = ARES_OPT_TRIES | ARES_OPT_SOCK_RCVBUF | ARES_OPT_SOCK_STATE_CB;
+
+#ifdef ARES_OPT_QUERY_CACHE
+    given |= ARES_OPT_QUERY_CACHE; /* as 0, since that cache has no bound */
+#endif
+    resolver->configuration = configuration_now();
+    return ares_init_options(&resolver->channel, &options, given);
+}
+
+static void ask(creel__resolver *resolver, entry *self)
+{
+    static const struct ares_addrinfo_hints hints = {.ai_family = AF_UNSPEC,
+                                                     .ai_socktype = SOCK_STREAM};
+    int status = resolver->channel ? ARES_SUCCESS : open_channel(resolver);
+
+    creel__list_remove(&resolver->cached, &self->link);
+    free(self->addresses);
+    free(self->lowest_address);
+    self->addresses = self->lowest_address = NULL;
+    self->state = CREEL__NAME_PENDING;
+    resolver->asked++;
+    if (status != ARES_SUCCESS) {
+        on_answer(self, status, 0, NULL);
+        return;
+    }
+    if (!evtimer_pending(resolver->tick, NULL))
+        creel__timer_set(resolver->tick, tick_seconds);
+    ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, self);
+}
+
+static bool read_literal(creel__resolver *resolver, creel__span host)
+{
+    struct in_addr ignored;
+
+    if (!host.len || host.len >= sizeof resolver->literal)
+        return false;
+    memcpy(resolver->literal, host.data, host.len);
+    resolver->literal[host.len] = '\0';
+    return host.data[0] == '[' || inet_pton(AF_INET, resolver->literal, &ignored) == 1;
+}
+
+creel__name creel__resolver_look_up(creel__resolver *resolver, creel__span host,
+                                    creel__name_waiter *waiter)
+{
+    const char *known = creel__resolver_fixed(resolver, host);
+
+    if (!known && read_literal(resolver, host))
+        known = resolver->literal;
+    if (known)
+        return (creel__name){CREEL__NAME_FOUND, known, known, NULL};
+    if (creel__host_in_domain(host, creel__span_of("localhost")))
+        return (creel__name){CREEL__NAME_FOUND, "127.0.0.1,[::1]", "127.0.0.1", NULL};
+
+    creel__table_entry *slot = creel__table_put(&resolver->entries, host.data, host.len);
+    entry *self = slot->value;
+
+    if (!self) {
+        slot->value = self = creel__malloc(sizeof *self);
+        *self = (entry){.resolver = resolver, .host = slot->key, .state = CREEL__NAME_FAILED};
+    }
+    if (self->state != CREEL__NAME_PENDING &&
+        (creel__now() >= self->expires || (waiter && self->state == CREEL__NAME_FAILED)))
+        ask(resolver, self);
+    if (waiter && self->state == CREEL__NAME_PENDING) {
+        waiter->list = &self->waiters;
+        creel__list_add(waiter->list, &waiter->link);
+    }
+    return name_of(self);
+}
+
+void creel__resolver_stop_waiting(creel__name_waiter *waiter)
+{
+    if (waiter->list)
+        creel__list_remove(waiter->list, &waiter->link);
+    waiter->list = NULL;
+}
+
+bool creel__resolver_fix(creel__resolver *resolver, const char *entry_text)
+{
+    const char *equals = strchr(entry_text, '=');
+    int family = equals && strchr(equals, ':') ? AF_INET6 : AF_INET;
+    struct in6_addr bytes;
+
+    if (!equals || equals == entry_text || inet_pton(family, equals + 1, &bytes) != 1)
+        return false;
+
+    size_t len = (size_t)(equals - entry_text);
+    char *host = creel__strdup(entry_text), address[ADDRESS_BYTES];
+
+    for (size_t i = 0; i < len; i++)
+        host[i] = (char)tolower((unsigned char)host[i]);
+
+    creel__table_entry *slot = creel__table_put(&resolver->fixed, host, len);
+    write_address(address, family, &bytes);
+    if (!slot->value)
+        slot->value = creel__strdup(address);
+    free(host);
+    return true;
+}
+
+const char *creel__resolver_fixed(const creel__resolver *resolver, creel__span host)
+{
+    return resolver->fixed.count ? creel__table_get(&resolver->fixed, host.data, host.len) : NULL;
+}
+
+void creel__resolver_watch(creel__resolver *resolver, creel__looked_up_fn *looked_up, void *data)
+{
+    resolver->looked_up = looked_up;
+    resolver->data = data;
+}
+
+creel__resolver *creel__resolver_new(struct event_base *base, double cache_seconds)
+{
+    creel__resolver *resolver = creel__malloc(sizeof *resolver);
+
+    *resolver = (creel__resolver){.cache_seconds = cache_seconds,
+                                  .sockets = {.base = base, .ready = on_ready, .data = resolver},
+                                  .tick = evtimer_new(base, on_tick, resolver),
+                                  .announce = evtimer_new(base, on_announce, resolver)};
+    return resolver;
+}
+
+void creel__resolver_free(creel__resolver *resolver)
+{
+    if (resolver->channel)
+        ares_destroy(resolver->channel);
+    creel__sockets_clear(&resolver->sockets);
+    event_free(resolver->tick);
+    event_free(resolver->announce);
+    creel__table_clear(&resolver->entries, free_entry);
+    creel__table_clear(&resolver->fixed, free);
+    free(resolver);
+}
