@@ -22,6 +22,7 @@ typedef struct creel__document {
     const char *base_href;            /* of the first <base href>, or NULL */
     struct creel__query_notes *notes; /* made by the first query that needs them */
     const creel__stray_control *strays;
+    const struct creel__shared_work *shared_work; /* see extract/page.h */
 } creel__document;
 
 /* In an HTML tree `ns` is always NULL, and an element's namespace is its xmlNode's `extra`. Names,

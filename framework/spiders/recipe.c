@@ -79,52 +79,15 @@ static void choose_links(creel__recipe *recipe, const creel_crawl *crawl)
     recipe->links.allow_domains = hosts_of(recipe, domains);
 }
 
-static creel__query parse_query(creel__recipe *recipe, const char *text)
+static void apply_type(creel__recipe *recipe, creel__field *field, const char *type,
+                       const char *flag)
 {
-    creel__query query = {text + strspn(text, " "), CREEL__BY_CSS};
-
-    if (strncmp(query.text, "json:", 5) == 0) {
-        query = (creel__query){query.text + 5, CREEL__BY_POINTER};
-        if (*query.text && *query.text != '/')
-            creel_error("bad JSON Pointer \"%s\": it must be empty or begin with \"/\"",
-                        query.text);
-    } else if (strncmp(query.text, "xpath:", 6) == 0) {
-        query = (creel__query){query.text + 6, CREEL__BY_XPATH};
-    } else if (creel_regex_test(query.text, "^([/(@]|\\.\\.?(/|$)|[a-z-]+\\()")) {
-        query.language = CREEL__BY_XPATH; /* no selector begins like that */
-    }
-
-    /* A malformed query fails the hook. */
-    if (query.language == CREEL__BY_CSS)
-        creel_css(NULL, query.text);
-    else if (query.language == CREEL__BY_XPATH)
-        creel_xpath(NULL, query.text);
-    *(query.language == CREEL__BY_POINTER ? &recipe->reads_json : &recipe->reads_markup) = true;
-    query.text = keep(recipe, query.text);
-    return query;
-}
-
-static void apply_type(creel__field *field, const char *type, const char *flag)
-{
-    static const char *const shapes[] = {
-        [CREEL__AS_TEXT] = "text", [CREEL__AS_NUMBER] = "number",     [CREEL__AS_URL] = "url",
-        [CREEL__AS_HTML] = "html", [CREEL__AS_READABLE] = "readable", [CREEL__AS_JSON] = "json"};
-
-    if (strcmp(type, "list") == 0) {
+    if (strcmp(type, "list") == 0)
         field->list = true;
-        return;
-    }
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
-        if (strcmp(type, shapes[i]) != 0)
-            continue;
-        if (field->shape != CREEL__AS_TEXT)
-            creel_error("--field %s: it cannot be both %s and %s", flag, shapes[field->shape],
-                        type);
-        field->shape = (creel__shape)i;
-        return;
-    }
-    creel_error("--field %s: \"%s\" is not one of number, url, html, readable, json and list", flag,
-                type);
+    else if (field->type && strcmp(field->type, "text") != 0)
+        creel_error("--field %s: it cannot be both %s and %s", flag, field->type, type);
+    else
+        field->type = keep(recipe, type);
 }
 
 static void check_name(const creel__recipe *recipe, const char *name, const char *flag)
@@ -151,13 +114,14 @@ static void add_field(creel__recipe *recipe, const char *flag)
         return;
     }
 
-    creel__field field = {.name = keep(recipe, name), .query = parse_query(recipe, equals + 1)};
+    creel__field field = {.name = keep(recipe, name), .query = keep(recipe, equals + 1)};
     CREEL_EACH(type, creel_regex_all(creel_regex(flag, "^[^=]*"), ":([^: ]*)"))
-        apply_type(&field, type, flag);
+        apply_type(recipe, &field, type, flag);
     check_name(recipe, name, flag);
-    if (recipe->each.text &&
-        (field.query.language == CREEL__BY_POINTER) != (recipe->each.language == CREEL__BY_POINTER))
-        creel_error("--field %s: --each and its fields must all be json: or none of them", flag);
+
+    const char *error = creel_query_check(field.query, field.type, recipe->each);
+    if (error)
+        creel_error("--field %s: %s", flag, error);
     recipe->fields[recipe->field_count++] = field;
 }
 
@@ -166,8 +130,9 @@ static void choose_fields(creel__recipe *recipe, const creel_crawl *crawl)
     const char *each = creel_arg(crawl, "each"), *table = creel_arg(crawl, "item");
     const char **flags = values_of(crawl, "field");
 
-    if (each)
-        recipe->each = parse_query(recipe, each);
+    if (creel_query_check(each, NULL, NULL))
+        creel_error("%s", creel_query_check(each, NULL, NULL));
+    recipe->each = keep(recipe, each);
     recipe->table = table ? keep(recipe, table) : each ? "item" : NULL;
     if (table && creel_regex_test(table, "(?i)^(page$|creel_|sqlite_|$)"))
         creel_error("--item %s: that name is taken; choose another", table);
@@ -176,10 +141,7 @@ static void choose_fields(creel__recipe *recipe, const creel_crawl *crawl)
         creel__blueprint_alloc(recipe->blueprint, (count_of(flags) + 1) * sizeof *recipe->fields);
     CREEL_EACH(flag, flags)
         add_field(recipe, flag);
-    if (count_of(flags) == 0 && each)
-        recipe->fields[recipe->field_count++] = (creel__field){
-            .name = recipe->reads_json ? "value" : "text", .query.language = recipe->each.language};
-    else if (count_of(flags) == 0 && table)
+    if (count_of(flags) == 0 && table && !each)
         creel_error("--item %s: say what goes into it with --field or --each", table);
 }
 

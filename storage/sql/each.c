@@ -1,4 +1,4 @@
-/* each.c: css_each(page, selector) and xpath_each(page, expression), a row for each match. */
+/* each.c: css_each, xpath_each and extract_each, which give a row for each match. */
 #include "storage/sql/pages.h"
 
 #include "base/value.h"
@@ -10,44 +10,49 @@
 
 enum {
     POSITION,
-    TEXT,
+    VALUE,
     HTML,
     TAG,
     ATTRIBUTES,
     /* The hidden columns, which are the arguments. */
     PAGE,
     QUERY,
-    ARGUMENTS = 2
+    REQUIRED_ARGUMENTS = 2,
+    ARGUMENTS = 4 /* the type and the URL follow */
 };
-
-typedef creel_node **finder(const creel_node *node, const char *query);
 
 typedef struct matches_table {
     sqlite3_vtab base;
     creel__page_cache *cache;
-    finder *find;
+    const char *prefix; /* put before each query */
 } matches_table;
 
 typedef struct matches_cursor {
     sqlite3_vtab_cursor base;
     creel__scope *scope; /* its parent is the page's memory, which may leave the cache meanwhile */
-    creel_node **nodes;
+    const creel_match **matches;
+    const char *type;
     size_t at;
 } matches_cursor;
 
 static int connect_table(sqlite3 *connection, void *cache, int count, const char *const *words,
                          sqlite3_vtab **made, char **error)
 {
-    int code = sqlite3_declare_vtab(connection, "CREATE TABLE x(position, text, html, tag,"
-                                                " attributes, _page HIDDEN, _query HIDDEN)");
+    const char *prefix = strcmp(words[0], "css_each") == 0     ? "css:"
+                         : strcmp(words[0], "xpath_each") == 0 ? "xpath:"
+                                                               : "";
+    int code = sqlite3_declare_vtab(
+        connection, *prefix ? "CREATE TABLE x(position, text, html, tag, attributes,"
+                              " _page HIDDEN, _query HIDDEN)"
+                            : "CREATE TABLE x(position, value, html, tag, attributes,"
+                              " _page HIDDEN, _query HIDDEN, _type HIDDEN, _url HIDDEN)");
 
     if (code != SQLITE_OK)
         return code;
 
     matches_table *table = creel__malloc(sizeof *table);
 
-    *table = (matches_table){.cache = cache,
-                             .find = strcmp(words[0], "css_each") == 0 ? creel_css : creel_xpath};
+    *table = (matches_table){.cache = cache, .prefix = prefix};
     *made = &table->base;
     return sqlite3_vtab_config(connection, SQLITE_VTAB_INNOCUOUS);
 }
@@ -82,13 +87,13 @@ static int plan(sqlite3_vtab *table, sqlite3_index_info *info)
         }
     }
     /* SQLite also asks about each branch of an OR alone, so this is no error until it is chosen. */
-    if (!given[0] || !given[1]) {
+    if (!given[0] || !given[1] || (given[3] && !given[2])) {
         for (int i = 0; i < info->nConstraint; i++)
             info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){0};
         return SQLITE_OK;
     }
     info->estimatedCost = 100;
-    return usable[0] && usable[1] ? SQLITE_OK : SQLITE_CONSTRAINT;
+    return memcmp(usable, given, sizeof given) == 0 ? SQLITE_OK : SQLITE_CONSTRAINT;
 }
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **made)
@@ -112,17 +117,24 @@ static int start(sqlite3_vtab_cursor *base, int number, const char *name, int co
 
     creel__scope_unref(cursor->scope);
     *cursor = (matches_cursor){.base = *base, .scope = creel__scope_new(NULL)};
-    if (count != ARGUMENTS)
-        return fail(base->pVtab, "css_each and xpath_each take a page and a query");
-    if (sqlite3_value_type(values[0]) == SQLITE_NULL)
+    if (count < REQUIRED_ARGUMENTS)
+        return fail(base->pVtab, "css_each, xpath_each and extract_each take a page and a query");
+    if (sqlite3_value_type(values[0]) == SQLITE_NULL ||
+        sqlite3_value_type(values[1]) == SQLITE_NULL)
         return SQLITE_OK;
 
+    const char *type = count > 2 ? (const char *)sqlite3_value_text(values[2]) : NULL;
+    const char *url = count > 3 ? (const char *)sqlite3_value_text(values[3]) : NULL;
     creel__scope *outer = creel__scope_enter(cursor->scope);
     const creel__parsed_page *page = creel__sql_page_parse(table->cache, values[0]);
 
     if (page) {
         cursor->scope->parent = creel__scope_ref(page->memory);
-        cursor->nodes = table->find(page->root, (const char *)sqlite3_value_text(values[1]));
+        cursor->type = creel__arena_strdup(&cursor->scope->arena, type);
+        cursor->matches = creel_query(
+            creel__sql_page_match(page, url),
+            creel_format("%s%s", table->prefix, (const char *)sqlite3_value_text(values[1])));
+        creel_match_value(NULL, type); /* an unknown type is an error, with or without rows */
     }
     creel__scope_enter(outer);
     return cursor->scope->failure ? fail(base->pVtab, cursor->scope->failure) : SQLITE_OK;
@@ -138,7 +150,7 @@ static int has_ended(sqlite3_vtab_cursor *base)
 {
     const matches_cursor *cursor = (const matches_cursor *)base;
 
-    return !cursor->nodes || !cursor->nodes[cursor->at];
+    return !cursor->matches || !cursor->matches[cursor->at];
 }
 
 static const char *attributes_of(const xmlNode *element)
@@ -154,9 +166,9 @@ static const char *text_of(const creel_node *node, int column)
 {
     const xmlNode *element = creel__xml_node(node);
 
+    if (!node)
+        return NULL;
     switch (column) {
-    case TEXT:
-        return creel_node_text(node);
     case HTML:
         return creel_node_html(node);
     case TAG:
@@ -175,8 +187,11 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 
     if (column == POSITION)
         sqlite3_result_int64(context, (sqlite3_int64)cursor->at + 1);
+    else if (column == VALUE)
+        creel__sql_give_value(context,
+                              creel_match_value(cursor->matches[cursor->at], cursor->type));
     else
-        sqlite3_result_text(context, text_of(cursor->nodes[cursor->at], column), -1,
+        sqlite3_result_text(context, text_of(cursor->matches[cursor->at]->node, column), -1,
                             SQLITE_TRANSIENT);
     creel__scope_enter(outer);
     creel__scope_unref(scope);
@@ -191,7 +206,7 @@ static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 
 int creel__sql_each_add(sqlite3 *connection, creel__page_cache *cache)
 {
-    static const char *const names[] = {"css_each", "xpath_each"};
+    static const char *const names[] = {"css_each", "xpath_each", "extract_each"};
     static const sqlite3_module module = {
         .xConnect = connect_table,
         .xBestIndex = plan,

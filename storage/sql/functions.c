@@ -13,7 +13,7 @@
 typedef struct call {
     sqlite3_context *context;
     creel__page_cache *cache;
-    sqlite3_value **values; /* none is NULL */
+    sqlite3_value **values; /* neither of the first two is NULL */
     int count;
 } call;
 
@@ -62,6 +62,22 @@ static void css(const call *self)
 static void xpath(const call *self)
 {
     give(self, creel_xpath_text(root_of(self), text_at(self, 1)));
+}
+
+static const char *optional_text_at(const call *self, int index)
+{
+    return index < self->count ? (const char *)sqlite3_value_text(self->values[index]) : NULL;
+}
+
+/* extract(page, query [, type [, url]]) */
+static void extract(const call *self)
+{
+    const creel_match *whole = creel__sql_page_match(
+        creel__sql_page_parse(self->cache, self->values[0]), optional_text_at(self, 3));
+
+    creel__sql_give_value(
+        self->context,
+        creel_match_value(creel_query_first(whole, text_at(self, 1)), optional_text_at(self, 2)));
 }
 
 static void readable_text(const call *self)
@@ -154,7 +170,7 @@ static void dispatch(sqlite3_context *context, int count, sqlite3_value **values
 {
     const binding *bound = sqlite3_user_data(context);
 
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && i < 2; i++)
         if (sqlite3_value_type(values[i]) == SQLITE_NULL)
             return;
 
@@ -178,6 +194,9 @@ int creel__sql_functions_add(sqlite3 *connection)
     static const function functions[] = {
         {"css", 2, css},
         {"xpath", 2, xpath},
+        {"extract", 2, extract},
+        {"extract", 3, extract},
+        {"extract", 4, extract},
         {"readable_text", 1, readable_text},
         {"readable_text", 2, readable_text},
         {"body_text", 1, body_text},

@@ -1,5 +1,5 @@
 /* functions.h: SQL functions over stored pages and URLs. This folder is also built as the loadable
- * extension, so it uses only base, text, html and body.c. */
+ * extension, so it uses only body.c and the layers up to extract. */
 #ifndef CREEL_STORAGE_SQL_FUNCTIONS_H
 #define CREEL_STORAGE_SQL_FUNCTIONS_H
 

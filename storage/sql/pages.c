@@ -120,6 +120,7 @@ static void load(creel__parsed_page *page, creel__span source, bool is_blob)
 
     creel__span text = decode(arena, page->source, is_blob);
 
+    page->text = text;
     page->root = text.data ? parse(arena, text) : NULL;
     page->parsed_bytes = arena->bytes;
 }
@@ -142,6 +143,52 @@ const creel__parsed_page *creel__sql_page_parse(creel__page_cache *cache, sqlite
     memmove(cache->pages + 1, cache->pages, at * sizeof latest);
     cache->pages[0] = latest;
     return latest.root ? cache->pages : NULL;
+}
+
+static const creel_value *json_of(const void *text)
+{
+    return creel__json_parse(creel__scope_arena(), *(const creel__span *)text, NULL, NULL);
+}
+
+const creel_match *creel__sql_page_match(const creel__parsed_page *parsed, const char *url)
+{
+    static const creel__page_methods methods = {.json = json_of};
+
+    if (!parsed)
+        return NULL;
+
+    creel__arena *arena = creel__scope_arena();
+    creel__page *page = creel__arena_alloc(arena, sizeof *page);
+    creel_match *whole = creel__arena_alloc(arena, sizeof *whole);
+
+    *page = (creel__page){.methods = &methods,
+                          .source = creel__arena_copy(arena, &parsed->text, sizeof parsed->text),
+                          .url = creel__arena_strdup(arena, url),
+                          .tree = parsed->root,
+                          .has_tree = true};
+    *whole = (creel_match){.page = page};
+    return whole;
+}
+
+void creel__sql_give_value(sqlite3_context *context, const creel_value *value)
+{
+    switch (creel_value_type(value)) {
+    case CREEL_NULL:
+        break;
+    case CREEL_BOOL:
+    case CREEL_INT:
+        sqlite3_result_int64(context, value->integer);
+        break;
+    case CREEL_REAL:
+        sqlite3_result_double(context, value->real);
+        break;
+    case CREEL_TEXT:
+        sqlite3_result_text64(context, value->bytes.data, value->bytes.len, SQLITE_TRANSIENT,
+                              SQLITE_UTF8);
+        break;
+    default:
+        sqlite3_result_text(context, creel_value_json(value), -1, SQLITE_TRANSIENT);
+    }
 }
 
 void creel__page_cache_unref(void *cache)

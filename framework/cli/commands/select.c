@@ -3,11 +3,15 @@
 #include "cli/terminal/inspect.h"
 #include "cli/trial.h"
 
+#include <creel/query.h>
+
 static creel__inquiry inquiry_of(const creel__args *args, const char *query)
 {
+    if (creel__flag(args, "xpath"))
+        query = creel_format("xpath:%s", query);
     return (creel__inquiry){.query = query,
-                            .xpath = creel__flag(args, "xpath") || creel__looks_like_xpath(query),
-                            .markup = creel__flag(args, "html"),
+                            .type = creel__flag(args, "html") ? "html"
+                                                              : creel__option_value(args, "as"),
                             .attr = creel__option_value(args, "attr")};
 }
 
@@ -42,9 +46,12 @@ static int run(creel__args *args)
 {
     if (creel__flag(args, "html") && creel__option_value(args, "attr"))
         return creel__usage_error(args, "give either --html or --attr");
+    if (creel__option_value(args, "as") &&
+        (creel__flag(args, "html") || creel__option_value(args, "attr")))
+        return creel__usage_error(args, "--as goes with neither --html nor --attr");
     CREEL_EACH(query, args->operands + 1) {
         creel__inquiry inquiry = inquiry_of(args, query);
-        const char *error = creel__inquiry_check(&args->arena, &inquiry);
+        const char *error = creel_query_check(inquiry.query, inquiry.type, NULL);
 
         if (error)
             return creel__usage_error(args, "%s", error);
@@ -66,6 +73,7 @@ static int run(creel__args *args)
 static const creel__option options[] = {
     {"attr", .value = "NAME", .help = "Print this attribute of each match"},
     {"html", .help = "Print each match's outer markup"},
+    {"as", .value = "TYPE", .help = "Read each match as a field type, such as number or url"},
     {"first", .help = "Print only each query's first match"},
     {"json", .help = "Print one object, with each query's matches under its text"},
     {"xpath", .help = "Read every query as XPath"},
@@ -75,9 +83,10 @@ static const creel__option options[] = {
 const creel__command creel__select_command = {
     .name = "select",
     .operands = "URL|FILE|- QUERY...",
-    .summary = "Print what CSS or XPath queries match on a page",
+    .summary = "Print what queries match on a page",
     .description = "Prints the text of each match. A query is XPath if it begins with /, ./, @, a "
-                   "bracket or a function, and otherwise CSS. A URL is fetched as a crawl would "
+                   "bracket or a function. It may have a prefix such as json: or page:, and is "
+                   "otherwise CSS. A URL is fetched as a crawl would "
                    "fetch it. The exit status is 1 if any query matches nothing.",
     .examples = "creel select https://example.com h1\n"
                 "creel select page.html a.product --attr href\n"

@@ -63,17 +63,17 @@ static void inquire(shell *self, creel__inquiry inquiry)
 
 static void show_css(shell *self, const char *query)
 {
-    inquire(self, (creel__inquiry){.query = query});
+    inquire(self, (creel__inquiry){.query = creel_format("css:%s", query)});
 }
 
 static void show_xpath(shell *self, const char *query)
 {
-    inquire(self, (creel__inquiry){.query = query, .xpath = true});
+    inquire(self, (creel__inquiry){.query = creel_format("xpath:%s", query)});
 }
 
 static void show_outer(shell *self, const char *query)
 {
-    inquire(self, (creel__inquiry){query, creel__looks_like_xpath(query), .markup = true});
+    inquire(self, (creel__inquiry){.query = query, .type = "html"});
 }
 
 static void show_links(shell *self, const char *pattern)
@@ -191,7 +191,7 @@ static void obey(shell *self, const char *line)
             commands[i].run(self, operand);
         return;
     }
-    inquire(self, (creel__inquiry){.query = line, .xpath = creel__looks_like_xpath(line)});
+    inquire(self, (creel__inquiry){.query = line});
 }
 
 static void run_prompt(shell *self)

@@ -107,7 +107,8 @@ const creel__command creel__sql_command = {
     .summary = "Query a crawl, even while it runs",
     .description = "The query can come from standard input. With none, the tables and their "
                    "columns are listed. The file is never changed.\n"
-                   "Beside SQLite's functions there are css, xpath, css_each, xpath_each, "
+                   "Beside SQLite's functions there are extract, extract_each, css, xpath, "
+                   "css_each, xpath_each, "
                    "readable_text, body_text, body_bytes, url_part, url_param, url_join, "
                    "regexp_extract and REGEXP.",
     .examples = "creel sql site.db\n"

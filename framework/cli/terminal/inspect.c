@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/scope.h"
-#include "html/query.h"
+#include "extract/query.h"
 
 #include <creel/creel.h>
 
@@ -10,30 +10,32 @@
 #include <stdlib.h>
 #include <unicode/utf8.h>
 
-bool creel__looks_like_xpath(const char *query)
+/* What a person is shown of a match, or NULL. */
+static const char *shown(const creel__inquiry *inquiry, const creel_match *match)
 {
-    query += strspn(query, " \t\n");
-    return *query == '/' || *query == '@' || strncmp(query, "./", 2) == 0 ||
-           query[strspn(query, "abcdefghijklmnopqrstuvwxyz-")] == '(';
-}
+    if (inquiry->attr)
+        return creel_node_attr(creel_match_node(match), inquiry->attr);
 
-const char *creel__inquiry_check(creel__arena *arena, const creel__inquiry *inquiry)
-{
-    return (inquiry->xpath ? creel__xpath_check : creel__css_check)(arena, inquiry->query);
+    const creel_value *value = creel_match_value(match, inquiry->type);
+
+    if (!value)
+        return NULL;
+    return creel_value_text(value) ? creel_value_text(value) : creel_value_json(value);
 }
 
 const creel_value *creel__inquire(creel__arena *arena, const creel__inquiry *inquiry,
                                   const creel_response *page)
 {
     creel__scope *scope = creel__scope_new(NULL), *previous = creel__scope_enter(scope);
-    bool is_xml = !creel_response_is_html(page) && strstr(creel_response_type(page), "xml");
-    const creel_node *root = is_xml ? creel_xml(page) : creel_html(page);
+    const creel_match *whole = creel_response_match(page);
     creel_value *found = creel__container_new(arena, CREEL_LIST);
 
-    CREEL_EACH(node, (inquiry->xpath ? creel_xpath : creel_css)(root, inquiry->query)) {
-        const char *text = inquiry->attr     ? creel_node_attr(node, inquiry->attr)
-                           : inquiry->markup ? creel_node_html(node)
-                                             : creel_node_text(node);
+    /* Whoever asks about one page has chosen it, so it is read as markup whatever its type. */
+    if (!creel__page_tree(whole->page))
+        whole->page->tree = creel_html(page);
+    CREEL_EACH(match, creel_query(whole, inquiry->query)) {
+        const char *text = shown(inquiry, match);
+
         if (text)
             creel_value_set_text(found, NULL, text);
     }

@@ -6,15 +6,10 @@
 
 typedef struct creel__inquiry {
     const char *query;
-    bool xpath;
-    bool markup;      /* each match's outer markup, in place of its text */
+    const char *type; /* the field type that each match is read as, or NULL */
     const char *attr; /* or this attribute; a match without it is left out */
 } creel__inquiry;
 
-/* Whether it begins as only XPath can: with a path, an attribute, a bracket or a function. */
-bool creel__looks_like_xpath(const char *query);
-/* NULL, or what is wrong with the query. */
-const char *creel__inquiry_check(creel__arena *arena, const creel__inquiry *inquiry);
 /* The matches in the page, read as XML if its type says so, as a list of text in the arena.
  * NULL, having said why, if the query failed. */
 const creel_value *creel__inquire(creel__arena *arena, const creel__inquiry *inquiry,

@@ -12,6 +12,7 @@
 #include <creel/item.h>
 #include <creel/links.h>
 #include <creel/plugin.h>
+#include <creel/query.h>
 #include <creel/request.h>
 #include <creel/response.h>
 #include <creel/select.h>
