@@ -4,14 +4,15 @@
  * still worth having. */
 #include "pipelines/fields.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 static const creel__setting_spec settings[] = {
     {"convert", CREEL_SETTING_LIST, NULL,
-     "FIELD=TYPE entries; a type is number, int, real, bool, text, json, url or time",
+     "FIELD=TYPE entries; a type is number, int, real, bool, text, json, url, time, "
+     "currency, spaced_text or table",
      .scope = CREEL__PER_CRAWL},
     {0},
 };
@@ -106,56 +107,52 @@ static bool to_url(const conversion *to, const creel_value *value, const char *t
     return url != NULL;
 }
 
-/* What may follow a date: nothing, or a time of day with an optional fraction and zone. */
-static bool read_clock(const char *text, struct tm *parts)
+/* Moves what one of the creel_item_parse functions has put in the field. It has warned already. */
+static bool keep_parsed(const conversion *to)
 {
-    if (!*text)
-        return true;
-    if (!(text = strptime(text + (*text == 'T'), " %H:%M", parts)))
-        return false;
-    if (*text == ':' && !(text = strptime(text, ":%S", parts)))
-        return false;
-    if (*text == '.')
-        text += 1 + strspn(text + 1, "0123456789");
-    text += strspn(text, " ");
-    if (strncmp(text, "GMT", 3) == 0 || strncmp(text, "UTC", 3) == 0)
-        text += 3;
-    return !*text || ((text = strptime(text, "%z", parts)) && !*text);
-}
-
-/* Only forms with one reading: 03/04/2020 is two different days. */
-static bool read_time(const char *text, time_t *moment)
-{
-    static const char *const dates[] = {"%Y-%m-%d", "%a, %d %b %Y", "%d %b %Y", "%b %d, %Y", NULL};
-
-    for (size_t i = 0; dates[i]; i++) {
-        struct tm parts = {0};
-        const char *rest = strptime(text, dates[i], &parts);
-
-        if (!rest || parts.tm_year + 1900 < 1000 || !read_clock(rest, &parts))
-            continue;
-
-        int day = parts.tm_mday;
-        long offset = parts.tm_gmtoff;
-
-        *moment = timegm(&parts) - offset;
-        return parts.tm_mday == day; /* February 30 has become a day in March */
-    }
-    return false;
+    creel_value_set_value(to->into, to->key, creel_item_value(to->item, to->field));
+    return true;
 }
 
 static bool to_time(const conversion *to, const creel_value *value, const char *text)
 {
-    time_t moment = (time_t)creel_value_int(value, INT64_MAX);
-    bool is_number = creel_value_type(value) == CREEL_INT || creel_value_type(value) == CREEL_REAL;
-    char iso[sizeof "2000-01-01T00:00:00Z"];
-    struct tm parts;
+    creel_type type = creel_value_type(value);
+    int64_t number = creel_value_int(value, INT64_MAX);
 
-    if ((!is_number && !read_time(text, &moment)) || !gmtime_r(&moment, &parts) ||
-        strftime(iso, sizeof iso, "%FT%TZ", &parts) != sizeof iso - 1)
-        return false;
-    creel_value_set_text(to->into, to->key, iso);
+    /* A number is a Unix time however few its digits, which text is only with an "@". */
+    if (type == CREEL_INT || type == CREEL_REAL)
+        text = creel_format("@%" PRId64, number);
+    creel_item_parse_time(to->item, to->field, text);
+    return keep_parsed(to);
+}
+
+static bool to_currency(const conversion *to, const creel_value *value, const char *text)
+{
+    creel_item_parse_currency(to->item, to->field, text);
+    return keep_parsed(to);
+}
+
+/* Outside a table, HTML ignores the tags of rows and cells. */
+static const creel_node *markup_in(const char *text)
+{
+    bool is_part_of_table = creel_regex_test(text, "(?i)^<t(?:[dhr]|body|head|foot)\\b");
+
+    return creel_html_parse(is_part_of_table ? creel_format("<table>%s", text) : text);
+}
+
+static bool to_spaced_text(const conversion *to, const creel_value *value, const char *text)
+{
+    creel_value_set_text(to->into, to->key, creel_node_spaced_text(markup_in(text)));
     return true;
+}
+
+static bool to_table(const conversion *to, const creel_value *value, const char *text)
+{
+    const creel_value *rows = creel_node_table(creel_html_parse(text));
+
+    if (rows)
+        creel_value_set_value(to->into, to->key, rows);
+    return rows != NULL;
 }
 
 static const struct type {
@@ -170,6 +167,9 @@ static const struct type {
     {"json", "JSON", to_json},
     {"url", "an http or https link", to_url},
     {"time", "a time", to_time},
+    {"currency", "a currency", to_currency},
+    {"spaced_text", "HTML", to_spaced_text},
+    {"table", "an HTML table", to_table},
     {0},
 };
 
@@ -228,8 +228,8 @@ static creel_deferred *convert(creel_stage *self, creel_item *item)
 static const char *check_type(const char *rest)
 {
     return find_type(rest) ? NULL
-                           : "names none of the types number, int, real, bool, text, json, url "
-                             "and time";
+                           : "names none of the types number, int, real, bool, text, json, url, "
+                             "time, currency, spaced_text and table";
 }
 
 static const creel__field_syntax syntax = {

@@ -11,8 +11,7 @@ creel_item *creel__item_new(creel__arena *arena, const char *type)
     creel_item *item = creel__arena_alloc(arena, sizeof *item);
 
     *item = (creel_item){.type = creel__arena_strdup(arena, type),
-                         .fields = {.type = CREEL_MAP, .arena = arena},
-                         .decimal_mark = '.'};
+                         .fields = {.type = CREEL_MAP, .arena = arena}};
     return item;
 }
 

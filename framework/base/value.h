@@ -27,10 +27,14 @@ typedef struct creel__fingerprint {
     uint64_t low, high;
 } creel__fingerprint;
 
+struct creel__conventions;
+
 struct creel_item {
     const char *type;
     creel_value fields;
-    char decimal_mark;
+    char decimal_mark; /* 0 for auto */
+    /* Finds how the item's page writes numbers and dates; may be NULL. */
+    void (*complete_conventions)(struct creel__conventions *how);
     bool auxiliary;
     /* Keys that no other item of the pass may share; checked when the outcome is submitted. */
     creel__fingerprint *claims;

@@ -4,6 +4,7 @@
 #include "text/date.h"
 
 #include <creel/select.h>
+#include <creel/text.h>
 
 enum {
     MAX_PREAMBLE_BYTES = 1024 /* a server's stray warning may come before the XML */
@@ -107,18 +108,15 @@ static const char *first_content(const creel_feed *feed, const xmlNode *record,
     return content;
 }
 
-/* RSS writes dates as mail does. The others are ISO 8601 already. */
-static const char *iso_date(const creel_feed *feed, const char *date)
+/* A date that is ISO 8601 already, or that cannot be read, stays as it is. */
+static const char *iso_date(const creel_feed *feed, const char *text)
 {
-    time_t seconds;
-    struct tm parts;
-    char text[32];
+    creel__date date;
 
-    if (!date || strspn(date, "0123456789") >= 4 || !creel__mail_date(date, &seconds) ||
-        seconds < 0 || !gmtime_r(&seconds, &parts))
-        return date;
-    return creel__arena_copy(feed->arena, text,
-                             strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts));
+    if (!text || creel_regex_test(text, "^\\d{4}-\\d\\d-\\d\\d(?:T\\S+| [\\d:]+)?$") ||
+        creel__date_parse(creel__span_of(text), NULL, &date))
+        return text;
+    return creel__arena_strdup(feed->arena, date.iso);
 }
 
 static creel__url with_base(const creel_feed *feed, creel__url outer, const char *base)

@@ -1,7 +1,7 @@
 /* field_types.c: how a match becomes the value of a field. */
 #include "extract/query.h"
 
-#include "text/number.h"
+#include "extract/values.h"
 
 #include <creel/select.h>
 
@@ -18,16 +18,54 @@ static const creel_value *read_plain(const creel_match *match, const char **prob
     return match->value ? match->value : creel__text_value(creel__match_text(match));
 }
 
+static const creel_value *read_text(const creel_match *match, const char **problem)
+{
+    return match->value ? match->value
+                        : creel__text_value(creel_node_spaced_text(creel_match_node(match)));
+}
+
 static const creel_value *read_number(const creel_match *match, const char **problem)
 {
-    const char *mark = creel_value_text(creel__page_setting(match->page, "decimal_mark"));
-    const char *text = creel__match_text(match);
+    creel__conventions how = creel__page_conventions(match->page);
     creel_value number;
 
-    if (!text)
-        return NULL;
-    *problem = creel__number_parse(creel__span_of(text), mark && *mark == ',' ? ',' : '.', &number);
+    *problem = match->value ? creel__number_parse(match->value->bytes, &how, &number)
+                            : creel__node_number(creel_match_node(match), &how, &number);
     return *problem ? NULL : creel__value_new(creel__scope_arena(), number);
+}
+
+static const creel_value *read_currency(const creel_match *match, const char **problem)
+{
+    creel__conventions how = creel__page_conventions(match->page);
+    char code[4];
+
+    *problem = match->value ? creel__currency_parse(creel__span_of(creel_value_text(match->value)),
+                                                    &how, code)
+                            : creel__node_currency(creel_match_node(match), &how, code);
+    return *problem ? NULL : creel__text_value(creel_format("%s", code));
+}
+
+static const creel_value *read_time(const creel_match *match, const char **problem)
+{
+    creel__conventions how = creel__page_conventions(match->page);
+    creel_type type = creel_value_type(match->value);
+    creel__date date;
+
+    if (!match->value)
+        *problem = creel__node_date(creel_match_node(match), &how, &date);
+    else if (type == CREEL_INT || type == CREEL_REAL)
+        *problem = creel__date_from_number(creel_value_int(match->value, INT64_MIN), &date);
+    else
+        *problem = creel__date_parse(creel__span_of(creel_value_text(match->value)), &how, &date);
+    return *problem ? NULL : creel__text_value(creel_format("%s", date.iso));
+}
+
+static const creel_value *read_table(const creel_match *match, const char **problem)
+{
+    const creel_value *rows = creel_node_table(creel__match_markup(match));
+
+    *problem = rows ? NULL : "holds no table";
+    return rows;
 }
 
 static const creel_value *read_int(const creel_match *match, const char **problem)
@@ -86,9 +124,12 @@ static const creel_value *read_json(const creel_match *match, const char **probl
 static const creel__field_type untyped = {.read = read_plain};
 
 static const creel__field_type types[] = {
-    {.name = "text", .read = read_plain},
+    {.name = "text", .read = read_text},
     {.name = "number", .read = read_number},
     {.name = "int", .read = read_int, .reads_any_value = true},
+    {.name = "currency", .read = read_currency, .reads_any_value = true},
+    {.name = "time", .read = read_time, .reads_any_value = true},
+    {.name = "table", .read = read_table},
     {.name = "url", .read = read_url},
     {.name = "html", .read = read_html},
     {.name = "readable", .read = read_readable},
@@ -136,6 +177,14 @@ static const creel_value *read_as(const creel_match *match, const char *name,
         creel__scope_fail(CREEL_MISUSE, "%s", creel__field_type_check(creel__scope_arena(), name));
     if (!type || !match)
         return NULL;
+
+    creel_match cell = {.page = match->page, .node = match->node};
+    if (match->is_cell && type != &untyped) {
+        if (type->read == read_url &&
+            !(cell.node = creel_css_first(cell.node, "a[href], img[src]")))
+            return NULL;
+        match = &cell;
+    }
     if (match->value && match->value->type != CREEL_TEXT && !type->reads_any_value)
         return match->value;
 

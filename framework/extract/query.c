@@ -1,6 +1,7 @@
 /* query.c: tells a query's language from how it begins, and runs it. */
 #include "extract/query.h"
 
+#include "extract/table.h"
 #include "html/query.h"
 
 #include <creel/select.h>
@@ -105,6 +106,8 @@ enum {
 static const creel__query_prefix prefixes[] = {
     [CSS] = {"css:", creel__css_check, find_css, .needs_markup = true},
     [XPATH] = {"xpath:", creel__xpath_check, find_xpath, .needs_markup = true},
+    {"table:", creel__table_query_check, creel__table_query_find, .needs_markup = true},
+    {"column:", creel__column_query_check, creel__column_query_find, .needs_markup = true},
     {"json:", check_pointer, find_json, .gives_only_values = true},
     {"page:", creel__page_fact_check, creel__page_fact_find, .gives_only_values = true},
     {"carried:", check_carried, find_carried, .gives_only_values = true},

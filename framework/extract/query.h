@@ -16,7 +16,8 @@ struct creel_match {
     creel__page *page;
     const creel_node *node;
     const creel_value *value;
-    bool is_row; /* the value is a map, whose members are the columns when no field is named */
+    bool is_row;  /* the value is a map, whose members are the columns when no field is named */
+    bool is_cell; /* of a table: every type reads the node, and `url` the link in it */
 };
 
 typedef struct creel__search {

@@ -1,5 +1,5 @@
 /* readable.c: the text that a reader sees, laid out by the elements' default styles alone. */
-#include "html/node.h"
+#include "extract/display.h"
 
 #include <creel/select.h>
 
@@ -114,6 +114,16 @@ static role role_of(const layout *page, const xmlNode *node)
     const styled_name *style =
         bsearch(node->name, styles, CREEL__COUNT(styles), sizeof *styles, compare_names);
     return style ? style->role : INLINE;
+}
+
+bool creel__is_unseen(const xmlNode *node)
+{
+    return role_of(&(layout){.is_html = true}, node) == UNSEEN;
+}
+
+bool creel__is_block(const xmlNode *node)
+{
+    return role_of(&(layout){.is_html = true}, node) >= BLOCK;
 }
 
 static void widen_gap(layout *page, gap wanted)

@@ -13,13 +13,13 @@
 
 enum {
     MAX_CHARACTERS = 1000,
-    MAX_QUOTED_BYTES = 80,
     MAX_UNIT_CHARACTERS = 4,
     EXACT_DIGITS = 15, /* any this many fit a double */
     /* In a shape, these stand for a kind of character. */
     CURRENCY = '$',
     FOREIGN_LETTER = 'x',
     NUMERAL = '\1', /* worth something, but no digit: "½", "²", "万" */
+    SURE_MARK = '\2',
     OTHER = '?'
 };
 
@@ -47,8 +47,12 @@ static char shape_of(UChar32 c)
         return (char)('0' + u_charDigitValue(c));
     if (u_hasBinaryProperty(c, UCHAR_DASH))
         return '-';
-    if (c == u'’')
+    if (c == u'’' || c == u'‘' || c == u'´' || c == u'ʼ' || c == 0x66c) /* Arabic thousands */
         return '\'';
+    if (c == 0x66b)
+        return SURE_MARK;
+    if (c == 0x60c) /* the Arabic comma */
+        return ',';
     if (u_charType(c) == U_CURRENCY_SYMBOL)
         return CURRENCY;
     if (u_charType(c) == U_OTHER_NUMBER || u_getNumericValue(c) >= 100 || c == u'천' ||
@@ -57,10 +61,19 @@ static char shape_of(UChar32 c)
     return u_isalpha(c) ? FOREIGN_LETTER : OTHER;
 }
 
+/* The digit that `c` raises, or 0. */
+static char raised_digit(UChar32 c)
+{
+    bool is_raised = c == u'¹' || c == u'²' || c == u'³' || c == u'⁰' || (c >= u'⁴' && c <= u'⁹');
+
+    return is_raised ? (char)('0' + (int)u_getNumericValue(c)) : '\0';
+}
+
 /* Runs of white space become one space, and invisible formatting goes. False if it is too long. */
 static bool reduce(creel__span text, char shape[MAX_CHARACTERS + 1])
 {
     size_t len = 0;
+    char raised = 0;
 
     for (size_t at = 0; at < text.len;) {
         UChar32 c;
@@ -71,8 +84,16 @@ static bool reduce(creel__span text, char shape[MAX_CHARACTERS + 1])
         if ((kind == ' ' && (len == 0 || shape[len - 1] == ' ')) ||
             (kind == OTHER && c > 0x7f && u_charType(c) == U_FORMAT_CHAR))
             continue;
-        if (len == MAX_CHARACTERS)
+        if (len >= MAX_CHARACTERS)
             return false;
+        /* The cents of "€19⁹⁹". */
+        if (raised && raised_digit(c) && len > 1 && len + 1 < MAX_CHARACTERS &&
+            creel__ascii_digit(shape[len - 2]) && memchr(shape, CURRENCY, len)) {
+            shape[len - 1] = SURE_MARK;
+            shape[len++] = raised;
+            kind = raised_digit(c);
+        }
+        raised = kind == NUMERAL ? raised_digit(c) : '\0';
         shape[len++] = kind;
     }
     shape[len - (len && shape[len - 1] == ' ')] = '\0';
@@ -90,7 +111,7 @@ static size_t take_digits(const char **at, reading *number)
 
 static bool is_mark(char c)
 {
-    return c == '.' || c == ',';
+    return c == '.' || c == ',' || c == SURE_MARK;
 }
 
 /* Groups have three digits; or, as in India, two in each but the last. */
@@ -162,8 +183,6 @@ static const char *check_surroundings(creel__span text, const char *shape, const
     const char *currency = strchr(shape, CURRENCY);
     char next = suffix[*suffix == ' '];
 
-    if (is_mark(suffix[0]) && creel__ascii_digit(suffix[1]))
-        return contradiction;
     if (strpbrk(suffix, DIGITS))
         return "holds more than one number";
     if (is_denominator(shape, number))
@@ -206,34 +225,108 @@ static const char *convert(reading *number, bool negative, creel_value *value)
     return isfinite(real) ? NULL : "is too large";
 }
 
-const char *creel__number_parse(creel__span text, char decimal_mark, creel_value *number)
+/* A page may give a price twice, once for the eye and once for a screen reader. */
+static void drop_repetition(char *shape)
 {
+    size_t len = strlen(shape), half = len / 2;
+
+    if (*shape != CURRENCY && (!len || shape[len - 1] != CURRENCY))
+        return;
+    if ((len % 2 == 0 || shape[half] == ' ') && memcmp(shape, shape + len - half, half) == 0)
+        shape[half] = '\0';
+}
+
+/* In "19€99" the sign stands for the mark, and in "$19. 99" a space has strayed in. */
+static void join_cents(char *shape, char *start)
+{
+    char *gap = start + strspn(start, DIGITS ".,");
+    bool has_mark = is_mark(gap[-1]);
+
+    if (!*gap || strspn(gap + 1, DIGITS) != 2 || strpbrk(gap + 3, DIGITS "%"))
+        return;
+    if (*gap == ' ' && has_mark && strchr(shape, CURRENCY)) {
+        memmove(gap, gap + 1, strlen(gap));
+    } else if (*gap == CURRENCY && !has_mark && strchr(shape, CURRENCY) == gap &&
+               !strchr(gap + 1, CURRENCY)) {
+        *gap = SURE_MARK;
+    }
+}
+
+/* The mark that the number at `start` shows by its form, or else by its context; or 0. */
+static char find_decimal_mark(creel__span text, const char *start, const creel__conventions *how)
+{
+    const char *last = NULL;
+    size_t mark_count = 0;
+    bool has_other_groups = false;
+
+    for (const char *at = start;
+         creel__ascii_digit(*at) ||
+         ((is_mark(*at) || *at == ' ' || *at == '\'') && creel__ascii_digit(at[1]));
+         at++) {
+        if (*at == SURE_MARK)
+            return SURE_MARK;
+        if (is_mark(*at)) {
+            mark_count = last && *last == *at ? mark_count + 1 : 1;
+            has_other_groups |= last && *last != *at;
+            last = at;
+        } else if (!creel__ascii_digit(*at)) {
+            has_other_groups = true;
+        }
+    }
+    if (how && how->decimal_mark)
+        return how->decimal_mark;
+    if (!last)
+        return '.';
+
+    char other = *last == '.' ? ',' : '.';
+    if (mark_count > 1)
+        return other;
+    if (has_other_groups || last == start || last - start > 3 || *start == '0' ||
+        strspn(last + 1, DIGITS) != 3)
+        return *last;
+    /* A dash stands for no cents, as in "1.299,-". */
+    if (last[4] == other && last[5] == '-')
+        return other;
+    return creel__decimal_mark_for(text, *last, how);
+}
+
+const char *creel__number_parse(creel__span text, const creel__conventions *how,
+                                creel_value *number)
+{
+    const char *misfit = how && how->decimal_mark ? contradiction : "has marks that fit no number";
     char shape[MAX_CHARACTERS + 1];
     reading digits;
     bool negative;
 
     if (!reduce(text, shape))
         return "is longer than 1000 characters";
+    drop_repetition(shape);
 
-    const char *start = strpbrk(shape, DIGITS), *problem;
+    char *start = strpbrk(shape, DIGITS);
     if (!start)
         return "holds no number";
+    join_cents(shape, start);
     /* The mark in ".5" belongs to the number; those in "Rs.5", "S/.5" and "...5" do not. */
     if (start > shape && is_mark(start[-1]) &&
-        (start - 1 == shape || !(is_letter(start[-2]) || strchr(".,/", start[-2])))) {
-        if (*--start != decimal_mark)
-            return contradiction;
-    }
+        (start - 1 == shape || !(is_letter(start[-2]) || strchr(".,/", start[-2]))))
+        start--;
 
-    const char *at = start;
+    char decimal_mark = find_decimal_mark(text, start, how);
+    if (!decimal_mark)
+        return "may have a fraction or thousands; set decimal_mark to . or ,";
+    if (is_mark(*start) && *start != decimal_mark)
+        return misfit;
+
+    const char *at = start, *problem;
     digits.count = digits.decimals = 0;
     if (!take_whole_part(&at, decimal_mark, &digits))
-        return strcspn(start, ".,") < (size_t)(at - start) ? contradiction
-                                                           : "holds more than one number";
+        return strcspn(start, ".,") < (size_t)(at - start) ? misfit : "holds more than one number";
     if (*at == decimal_mark && creel__ascii_digit(at[1])) {
         at++;
         digits.decimals = take_digits(&at, &digits);
     }
+    if (is_mark(at[0]) && creel__ascii_digit(at[1]))
+        return misfit;
     if ((problem = check_surroundings(text, shape, start, at)) ||
         (problem = read_sign(shape, start, &negative)))
         return problem;
@@ -242,22 +335,9 @@ const char *creel__number_parse(creel__span text, char decimal_mark, creel_value
 
 void creel_item_parse_number(creel_item *item, const char *field, const char *text)
 {
-    creel_value number;
+    creel__conventions how = creel__item_conventions(item);
+    creel_value number = {.type = CREEL_NULL};
 
-    if (!item || !field || !text) {
-        creel_item_set_text(item, field, NULL);
-        return;
-    }
-
-    char mark = item->decimal_mark == ',' ? ',' : '.';
-    const char *problem = creel__number_parse(creel__span_of(text), mark, &number);
-    if (problem) {
-        size_t shown = strnlen(text, MAX_QUOTED_BYTES);
-
-        while (shown && U8_IS_TRAIL(text[shown]))
-            shown--;
-        creel_warn("%s.%s: \"%.*s%s\" %s", item->type, field, (int)shown, text,
-                   text[shown] ? "..." : "", problem);
-    }
-    creel_item_set_value(item, field, problem ? NULL : &number);
+    creel__item_set_parsed(item, field, &number, text,
+                           text ? creel__number_parse(creel__span_of(text), &how, &number) : NULL);
 }

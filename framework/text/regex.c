@@ -213,3 +213,38 @@ const char **creel_regex_all(const char *text, const char *pattern)
     all[count] = NULL;
     return all;
 }
+
+const char *creel_regex_replace(const char *text, const char *pattern, const char *replacement)
+{
+    static const uint32_t options =
+        PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_UNSET_EMPTY | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
+    creel__arena *arena = creel__scope_arena();
+    const char *error = NULL;
+    const pcre2_code *code = pattern ? compiled(arena, pattern, &error) : NULL;
+
+    if (error)
+        creel__scope_fail(CREEL_FAILED, "%s", error);
+    if (!code || !text)
+        return NULL;
+
+    PCRE2_SIZE size = strlen(text) + 1; /* on too little room, PCRE2 says how much it needs */
+    char *result;
+    int status;
+
+    do {
+        PCRE2_SIZE room = size;
+
+        result = creel__arena_alloc(arena, size);
+        status = pcre2_substitute(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, options, NULL,
+                                  current_matcher()->limits,
+                                  (PCRE2_SPTR)(replacement ? replacement : ""),
+                                  PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)result, &size);
+        if (size <= room || size == PCRE2_UNSET)
+            break;
+    } while (status == PCRE2_ERROR_NOMEMORY);
+    if (status >= 0)
+        return result;
+    creel__scope_fail(CREEL_FAILED, "cannot replace \"%s\" by \"%s\": %s", pattern,
+                      replacement ? replacement : "", describe(arena, status));
+    return NULL;
+}

@@ -3,6 +3,7 @@
 #include "storage/sql/pages.h"
 
 #include "base/nearest.h"
+#include "extract/values.h"
 #include "text/regex.h"
 
 #include <creel/select.h>
@@ -87,6 +88,77 @@ static void readable_text(const call *self)
     if (self->count > 1)
         node = creel_css_first(node, text_at(self, 1));
     give(self, creel_node_readable_text(node));
+}
+
+static void spaced_text(const call *self)
+{
+    const creel_node *node = root_of(self);
+
+    if (self->count > 1)
+        node = creel_css_first(node, text_at(self, 1));
+    give(self, creel_node_spaced_text(node));
+}
+
+/* The second argument is a language, or a value of decimal_mark or date_order. */
+static creel__conventions conventions_of(const call *self)
+{
+    const char *hint = self->count > 1 ? text_at(self, 1) : "";
+
+    if (creel__is_listed(". ,", hint))
+        return (creel__conventions){.decimal_mark = *hint};
+    if (creel__is_listed("dmy mdy ymd", hint))
+        return (creel__conventions){.date_order = *hint};
+    return (creel__conventions){.language = hint};
+}
+
+static bool is_number(sqlite3_value *value)
+{
+    return sqlite3_value_type(value) == SQLITE_INTEGER || sqlite3_value_type(value) == SQLITE_FLOAT;
+}
+
+static void parse_number(const call *self)
+{
+    creel__conventions how = conventions_of(self);
+    creel_value number;
+
+    if (is_number(self->values[0]))
+        sqlite3_result_value(self->context, self->values[0]);
+    else if (!creel__number_parse(creel__span_of(text_at(self, 0)), &how, &number))
+        creel__sql_give_value(self->context, &number);
+}
+
+static void parse_currency(const call *self)
+{
+    creel__conventions how = conventions_of(self);
+    char code[4];
+
+    if (!creel__currency_parse(creel__span_of(text_at(self, 0)), &how, code))
+        give(self, code);
+}
+
+static bool read_time(const call *self, int index, const creel__conventions *how, creel__date *date)
+{
+    if (is_number(self->values[index]))
+        return !creel__date_from_number(sqlite3_value_int64(self->values[index]), date);
+    return !creel__date_parse(creel__span_of(text_at(self, index)), how, date);
+}
+
+/* parse_time(text [, language [, now]]) */
+static void parse_time(const call *self)
+{
+    creel__conventions how = conventions_of(self);
+    creel__date date;
+
+    if (self->count > 2 && read_time(self, 2, NULL, &date))
+        how.now = date.seconds;
+    if (read_time(self, 0, &how, &date))
+        give(self, date.iso);
+}
+
+static void regexp_replace(const call *self)
+{
+    if (optional_text_at(self, 2))
+        give(self, creel_regex_replace(text_at(self, 0), text_at(self, 1), text_at(self, 2)));
 }
 
 static void body_text(const call *self)
@@ -199,6 +271,16 @@ int creel__sql_functions_add(sqlite3 *connection)
         {"extract", 4, extract},
         {"readable_text", 1, readable_text},
         {"readable_text", 2, readable_text},
+        {"spaced_text", 1, spaced_text},
+        {"spaced_text", 2, spaced_text},
+        {"parse_number", 1, parse_number},
+        {"parse_number", 2, parse_number},
+        {"parse_currency", 1, parse_currency},
+        {"parse_currency", 2, parse_currency},
+        {"parse_time", 1, parse_time},
+        {"parse_time", 2, parse_time},
+        {"parse_time", 3, parse_time},
+        {"regexp_replace", 3, regexp_replace},
         {"body_text", 1, body_text},
         {"body_bytes", 1, body_bytes},
         {"url_part", 2, url_part},

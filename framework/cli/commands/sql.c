@@ -109,7 +109,8 @@ const creel__command creel__sql_command = {
                    "columns are listed. The file is never changed.\n"
                    "Beside SQLite's functions there are extract, extract_each, css, xpath, "
                    "css_each, xpath_each, "
-                   "readable_text, body_text, body_bytes, url_part, url_param, url_join, "
+                   "readable_text, spaced_text, parse_number, parse_currency, parse_time, "
+                   "regexp_replace, body_text, body_bytes, url_part, url_param, url_join, "
                    "regexp_extract and REGEXP.",
     .examples = "creel sql site.db\n"
                 "creel sql site.db \"SELECT url, title FROM page LIMIT 10\"\n"

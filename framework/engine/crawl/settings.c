@@ -1,6 +1,7 @@
 /* settings.c: the settings that the engine itself reads. Stages declare their own. */
 #include "engine/crawl/crawl.h"
 #include "text/charset.h"
+#include "text/conventions.h"
 
 #include <unistd.h>
 
@@ -21,7 +22,13 @@ static bool is_charset(const creel_value *value)
 
 static bool is_decimal_mark(const creel_value *value)
 {
-    return value->bytes.len == 1 && strchr(".,", *value->bytes.data);
+    return !strchr(value->bytes.data, ' ') && creel__is_listed("auto . ,", value->bytes.data);
+}
+
+static bool is_date_order(const creel_value *value)
+{
+    return !strchr(value->bytes.data, ' ') &&
+           creel__is_listed("auto dmy mdy ymd", value->bytes.data);
 }
 
 static bool is_readable(const creel_value *value)
@@ -32,7 +39,8 @@ static bool is_readable(const creel_value *value)
 static const creel__setting_check positive = {is_positive, "1 or more"};
 static const creel__setting_check fraction = {is_fraction, "from 0 to 1"};
 static const creel__setting_check charset = {is_charset, "a charset such as UTF-8 or GBK"};
-static const creel__setting_check decimal_mark = {is_decimal_mark, "\".\" or \",\""};
+static const creel__setting_check decimal_mark = {is_decimal_mark, "auto, \".\" or \",\""};
+static const creel__setting_check date_order = {is_date_order, "auto, dmy, mdy or ymd"};
 static const creel__setting_check readable = {is_readable, "a file that can be read"};
 
 static const creel__setting_spec settings[] = {
@@ -116,8 +124,10 @@ static const creel__setting_spec settings[] = {
      .scope = CREEL__PER_REQUEST, .check = &charset},
     {"force_encoding", CREEL_SETTING_TEXT, NULL, "Charset of pages, whatever they declare",
      .scope = CREEL__PER_REQUEST, .check = &charset},
-    {"decimal_mark", CREEL_SETTING_TEXT, ".", "What stands before a number's fraction: . or ,",
+    {"decimal_mark", CREEL_SETTING_TEXT, "auto", "What stands before a number's fraction",
      .scope = CREEL__PER_REQUEST, .check = &decimal_mark},
+    {"date_order", CREEL_SETTING_TEXT, "auto", "How to read a date such as 03/04/2021",
+     .scope = CREEL__PER_REQUEST, .check = &date_order},
     {"store_bodies", CREEL_SETTING_BOOL, "false", "Keep responses, compressed, in creel_responses",
      .scope = CREEL__PER_CRAWL},
     {"store_links", CREEL_SETTING_BOOL, "false", "Keep every link and its text in creel_links",

@@ -1,6 +1,8 @@
 /* jobs.c: all of a crawl's jobs together. */
 #include "engine/job/private.h"
 
+#include "text/conventions.h"
+
 #include <sched.h>
 #include <stdlib.h>
 
@@ -24,7 +26,7 @@ creel__jobs *creel__jobs_new(const creel__job_context *context)
     *jobs = (creel__jobs){
         .context = *context,
         .pool = creel__pool_new(control->base, thread_count(control)),
-        .decimal_mark = *creel_value_text(creel__control_setting(control, "decimal_mark")),
+        .decimal_mark = creel__chosen_convention(creel__control_setting(control, "decimal_mark")),
         .store_bodies = creel_value_bool(creel__control_setting(control, "store_bodies"), false),
         .store_links = creel_value_bool(creel__control_setting(control, "store_links"), false),
     };

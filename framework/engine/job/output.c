@@ -4,6 +4,8 @@
 #include "engine/job/private.h"
 
 #include "base/clock.h"
+#include "extract/query.h"
+#include "extract/values.h"
 
 #include <xxhash.h>
 
@@ -158,6 +160,23 @@ void creel__job_output(creel__job *job)
         creel__job_submit(job);
 }
 
+static void complete_conventions(creel__conventions *how)
+{
+    const creel__job *job =
+        ((const creel__item_flow *)((const creel_item *)how->source)->flow)->job;
+    const creel_value *order = creel__control_setting(job->jobs->context.control, "date_order");
+
+    if (job->response) {
+        creel__conventions page =
+            creel__page_conventions(creel_response_match(job->response)->page);
+
+        *how = creel__conventions_complete(&page);
+    } else {
+        how->date_order = creel__chosen_convention(order);
+        how->now = time(NULL);
+    }
+}
+
 creel_item *creel__job_add_item(creel__job *job, const char *type, size_t first_stage)
 {
     /* A task's outcome can leave before its items do. */
@@ -171,7 +190,8 @@ creel_item *creel__job_add_item(creel__job *job, const char *type, size_t first_
         .wait.resume = resume_item, .job = job, .item = item, .index = first_stage};
     *CREEL__APPEND(job->arena, job->output.items) = flow;
     item->flow = flow;
-    item->decimal_mark = mark ? *creel_value_text(mark) : job->jobs->decimal_mark;
+    item->decimal_mark = mark ? creel__chosen_convention(mark) : job->jobs->decimal_mark;
+    item->complete_conventions = complete_conventions;
     return item;
 }
 

@@ -31,8 +31,13 @@ CREEL_API creel_value *creel_item_set_list(creel_item *item, const char *field);
 CREEL_API creel_value *creel_item_set_map(creel_item *item, const char *field);
 CREEL_API void creel_item_remove(creel_item *item, const char *field);
 
-/* Stores the number in text such as "$1,299.00" or "-3.5%", read by the `decimal_mark` setting.
- * Text that holds no number, or contradicts the setting, gives NULL and a recorded warning. */
+/* These read text that was written for people, by the settings and the language of the item's page.
+ * Text that holds no such value, or could be read in two ways, gives NULL and a recorded warning.
+ * The first stores the number in text such as "$1,299.00", "1.299,00 €" or "-3.5%". */
 CREEL_API void creel_item_parse_number(creel_item *item, const char *field, const char *text);
+/* Stores a price's ISO 4217 code, such as "EUR". Since 1.1. */
+CREEL_API void creel_item_parse_currency(creel_item *item, const char *field, const char *text);
+/* Stores "Feb. 21, 2019" or "3 hours ago" in the form "2019-02-21T00:00:00Z". Since 1.1. */
+CREEL_API void creel_item_parse_time(creel_item *item, const char *field, const char *text);
 
 #endif

@@ -36,6 +36,11 @@ CREEL_API creel_node *creel_node_parent(const creel_node *node);
 CREEL_API const char *creel_node_text(const creel_node *node);
 /* The text that a reader sees: no scripts or styles, and a line for each block. */
 CREEL_API const char *creel_node_readable_text(const creel_node *node);
+/* That text on one line, with a space wherever a reader sees a break. Since 1.1. */
+CREEL_API const char *creel_node_spaced_text(const creel_node *node);
+/* A list of a table's rows, each a map from its headings to its cells' text. The node is a <table>
+ * or holds one; otherwise this gives NULL. Since 1.1. */
+CREEL_API const creel_value *creel_node_table(const creel_node *node);
 /* The node's outer markup. */
 CREEL_API const char *creel_node_html(const creel_node *node);
 /* The JSON in a node's text: JSON-LD, or the state that a script assigns. NULL if there is none. */

@@ -1,4 +1,4 @@
-/* text.h: URLs and regular expressions. */
+/* text.h: URLs, regular expressions and strings. */
 #ifndef CREEL_TEXT_H
 #define CREEL_TEXT_H
 
@@ -33,5 +33,28 @@ CREEL_API bool creel_regex_test(const char *text, const char *pattern);
 CREEL_API const char *creel_regex(const char *text, const char *pattern);
 /* The same for every match, for CREEL_EACH. */
 CREEL_API const char **creel_regex_all(const char *text, const char *pattern);
+/* Replaces every match. In `replacement`, $1 or ${name} is a group and $$ is a dollar sign.
+ * Since 1.1. */
+CREEL_API const char *creel_regex_replace(const char *text, const char *pattern,
+                                          const char *replacement);
+
+/* Results last until the running callback returns. NULL text gives NULL, no parts or false, so
+ * calls can be nested without checks. Since 1.1. */
+
+/* Without the white space at its ends, including no-break and zero-width spaces. */
+CREEL_API const char *creel_text_trim(const char *text);
+/* The parts between separators, empty ones too, for CREEL_EACH. A NULL separator gives the words.
+ */
+CREEL_API const char **creel_text_split(const char *text, const char *separator);
+/* `parts` ends with NULL, as the results of creel_text_split and creel_css_texts do. */
+CREEL_API const char *creel_text_join(const char *const *parts, const char *separator);
+/* Replaces every occurrence. */
+CREEL_API const char *creel_text_replace(const char *text, const char *old_text,
+                                         const char *new_text);
+/* By Unicode's rules, in every script. */
+CREEL_API const char *creel_text_lower(const char *text);
+CREEL_API const char *creel_text_upper(const char *text);
+CREEL_API bool creel_text_starts_with(const char *text, const char *prefix);
+CREEL_API bool creel_text_ends_with(const char *text, const char *suffix);
 
 #endif

@@ -74,7 +74,7 @@ class Processors(PipelineTest):
 
     def test_what_cannot_be_converted_is_null_and_its_text_is_recorded(self):
         fields = {"number": "ask us", "int": "2.5", "bool": "maybe", "url": "mailto:a@b.test",
-                  "time": ["03/04/2020", "2023-02-30", "2024-01-01 10:00 EST"], "json": "{oops"}
+                  "time": ["03/04/2020", "2023-02-30", "2024-01-01 10:00 IST"], "json": "{oops"}
         self.emit({"kept": 1, **fields}, convert=[f"{kind}={kind}" for kind in fields])
         self.assertEqual(self.rows("SELECT kept, number, int, bool, url, json, time FROM t"),
                          [(1, None, None, None, None, None, "[null,null,null]")])

@@ -1,7 +1,8 @@
 #include "support/unit.h"
 
 #include "base/scope.h"
-#include "base/value.h"
+#include "text/currency.h"
+#include "text/number.h"
 
 #include <creel/plugin.h>
 
@@ -172,8 +173,111 @@ static void random_prices_read_back(void **state)
             text = creel_format("%s%03" PRIu64 "%s", style[1], rest % 1000, text);
 
         const char *plain = creel_format("%" PRIu64 ".%02zu", whole, round % 100);
-        assert_reads(creel_format("%" PRIu64 "%s", rest, text), *style[0],
-                     creel_value_json(creel_value_parse(plain)));
+        text = creel_format("%" PRIu64 "%s", rest, text);
+        assert_reads(text, *style[0], creel_value_json(creel_value_parse(plain)));
+        assert_reads(text, 0, creel_value_json(creel_value_parse(plain)));
+    }
+}
+
+static void auto_reads_by_form_then_currency_then_language(void **state)
+{
+    static const char *const cases[][3] = {
+        {"1.299,00 €", "en", "1299.0"},
+        {"$1,299.00", "de", "1299.0"},
+        {"12,5", "", "12.5"},
+        {"1.144.000", "", "1144000"},
+        {"1,23,456", "de", "123456"},
+        {"0,299", "en", "0.299"},
+        {"1234,567", "", "1234.567"},
+        {"1 299,500", "en", "1299.5"},
+        {"CHF 1'049,95", "", "1049.95"},
+        {"1.299,- Kč", "", "1299"},
+        {"Rp 47.500", "en", "47500"},
+        {"250.000₫", "", "250000"},
+        {"3,990 Ft", "hu", "3990"},
+        {"12,000원", "", "12000"},
+        {"1.299 kr.", "", "1299"},
+        {"1.299 €", "", "1299"},
+        {"1.299 TL", "en", "1299"},
+        {"KD 12.500", "", "12.5"},
+        {"12,500 DT", "fr", "12.5"},
+        {"$12.990", "es-CL", "12990"},
+        {"$1,299", "es", "1299"},
+        {"$3.499", "en-US", "3.499"},
+        {"$3.499/gal", "", "3.499"},
+        {"1,799 €", "de", "1.799"},
+        {"1.299", "de", "1299"},
+        {"1.299", "de-CH", "1.299"},
+        {"1.299", "en", "1.299"},
+        {"1,299", "fr", "1.299"},
+        {"1,299", "es-MX", "1299"},
+        {"1,299 reviews", "", "1299"},
+        {"19€99", "", "19.99"},
+        {"€19⁹⁹", "", "19.99"},
+        {"$119. 95", "", "119.95"},
+        {"١٬٢٩٩٫٥٠ ر.س", "", "1299.5"},
+        {"$5.99 $5.99", "", "5.99"},
+        {"1.299", "", "null"},
+        {"$12.990", "", "null"},
+        {"€1.299", "en", "null"},
+        {"1,250 kg", "", "null"},
+        {"1,299", "es", "null"},
+        {"1.2.3", "", "null"},
+        {"1,234,56", "", "null"},
+        {"12.03.2020", "de", "null"},
+        {"$5 $6", "", "null"},
+        {"5€10€", "", "null"},
+        {"192.168.1.1", "", "null"},
+    };
+
+    for (size_t i = 0; i < CREEL__COUNT(cases); i++) {
+        creel__conventions how = {.language = cases[i][1]};
+        creel_value number;
+        const char *problem = creel__number_parse(creel__span_of(cases[i][0]), &how, &number);
+        const char *actual = problem ? "null" : creel_value_json(&number);
+
+        if (strcmp(actual, cases[i][2]) != 0)
+            fail_msg("\"%s\" in \"%s\" gave %s", cases[i][0], cases[i][1], actual);
+    }
+}
+
+static void a_currency_is_given_only_when_it_is_clear(void **state)
+{
+    static const char *const cases[][4] = {
+        {"1.299,00 €", "", NULL, "EUR"},
+        {"EUR", "", NULL, "EUR"},
+        {"R$ 5", "", NULL, "BRL"},
+        {"US $5", "en-CA", NULL, "USD"},
+        {"$5 CAD", "en-US", NULL, "CAD"},
+        {"$5", "en", NULL, "USD"},
+        {"$5", "en-US", "shop.com.au", "AUD"},
+        {"$5", "es-MX", NULL, "MXN"},
+        {"£5", "", NULL, "GBP"},
+        {"50,- Kč", "", NULL, "CZK"},
+        {"5 kr", "sv", NULL, "SEK"},
+        {"¥5", "zh", NULL, "CNY"},
+        {"¥5", "ja", NULL, "JPY"},
+        {"3,500円(税込)", "", NULL, "JPY"},
+        {"Rp47.500", "", NULL, "IDR"},
+        {"5 рублей", "", NULL, "RUB"},
+        {"Rs. 5", "en-PK", NULL, "PKR"},
+        {"S/ 50", "", NULL, "PEN"},
+        {"TRY IT FOR 5 €", "", NULL, "EUR"},
+        {"5", "de", NULL, ""},
+        {"$5", "es", NULL, ""},
+        {"5 kr", "en", NULL, ""},
+        {"£5 (6 €)", "", NULL, ""},
+        {"5 kg", "", NULL, ""},
+    };
+
+    for (size_t i = 0; i < CREEL__COUNT(cases); i++) {
+        creel__conventions how = {.language = cases[i][1], .host = cases[i][2]};
+        char code[4];
+        const char *actual =
+            creel__currency_parse(creel__span_of(cases[i][0]), &how, code) ? "" : code;
+
+        if (strcmp(actual, cases[i][3]) != 0)
+            fail_msg("\"%s\" in \"%s\" gave \"%s\"", cases[i][0], cases[i][1], actual);
     }
 }
 
@@ -181,6 +285,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_decimal_mark_settles_the_reading),
+        cmocka_unit_test(auto_reads_by_form_then_currency_then_language),
+        cmocka_unit_test(a_currency_is_given_only_when_it_is_clear),
         cmocka_unit_test(words_and_signs_may_surround_the_number),
         cmocka_unit_test(doubtful_text_is_never_a_number),
         cmocka_unit_test(a_scale_word_is_not_taken_for_a_unit),
