@@ -102,7 +102,7 @@ void creel__leases_settle(creel__worker *worker, creel__entry *entry);
 creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena);
 
 /* permits.c */
-double creel__permits_admit(creel__frontier *frontier, const char *host);
+double creel__permits_admit(creel__frontier *frontier, const char *name);
 void creel__permits_ask(creel__worker *worker, creel__exchange *exchange);
 void creel__permits_take(creel__worker *worker, const creel__exchange *exchange);
 double creel__permits_due(const creel__worker *worker);

@@ -4,12 +4,13 @@ Each page is five fields, and each field is its length in bytes, a line feed and
 the file's name, the markup, the first title, all text, and the links in order, a line each.
 Exits with status 77 when html5lib is not installed.
 """
+import importlib
 import sys
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 try:
-    import html5lib  # type: ignore
+    html5lib = importlib.import_module("html5lib")  # it may or may not have type stubs
 except ImportError:
     sys.exit(77)
 
