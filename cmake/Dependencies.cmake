@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 # What base, text and html need, and so all that the SQLite extension links.
 pkg_check_modules(PARSING REQUIRED IMPORTED_TARGET
-    libxml-2.0 json-c libpcre2-8 icu-uc libxxhash zlib libzstd)
+    libxml-2.0 libpcre2-8 icu-uc libxxhash zlib libzstd)
 pkg_check_modules(CRAWLING REQUIRED IMPORTED_TARGET
     libcurl libevent_core libevent_pthreads sqlite3 libpsl libbrotlidec libcrypto
     libssl libcares libdeflate)

@@ -72,6 +72,8 @@ add_subdirectory(fuzz)
 
 add_executable(parse_speed bench/parse_speed.c)
 target_link_libraries(parse_speed PRIVATE creel_internal)
+add_executable(json_speed bench/json_speed.c)
+target_link_libraries(json_speed PRIVATE creel_internal)
 add_executable(store_speed bench/store_speed.c)
 target_link_libraries(store_speed PRIVATE creel_internal)
 # It links nothing of Creel's, so that it starts as quickly as a program can.

@@ -9,15 +9,23 @@
 #include <math.h>
 #include <xxhash.h>
 
-enum {
-    LARGEST_UNINDEXED_MAP = 24
-};
+/* This comes before a container's members, and after their NULL comes a large map's index: open
+ * addressing, at most half full, where a slot holds a member's position plus one, or zero. */
+typedef struct members_head {
+    uint32_t capacity, slot_count;
+} members_head;
 
-/* Open addressing, at most half full. A slot holds a member's position plus one, or zero. */
-struct creel__value_index {
-    size_t slot_count;
-    uint32_t slots[];
-};
+static members_head *head_of(const creel_value *container)
+{
+    return (members_head *)container->members - 1;
+}
+
+static uint32_t *index_of(const creel_value *map)
+{
+    return map->members && head_of(map)->slot_count
+               ? (uint32_t *)(map->members + head_of(map)->capacity + 1)
+               : NULL;
+}
 
 static bool is_container(const creel_value *value)
 {
@@ -31,12 +39,12 @@ static bool has_key(const creel_value *member, creel__span key)
 
 static uint32_t *slot_for(const creel_value *map, creel__span key)
 {
-    struct creel__value_index *index = map->index;
+    uint32_t *index = index_of(map);
     /* Seeded by an address, so that a site cannot choose keys that collide. */
     size_t at = XXH3_64bits_withSeed(key.data, key.len, (uintptr_t)index);
 
     for (;; at++) {
-        uint32_t *slot = &index->slots[at & (index->slot_count - 1)];
+        uint32_t *slot = &index[at & (head_of(map)->slot_count - 1)];
 
         if (!*slot || has_key(map->members[*slot - 1], key))
             return slot;
@@ -50,23 +58,31 @@ static void index_member(creel_value *map, size_t position)
 
 static void fill_index(creel_value *map)
 {
-    memset(map->index->slots, 0, map->index->slot_count * sizeof *map->index->slots);
+    memset(index_of(map), 0, head_of(map)->slot_count * sizeof(uint32_t));
     for (size_t i = 0; i < map->count; i++)
         index_member(map, i);
 }
 
-static void index_last_member(creel_value *map)
+/* Moves the members to a new array. */
+static inline void make_room(creel_value *container, size_t capacity)
 {
-    if (map->index && map->count * 2 <= map->index->slot_count) {
-        index_member(map, map->count - 1);
-    } else if (map->count > LARGEST_UNINDEXED_MAP) {
-        size_t slot_count = map->index ? map->index->slot_count * 4 : 128;
+    uint32_t slot_count = 0;
 
-        map->index = creel__arena_alloc(map->arena, sizeof *map->index +
-                                                        slot_count * sizeof *map->index->slots);
-        map->index->slot_count = slot_count;
-        fill_index(map);
+    if (container->type == CREEL_MAP && capacity > CREEL__LARGEST_UNINDEXED_MAP) {
+        for (slot_count = 64; slot_count < 2 * capacity;)
+            slot_count *= 2;
     }
+
+    members_head *head = creel__arena_alloc(
+        container->arena,
+        sizeof *head + (capacity + 1) * sizeof *container->members + slot_count * sizeof(uint32_t));
+
+    *head = (members_head){(uint32_t)capacity, slot_count};
+    if (container->count)
+        memcpy(head + 1, container->members, container->count * sizeof *container->members);
+    container->members = (creel_value **)(head + 1);
+    if (slot_count)
+        fill_index(container);
 }
 
 /* Gives the map's count when the key is absent. */
@@ -74,7 +90,7 @@ static size_t position_of(const creel_value *map, creel__span key)
 {
     size_t at = 0;
 
-    if (map->index) {
+    if (index_of(map)) {
         uint32_t slot = *slot_for(map, key);
 
         return slot ? slot - 1 : map->count;
@@ -122,13 +138,75 @@ void creel__container_add(creel_value *container, creel__span key, creel_value *
         }
         member->key = creel__arena_copy(arena, key.data, key.len);
     }
-    /* The NULL that ends the array counts as one of its members. */
-    container->members =
-        creel__arena_extend(arena, container->members, count ? count + 1 : 0, sizeof member);
+    if (!count || count == head_of(container)->capacity)
+        make_room(container, count ? 2 * count + 1 : 3);
     container->members[count] = member;
     container->members[++container->count] = NULL;
-    if (container->type == CREEL_MAP)
-        index_last_member(container);
+    if (index_of(container))
+        index_member(container, count);
+}
+
+void creel__container_fill(creel_value *container, creel_value *const *members, size_t count)
+{
+    if (!count)
+        return;
+    make_room(container, count);
+    if (index_of(container)) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t *slot = slot_for(container, creel__span_of(members[i]->key));
+
+            if (!*slot)
+                *slot = ++container->count;
+            container->members[*slot - 1] = members[i];
+        }
+    } else {
+        memcpy(container->members, members, count * sizeof *members);
+        container->count = (uint32_t)count;
+    }
+    container->members[container->count] = NULL;
+}
+
+void creel__list_adopt(creel_value *list, creel_value **members, size_t count)
+{
+    list->members = members;
+    list->count = (uint32_t)count;
+    memcpy(head_of(list), &(members_head){.capacity = list->count}, sizeof(members_head));
+}
+
+/* The copies of recent keys, by their address: those of parsed JSON repeat. */
+typedef struct copied_key {
+    const char *original, *copy;
+} copied_key;
+
+enum {
+    COPIED_KEY_BITS = 6
+};
+
+static creel_value *copy_value(creel__arena *arena, const creel_value *value, copied_key *keys)
+{
+    if (!is_container(value))
+        return creel__value_new(arena, *value);
+
+    creel_value *copy = creel__container_new(arena, value->type);
+
+    if (!value->count)
+        return copy;
+    make_room(copy, value->count);
+    for (size_t i = 0; i < value->count; i++) {
+        const char *key = value->type == CREEL_MAP ? value->members[i]->key : NULL;
+        creel_value *member = copy->members[copy->count++] =
+            copy_value(arena, value->members[i], keys);
+        copied_key *known =
+            &keys[(uint64_t)(uintptr_t)key * 0x9e3779b97f4a7c15 >> (64 - COPIED_KEY_BITS)];
+
+        if (known->original != key)
+            *known = (copied_key){key, creel__arena_strdup(arena, key)};
+        member->key = known->copy;
+    }
+    copy->members[copy->count] = NULL;
+    if (index_of(copy))
+        fill_index(copy);
+    return copy;
 }
 
 creel_value *creel__value_copy(creel__arena *arena, const creel_value *value)
@@ -136,13 +214,8 @@ creel_value *creel__value_copy(creel__arena *arena, const creel_value *value)
     if (!is_container(value))
         return value ? creel__value_new(arena, *value) : NULL;
 
-    creel_value *copy = creel__container_new(arena, value->type);
-    for (size_t i = 0; i < value->count; i++) {
-        const creel_value *member = value->members[i];
-
-        creel__container_add(copy, creel__span_of(member->key), creel__value_copy(arena, member));
-    }
-    return copy;
+    copied_key keys[1 << COPIED_KEY_BITS] = {{0}};
+    return copy_value(arena, value, keys);
 }
 
 creel_value *creel_list_new(void)
@@ -366,6 +439,6 @@ void creel_value_remove(creel_value *map, const char *key)
     memmove(map->members + at, map->members + at + 1, (map->count - at) * sizeof *map->members);
     if (--map->count == 0)
         map->members = NULL;
-    if (map->index)
+    if (index_of(map))
         fill_index(map);
 }

@@ -8,6 +8,7 @@
 
 struct creel_value {
     creel_type type;
+    uint32_t count;  /* of a container's members */
     const char *key; /* in its map, or NULL */
     union {
         int64_t integer; /* also a boolean */
@@ -16,8 +17,6 @@ struct creel_value {
         struct {
             creel__arena *arena;
             creel_value **members; /* NULL when empty; else NULL follows the last */
-            size_t count;
-            struct creel__value_index *index; /* keeps a large map's lookups quick */
         };
     };
 };
@@ -49,14 +48,25 @@ creel_value *creel__value_new(creel__arena *arena, creel_value content);
 /* Adds `member`, which was made in the container's arena, without copying it. A list ignores `key`.
  */
 void creel__container_add(creel_value *container, creel__span key, creel_value *member);
+/* For a parser, which knows all the members of an empty container at once. They have their keys.
+ * Those of a map must differ, unless there are more than CREEL__LARGEST_UNINDEXED_MAP. */
+void creel__container_fill(creel_value *container, creel_value *const *members, size_t count);
+#define CREEL__LARGEST_UNINDEXED_MAP 24
+/* The same with no copy. The array has a NULL after it and 8 spare bytes before it. */
+void creel__list_adopt(creel_value *list, creel_value **members, size_t count);
 /* A deep copy. NULL gives NULL. */
 creel_value *creel__value_copy(creel__arena *arena, const creel_value *value);
 creel_item *creel__item_new(creel__arena *arena, const char *type);
 
 /* NULL when the text is malformed; `*error`, in the arena, then names the cause and position.
- * With `used`, text may follow the value, and `*used` says where that starts. */
+ * With `used`, text may follow the value, and `*used` says where that starts. Equal members may
+ * be one and the same, so copy one to put it elsewhere. */
 creel_value *creel__json_parse(creel__arena *arena, creel__span json, size_t *used,
                                const char **error);
+/* The same, but `*error` becomes creel__json_too_large if the arena would pass `most_bytes`. */
+creel_value *creel__json_parse_within(creel__arena *arena, creel__span json, size_t most_bytes,
+                                      size_t *used, const char **error);
+extern const char creel__json_too_large[];
 /* Always valid JSON in valid UTF-8. A NULL value is written as null. */
 void creel__json_write(creel__buffer *out, const creel_value *value);
 void creel__json_write_text(creel__buffer *out, const char *text, size_t len);

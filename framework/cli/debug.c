@@ -12,7 +12,7 @@
 static const char saved_preload[] = "_CREEL_PRELOAD";
 
 /* A preloaded sanitizer starts at the first allocation. Left to p11-kit, that is inside newlocale,
- * whose lock the start then corrupts, and json-c later waits on it for ever. */
+ * whose lock the start then corrupts, and the next user of a locale waits on it for ever. */
 static void allocate_first(int argc, char **argv, char **environment)
 {
     void *volatile block = malloc(1);

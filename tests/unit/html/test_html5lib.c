@@ -2,8 +2,9 @@
 #include "support/html_tree.h"
 #include "support/unit.h"
 
+#include "base/value.h"
+
 #include <glob.h>
-#include <json.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,9 +46,9 @@ static bool same(const char *input, const char *expected, const char *actual)
 }
 
 /* Some cases escape their text twice, to write lone surrogates, which become three bytes here. */
-static creel__span text_of(creel__arena *arena, json_object *string, bool escaped_twice)
+static creel__span text_of(creel__arena *arena, const creel_value *string, bool escaped_twice)
 {
-    const char *at = json_object_get_string(string), *end = at + json_object_get_string_len(string);
+    const char *at = string->bytes.data, *end = at + string->bytes.len;
     char *start = creel__arena_alloc(arena, end - at + 1), *out = start;
 
     while (at < end) {
@@ -69,27 +70,26 @@ static creel__span text_of(creel__arena *arena, json_object *string, bool escape
 }
 
 /* Text is written bare and all else between bars, so that neighbouring text tokens join. */
-static void write_expected(creel__buffer *out, creel__arena *arena, json_object *token, bool twice)
+static void write_expected(creel__buffer *out, creel__arena *arena, const creel_value *token,
+                           bool twice)
 {
-    const char *kind = json_object_get_string(json_object_array_get_idx(token, 0));
+    const char *kind = creel_value_text(token->members[0]);
 
     if (strcmp(kind, "Character") == 0) {
-        write_decoded(out, arena, text_of(arena, json_object_array_get_idx(token, 1), twice), 0);
+        write_decoded(out, arena, text_of(arena, token->members[1], twice), 0);
         return;
     }
     creel__buffer_printf(out, "|%s", kind);
-    for (size_t i = 1; i < json_object_array_length(token); i++) {
-        json_object *part = json_object_array_get_idx(token, i);
+    for (size_t i = 1; i < creel_value_count(token); i++) {
+        const creel_value *part = token->members[i];
 
-        if (json_object_is_type(part, json_type_object)) {
-            struct json_object_iter each;
-
-            json_object_object_foreachC(part, each)
-                creel__buffer_printf(out, " %s=%s", each.key, text_of(arena, each.val, twice).data);
-        } else if (json_object_is_type(part, json_type_string)) {
+        if (part->type == CREEL_MAP) {
+            CREEL_EACH(each, creel_value_members(part))
+                creel__buffer_printf(out, " %s=%s", each->key, text_of(arena, each, twice).data);
+        } else if (part->type == CREEL_TEXT) {
             creel__buffer_printf(out, " %s", text_of(arena, part, twice).data);
         } else {
-            creel__buffer_printf(out, " (%s)", json_object_to_json_string(part));
+            creel__buffer_printf(out, " (%s)", creel_value_json(part));
         }
     }
     creel__buffer_add_char(out, '|');
@@ -126,17 +126,17 @@ static void write_actual(creel__buffer *out, creel__arena *arena, const creel__t
     }
 }
 
-static bool passes_in_state(json_object *test, const char *state)
+static bool passes_in_state(const creel_value *test, const char *state)
 {
     static const char *const states[] = {"Data", "RCDATA", "RAWTEXT", "Script", "PLAINTEXT"};
-    bool twice = json_object_get_boolean(json_object_object_get(test, "doubleEscaped"));
-    json_object *output = json_object_object_get(test, "output");
+    bool twice = creel_value_bool(creel_value_get(test, "doubleEscaped"), false);
+    const creel_value *output = creel_value_get(test, "output");
     creel__arena arena = {0};
     creel__buffer expected = {0}, actual = {0}, page = {0};
-    creel__span input = text_of(&arena, json_object_object_get(test, "input"), twice);
+    creel__span input = text_of(&arena, creel_value_get(test, "input"), twice);
     creel__tokenizer tokenizer = {
         .arena = &arena,
-        .closing_name = json_object_get_string(json_object_object_get(test, "lastStartTag")),
+        .closing_name = creel_value_text(creel_value_get(test, "lastStartTag")),
         .allow_cdata = *state == 'C',
     };
     creel__tokenize_fn *tokenize = creel__html_tokenize_fn();
@@ -152,8 +152,8 @@ static bool passes_in_state(json_object *test, const char *state)
     tokenizer.end = tokenizer.at + page.len;
     for (tokenize(&tokenizer, &token); token.kind != TOKEN_EOF; tokenize(&tokenizer, &token))
         write_actual(&actual, &arena, &token);
-    for (size_t i = 0; i < json_object_array_length(output); i++)
-        write_expected(&expected, &arena, json_object_array_get_idx(output, i), twice);
+    for (size_t i = 0; i < creel_value_count(output); i++)
+        write_expected(&expected, &arena, output->members[i], twice);
 
     bool passes = same(input.data, creel__buffer_text(&expected), creel__buffer_text(&actual));
     creel__buffer_free(&expected);
@@ -165,23 +165,24 @@ static bool passes_in_state(json_object *test, const char *state)
 
 static void run_tokenizer_file(char *text, tally *counts)
 {
-    json_object *file = json_tokener_parse(text), *tests = json_object_object_get(file, "tests");
+    creel__arena arena = {0};
+    const creel_value *file = creel__json_parse(&arena, creel__span_of(text), NULL, NULL);
+    const creel_value *tests = creel_value_get(file, "tests");
 
+    assert_non_null(file);
     /* These are for parsers that coerce their output to XML. */
     if (!tests)
-        counts->left_out +=
-            json_object_array_length(json_object_object_get(file, "xmlViolationTests"));
-    for (size_t i = 0; tests && i < json_object_array_length(tests); i++) {
-        json_object *test = json_object_array_get_idx(tests, i);
-        json_object *states = json_object_object_get(test, "initialStates");
+        counts->left_out += creel_value_count(creel_value_get(file, "xmlViolationTests"));
+    for (size_t i = 0; tests && i < creel_value_count(tests); i++) {
+        const creel_value *test = tests->members[i];
+        const creel_value *states = creel_value_get(test, "initialStates");
         bool passes = states || passes_in_state(test, "Data");
 
-        for (size_t j = 0; states && j < json_object_array_length(states); j++)
-            passes &=
-                passes_in_state(test, json_object_get_string(json_object_array_get_idx(states, j)));
+        for (size_t j = 0; states && j < creel_value_count(states); j++)
+            passes &= passes_in_state(test, creel_value_text(states->members[j]));
         ++*(passes ? &counts->passed : &counts->failed);
     }
-    json_object_put(file);
+    creel__arena_clear(&arena);
 }
 
 static void tokenizer_cases_pass(void **state)
