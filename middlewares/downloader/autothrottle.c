@@ -67,4 +67,4 @@ CREEL_MIDDLEWARE(.name = "autothrottle", .order = 850,
                                               .scope = CREEL__PER_CRAWL}),
                  .data_size = sizeof(creel__throttle_bounds), .open = open_autothrottle,
                  .response = observe_response, .error = observe_error,
-                 .host_data_size = sizeof(creel__throttle));
+                 .host_data_size = sizeof(creel__throttle), .host_data_may_leave = true);

@@ -68,4 +68,4 @@ CREEL_MIDDLEWARE(.name = "pages_per_host", .order = 5,
                                       "Most requests to one host in a pass; 0 for any number",
                                       .scope = CREEL__PER_CRAWL}),
                  .open = open_pages_per_host, .request = admit, .error = give_back,
-                 .host_data_size = sizeof(share));
+                 .host_data_size = sizeof(share), .host_data_may_leave = true);

@@ -115,4 +115,5 @@ CREEL_MIDDLEWARE(.name = "retry", .order = 550,
                       "Longest wait before a retry, whatever Retry-After says",
                       .scope = CREEL__PER_REQUEST}),
                  .data_size = sizeof(retry), .open = open_retry, .response = check_response,
-                 .error = check_error, .host_data_size = sizeof(creel__busy_host));
+                 .error = check_error, .host_data_size = sizeof(creel__busy_host),
+                 .host_data_may_leave = true);

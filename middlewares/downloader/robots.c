@@ -59,6 +59,48 @@ static void clear_host(void *data)
     }
 }
 
+/* No request is waiting at an idle host, so no fetch is under way. */
+static void save_host(const void *data, creel_value *saved)
+{
+    for (const origin *site = ((const host *)data)->origins; site; site = site->next) {
+        creel_value *parts = creel_value_set_list(saved, NULL);
+
+        creel_value_set_blob(parts, NULL, site, sizeof *site);
+        creel_value_set_blob(parts, NULL, site->robots_url, strlen(site->robots_url));
+        creel_value_set_blob(parts, NULL, site->failure, site->failure ? strlen(site->failure) : 0);
+        if (site->rules)
+            creel__robots_save(site->rules, creel_value_set_list(parts, NULL));
+    }
+}
+
+static char *copy_text(const creel_value *blob)
+{
+    size_t len = 0;
+    const char *bytes = creel_value_bytes(blob, &len);
+
+    return bytes ? allocated(strndup(bytes, len)) : NULL;
+}
+
+static void load_host(void *data, const creel_value *saved)
+{
+    host *state = data;
+
+    CREEL_EACH(member, creel_value_members(saved)) {
+        const creel_value **parts = creel_value_members(member);
+        origin *site = allocated(malloc(sizeof *site));
+        size_t len;
+
+        memcpy(site, creel_value_bytes(parts[0], &len), sizeof *site);
+        site->robots_url = copy_text(parts[1]);
+        site->failure = copy_text(parts[2]);
+        site->rules = parts[3] ? creel__robots_load(parts[3]) : NULL;
+        site->fetch = NULL;
+        site->latest = NULL;
+        site->next = state->origins;
+        state->origins = site;
+    }
+}
+
 static origin *origin_of(creel_stage *self, const creel_request *req)
 {
     host *state = creel_host_data(self, req);
@@ -244,4 +286,5 @@ CREEL_MIDDLEWARE(.name = "robots", .order = 100,
                      {"robots_max_delay", CREEL_SETTING_SECONDS, "60",
                       "Longest Crawl-delay that is obeyed in full", .scope = CREEL__PER_CRAWL}),
                  .open = open_robots, .request = check_request, .host_data_size = sizeof(host),
-                 .clear_host_data = clear_host);
+                 .clear_host_data = clear_host, .host_data_may_leave = true,
+                 .save_host_data = save_host, .load_host_data = load_host);

@@ -283,6 +283,39 @@ void creel__robots_free(creel__robots *rules)
     free(rules);
 }
 
+/* The delay, and then each rule's marks and pattern. */
+void creel__robots_save(const creel__robots *rules, creel_value *saved)
+{
+    creel_value_set_real(saved, NULL, rules->delay);
+    for (size_t i = 0; i < rules->count; i++) {
+        const rule *each = &rules->rules[i];
+
+        creel_value_set_int(saved, NULL, each->anchored * 2 + each->allow);
+        creel_value_set_blob(saved, NULL, each->pattern, each->len);
+    }
+}
+
+creel__robots *creel__robots_load(const creel_value *saved)
+{
+    const creel_value **parts = creel_value_members(saved);
+    creel__robots *rules = allocated(calloc(1, sizeof *rules));
+
+    rules->delay = creel_value_real(*parts++, 0);
+    rules->capacity = creel_value_count(saved) / 2 + 1;
+    rules->rules = allocated(calloc(rules->capacity, sizeof(rule)));
+    for (; *parts; parts += 2) {
+        int64_t marks = creel_value_int(parts[0], 0);
+        size_t len = 0;
+        const char *pattern = creel_value_bytes(parts[1], &len);
+
+        rules->rules[rules->count++] = (rule){.pattern = allocated(strndup(pattern, len)),
+                                              .len = len,
+                                              .anchored = marks & 2,
+                                              .allow = marks & 1};
+    }
+    return rules;
+}
+
 bool creel__robots_allow(const creel__robots *rules, const char *path)
 {
     if (!rules || rules->count == 0)

@@ -255,6 +255,7 @@ creel__file *creel__file_open(const creel__file_options *options, char **error)
     file->store.results = &creel__file_results;
     file->store.queue = &creel__file_queue;
     file->store.keys = &creel__file_keys;
+    file->store.scratch_path = creel__arena_strdup(&file->arena, options->path);
     file->items.db = &file->db;
     if (open_file(file, options))
         return file;

@@ -95,30 +95,48 @@ static bool each_fingerprint(creel__store *store,
     return creel__file_sound(file);
 }
 
-static bool each_backlog(creel__store *store, uint32_t max_depth,
-                         void (*visit)(const creel__backlog *backlog, void *data), void *data)
+static bool count_pending(creel__store *store, int64_t *count)
 {
     creel__file *file = creel__file_of(store);
-    sqlite3_stmt *row = CREEL__SQL(&file->db,
-                                   "SELECT host, count(*), max(priority) FROM creel_queue"
-                                   " WHERE depth <= ? GROUP BY host",
-                                   sql_int(max_depth));
 
-    while (creel__db_row(&file->db, row))
-        visit(&(creel__backlog){creel__column_text(row, 0), sqlite3_column_int64(row, 1),
-                                sqlite3_column_int(row, 2)},
-              data);
+    *count =
+        creel__db_int(&file->db, CREEL__PLAIN_SQL(&file->db, "SELECT count(*) FROM creel_queue"));
     return creel__file_sound(file);
 }
 
-static bool count_pending(creel__store *store, int64_t *count, uint32_t *min_depth)
+/* One seek for each host, however many requests it has. */
+static bool each_host(creel__store *store, const char *after, size_t limit,
+                      void (*visit)(const char *host, void *data), void *data)
 {
     creel__file *file = creel__file_of(store);
-    creel__db *db = &file->db;
+    sqlite3_stmt *row =
+        CREEL__SQL(&file->db,
+                   "WITH RECURSIVE hosts(name) AS (SELECT ?1 UNION ALL"
+                   " SELECT (SELECT min(host) FROM creel_queue WHERE host > name) FROM hosts"
+                   " WHERE name NOT NULL LIMIT ?2 OFFSET 1) SELECT name FROM hosts"
+                   " WHERE name NOT NULL",
+                   sql_text(after), sql_int((int64_t)limit));
 
-    *count = file->tally.requests[CREEL__PENDING];
-    *min_depth =
-        (uint32_t)creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT min(depth) FROM creel_queue"));
+    while (creel__db_row(&file->db, row))
+        visit(creel__column_text(row, 0), data);
+    return creel__file_sound(file);
+}
+
+static bool each_backlog(creel__store *store, const char *host, bool by_depth,
+                         void (*visit)(const creel__backlog *backlog, void *data), void *data)
+{
+    creel__file *file = creel__file_of(store);
+    sqlite3_stmt *row = CREEL__SQL(
+        &file->db,
+        by_depth
+            ? "SELECT count(*), depth, max(priority) FROM creel_queue WHERE host = ? GROUP BY depth"
+            : "SELECT count(*), 0, max(priority) FROM creel_queue WHERE host = ? GROUP BY host",
+        sql_text(host));
+
+    while (creel__db_row(&file->db, row))
+        visit(&(creel__backlog){sqlite3_column_int64(row, 0),
+                                (uint32_t)sqlite3_column_int64(row, 1), sqlite3_column_int(row, 2)},
+              data);
     return creel__file_sound(file);
 }
 
@@ -211,8 +229,9 @@ static bool each_pending(creel__store *store, const creel__pending_query *query,
 
 const creel__queue_ops creel__file_queue = {
     .each_fingerprint = each_fingerprint,
-    .each_backlog = each_backlog,
     .count_pending = count_pending,
+    .each_host = each_host,
+    .each_backlog = each_backlog,
     .each_pending = each_pending,
 };
 

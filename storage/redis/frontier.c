@@ -116,6 +116,7 @@ static void free_frontier(creel__frontier *frontier)
 
     creel__shipping_clear(worker);
     creel__table_clear(&worker->rates, NULL);
+    creel__table_clear(&worker->kept_open, NULL);
     creel__arena_clear(&worker->inbox_arena);
     creel__arena_clear(&worker->roster_arena);
     creel__arena_clear(&worker->arena);

@@ -1,6 +1,9 @@
 /* leases.c: how much work to take. Too little leaves slots idle while Redis answers; too much keeps
  * work from other workers. So a worker holds two rounds of requests, or what it has lately settled
- * in a tenth to a fifth of a second if that is more: in all, and of each host. */
+ * in a tenth to a fifth of a second if that is more: in all, and of each host.
+ *
+ * A page's links come back by way of Redis. Its host stays in the working set until Redis has heard
+ * of them, and they are leased ahead of their turn, while the connection is open. */
 #include "storage/redis/worker.h"
 
 #include "base/clock.h"
@@ -18,6 +21,11 @@ static const double half_life_seconds = 0.1;
 static size_t larger(size_t one, size_t other)
 {
     return one > other ? one : other;
+}
+
+static size_t smaller(size_t one, size_t other)
+{
+    return one < other ? one : other;
 }
 
 static void fade_rates(creel__worker *worker)
@@ -42,25 +50,34 @@ void creel__leases_settle(creel__worker *worker, creel__entry *entry)
 
     slot->value = (void *)((uintptr_t)slot->value + 1);
     worker->rate++;
+    if (creel__scheduler_keep_open(entry))
+        creel__table_put(&worker->kept_open, host, strlen(host))->value =
+            (void *)(uintptr_t)worker->last_entry;
     creel__scheduler_release(worker->base.scheduler, entry);
+}
+
+static size_t count_allowed(const creel__worker *worker)
+{
+    const creel__control *control = worker->base.control;
+    size_t held = creel__scheduler_count(worker->base.scheduler);
+
+    if (!control->opened || !creel__running(control) || control->short_of_memory ||
+        held >= worker->window)
+        return 0;
+    return smaller(worker->window - held, 2 * MOST_AT_ONCE);
 }
 
 static size_t count_wanted(const creel__worker *worker)
 {
-    const creel__control *control = worker->base.control;
     size_t held = creel__scheduler_count(worker->base.scheduler), slots = worker->slots;
     size_t active = creel__hosts_active(worker->base.hosts);
     size_t target = larger(2 * slots, worker->rate);
 
-    if (!control->opened || !creel__running(control) || control->short_of_memory)
-        return 0;
     /* What it holds is waiting for slow hosts, and other hosts could use the free slots. */
     if (!creel__scheduler_has_turns(worker->base.scheduler) && !worker->permits_urgent &&
         active < slots)
         target = larger(target, held + slots - active);
-    if (target > worker->window)
-        target = worker->window;
-    return target <= held ? 0 : target - held < MOST_AT_ONCE ? target - held : MOST_AT_ONCE;
+    return target <= held ? 0 : smaller(target - held, MOST_AT_ONCE);
 }
 
 typedef struct room_survey {
@@ -92,19 +109,45 @@ static int64_t describe_room(const creel__worker *worker, creel_value *room, siz
     return survey.full_hosts;
 }
 
+static bool is_sent(const creel__table_entry *kept, const creel__exchange *exchange)
+{
+    return (int64_t)(uintptr_t)kept->value <= exchange->last_sent;
+}
+
 void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
 {
-    creel_value *call = exchange->call;
-    size_t first_room = worker->per_host;
+    creel_value *call = exchange->call, *connected = creel_value_set_list(call, "connected");
+    size_t first_room = worker->per_host, most = count_allowed(worker);
 
     fade_rates(worker);
-    exchange->wanted = count_wanted(worker);
+    for (const creel__table_entry *at = NULL; (at = creel__table_next(&worker->kept_open, at));) {
+        if (is_sent(at, exchange))
+            creel_value_set_text(connected, NULL, at->key);
+    }
+    exchange->wanted = smaller(count_wanted(worker), most);
+    if (!exchange->wanted && !creel_value_count(connected))
+        most = 0;
     creel_value_set_int(call, "want", (int64_t)exchange->wanted);
-    if (!exchange->wanted)
+    creel_value_set_int(call, "most", (int64_t)most);
+    if (!most)
         return;
+    creel_value_set_int(call, "slots", (int64_t)worker->slots);
     creel_value_set_int(call, "first_room", (int64_t)first_room);
     creel_value_set_int(call, "full_hosts",
                         describe_room(worker, creel_value_set_map(call, "room"), first_room));
+}
+
+static void let_hosts_close(creel__worker *worker, const creel__exchange *exchange)
+{
+    creel__table *kept = &worker->kept_open;
+
+    for (creel__table_entry *at = creel__table_next(kept, NULL), *next; at; at = next) {
+        next = creel__table_next(kept, at);
+        if (is_sent(at, exchange)) {
+            creel__scheduler_let_close(worker->base.scheduler, at->key);
+            creel__table_remove(kept, at->key, at->key_len);
+        }
+    }
 }
 
 static bool add_lease(creel__worker *worker, const redisReply *lease)
@@ -133,6 +176,7 @@ void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
         if (!add_lease(worker, leases->element[i]))
             control->end(control->crawl, CREEL__ABORTED, "a request in Redis is damaged");
     }
+    let_hosts_close(worker, exchange);
 
     size_t held = creel__scheduler_count(worker->base.scheduler);
 

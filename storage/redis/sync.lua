@@ -11,7 +11,10 @@ local requests = prefix .. 'requests' -- fingerprint to record, or to one of the
 local queue = prefix .. 'queue:'      -- and a host: its places, by priority
 local turns = prefix .. 'turns'       -- hosts with a queue, by whose turn it is
 local delayed = prefix .. 'delayed'   -- places of retries, by due time
-local deeper = prefix .. 'deeper'     -- places past the present level, by depth
+local levels = prefix .. 'levels'     -- host to its present level, under a depth limit
+local unsettled = prefix .. 'unsettled' -- host to how many are pending at that level or less
+local deeper = prefix .. 'deeper'     -- and ':' and a host: its places past that level, by depth
+local ripe = prefix .. 'ripe'         -- hosts that may be due for their next level
 local leases = prefix .. 'leases'     -- fingerprint to worker
 local workers = prefix .. 'workers'   -- worker to JSON
 local alive = prefix .. 'alive'       -- workers, by when their leases run out
@@ -24,13 +27,17 @@ local RETRY, ROOT = 0, 4
 local TALLIES = {'done', 'failed', 'skipped'}
 local NO_CLAIM = string.rep('\0', 16)
 local BATCH = 1000
+-- The format of a crawl with a level for each host. Creel 1.0 must not join one: it has one level
+-- for all hosts, in state.level, and a crawl that it began goes on in that way.
+local LEVELS_BY_HOST = 2
 
 local clock = run('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local stored = run('GET', prefix .. 'state')
 local state = stored and cjson.decode(stored) or {
-    format = call.format, spider = call.spider, depth_limit = call.depth_limit, level = 0,
-    serial = 0, turn = 0, roster = 0, pending = 0, done = 0, failed = 0, skipped = 0}
+    format = call.depth_limit and LEVELS_BY_HOST or call.format, spider = call.spider,
+    depth_limit = call.depth_limit, serial = 0, turn = 0, roster = 0, pending = 0, done = 0,
+    failed = 0, skipped = 0}
 local answer, leased, urls = {}, {}, {}
 
 -- A record is a serial number (6 bytes), the attempts so far (4) and the request. A place is the
@@ -48,12 +55,36 @@ local function place_of(fingerprint, record)
     return record:sub(1, 6) .. fingerprint
 end
 
+local function level_of(host)
+    return state.level or tonumber(run('HGET', levels, host) or 0)
+end
+
+local function deeper_of(host)
+    return state.level and deeper or deeper .. ':' .. host
+end
+
+-- A request has become pending, or with -1 has ceased to be.
+local function count_pending(record, amount)
+    state.pending = state.pending + amount
+    if state.format ~= LEVELS_BY_HOST then
+        return
+    end
+
+    local _, depth, host = describe(record)
+    if depth > level_of(host) then
+        run('SADD', ripe, host)
+    elseif run('HINCRBY', unsettled, host, amount) == 0 then
+        run('HDEL', unsettled, host)
+        run('SADD', ripe, host)
+    end
+end
+
 local has_turn = {}
 
 local function enqueue(fingerprint, record)
     local priority, depth, host = describe(record)
-    if state.depth_limit and depth > state.level then
-        return run('ZADD', deeper, depth, place_of(fingerprint, record))
+    if state.depth_limit and depth > level_of(host) then
+        return run('ZADD', deeper_of(host), depth, place_of(fingerprint, record))
     end
     run('ZADD', queue .. host, 0 - priority, place_of(fingerprint, record))
     if not has_turn[host] then
@@ -64,17 +95,19 @@ end
 local function withdraw(fingerprint, record)
     if run('HDEL', leases, fingerprint) == 0 then
         local _, _, host = describe(record)
-        for _, key in ipairs({queue .. host, delayed, deeper}) do
+        for _, key in ipairs({queue .. host, delayed, deeper_of(host)}) do
             run('ZREM', key, place_of(fingerprint, record))
         end
     end
 end
 
 local function promote(key, up_to)
-    for _, place in ipairs(run('ZRANGEBYSCORE', key, '-inf', up_to, 'LIMIT', 0, BATCH)) do
+    local places = run('ZRANGEBYSCORE', key, '-inf', up_to, 'LIMIT', 0, BATCH)
+    for _, place in ipairs(places) do
         run('ZREM', key, place)
         enqueue(place:sub(7), run('HGET', requests, place:sub(7)))
     end
+    return #places
 end
 
 -- Workers
@@ -174,17 +207,17 @@ end
 
 local function add(fingerprint, request)
     local record = struct.pack('>I6I4', state.serial, 0) .. request
-    if run('HSETNX', requests, fingerprint, record) == 1 then
-        state.pending = state.pending + 1
-    else
+    if run('HSETNX', requests, fingerprint, record) == 0 then
         -- Journals are replayed in any order, so the shorter way to a page may come second.
         local old = state.depth_limit and run('HGET', requests, fingerprint)
         if not is_pending(old) or select(2, describe(old)) <= select(2, describe(record)) then
             return
         end
         withdraw(fingerprint, old)
+        count_pending(old, -1)
         run('HSET', requests, fingerprint, record)
     end
+    count_pending(record, 1)
     state.serial = state.serial + 1
     enqueue(fingerprint, record)
 end
@@ -196,7 +229,7 @@ local function settle(fingerprint, tally)
         return
     elseif is_pending(record) then
         withdraw(fingerprint, record)
-        state.pending = state.pending - 1
+        count_pending(record, -1)
     end
     run('HSET', requests, fingerprint, SETTLED)
     state[tally] = state[tally] + 1
@@ -259,12 +292,36 @@ local function lease_from(host, count)
     return #fingerprints == count
 end
 
--- Hosts take turns. One that the worker has no room for is passed over, and keeps its turn.
-local function lease()
+-- With few hosts, turns come round quickly, and each host's work is shared among the workers.
+local function has_many_hosts()
+    return run('ZCARD', turns) > call.slots
+end
+
+-- These hosts have just had a request settled by the worker, which has a connection to each.
+local function lease_from_connected()
+    for _, host in ipairs(call.connected) do
+        local room = call.room[host] or call.first_room
+        local before, count = #leased, math.min(room, call.most - #leased, BATCH)
+        if count > 0 and not lease_from(host, count) then
+            run('ZREM', turns, host)
+        end
+        call.room[host] = room - (#leased - before)
+    end
+end
+
+-- Hosts take turns, each with enough requests to be worth a connection. One that the worker has no
+-- room for is passed over, and keeps its turn.
+local function lease_in_turn()
     local hosts = run('ZRANGE', turns, 0, call.want + call.full_hosts - 1)
-    local each = math.ceil(call.want / math.max(#hosts - call.full_hosts, 1))
+    local others = math.max(#hosts - call.full_hosts, 1)
+    local each = math.ceil(call.want / others)
+    local goal = math.min(#leased + call.want, call.most)
+
+    if has_many_hosts() then
+        each = math.max(each, call.first_room)
+    end
     for _, host in ipairs(hosts) do
-        local count = math.min(call.room[host] or call.first_room, each, call.want - #leased, BATCH)
+        local count = math.min(call.room[host] or call.first_room, each, goal - #leased, BATCH)
         if count > 0 and lease_from(host, count) then
             state.turn = state.turn + 1
             run('ZADD', turns, state.turn, host)
@@ -274,7 +331,31 @@ local function lease()
     end
 end
 
-local function advance_level()
+local function advance_host_levels()
+    local work = 0
+    while work < BATCH do
+        local host = run('SPOP', ripe)
+        if not host then
+            return
+        elseif run('HEXISTS', unsettled, host) == 0 then
+            local level = run('ZRANGE', deeper_of(host), 0, 0, 'WITHSCORES')[2]
+            if level then
+                run('HSET', levels, host, level)
+                run('HSET', unsettled, host, run('ZCOUNT', deeper_of(host), level, level))
+            else
+                run('HDEL', levels, host)
+            end
+        end
+
+        local promoted = promote(deeper_of(host), level_of(host))
+        if promoted == BATCH then
+            run('SADD', ripe, host)
+        end
+        work = work + 1 + promoted
+    end
+end
+
+local function advance_common_level()
     if state.pending == 0 then
         state.level = 0
     elseif state.pending == run('ZCARD', deeper) and run('SCARD', starting) == 0 then
@@ -351,7 +432,7 @@ end
 -- The two calls
 
 local function refusal()
-    if state.format ~= call.format then
+    if state.format ~= call.format and state.format ~= LEVELS_BY_HOST then
         return 'it was begun by another version of Creel'
     elseif state.spider ~= call.spider then
         return 'it belongs to the spider ' .. state.spider
@@ -421,11 +502,16 @@ local function give_work()
         return
     end
     promote(delayed, now)
-    if state.depth_limit then
-        advance_level()
+    if state.depth_limit and state.level then
+        advance_common_level()
+    elseif state.depth_limit and run('SCARD', starting) == 0 then
+        advance_host_levels()
+    end
+    if call.most > 0 and has_many_hosts() then
+        lease_from_connected()
     end
     if call.want > 0 then
-        lease()
+        lease_in_turn()
     end
     if state.pending == 0 and run('SCARD', starting) == 0 and run('LLEN', inbox) == 0 then
         answer.finished, answer.missing = true, missing_worker()

@@ -44,6 +44,7 @@ typedef struct creel__worker {
     size_t rate;
     double rates_fade_at;
     bool starved;
+    creel__table kept_open; /* by host, the journal entry that may have more of its requests */
 
     /* permits.c */
     creel__table permits; /* by host */

@@ -153,7 +153,7 @@ int main(int argc, char **argv)
     began = cpu_seconds();
     start(argv[1], false);
     check(store->queue->each_fingerprint(store, take_fingerprint, NULL, &last_id) &&
-          store->queue->each_backlog(store, UINT32_MAX, take_backlog, NULL));
+          store->queue->each_backlog(store, query.host, false, take_backlog, NULL));
     printf("resume      %9.2f s per million requests\n",
            (cpu_seconds() - began) * 1e6 / (double)last_id);
 

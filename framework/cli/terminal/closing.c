@@ -247,6 +247,9 @@ void creel__print_closing(creel__launch *launch, double seconds)
 
     if (*unmatched && (any_empty || !summary->items || launch->outcome.ending == CREEL__FINISHED))
         creel_log(CREEL_INFO, "  Never matched in this run: %s", unmatched);
+    if (launch->outcome.wants_concurrency)
+        creel_log(CREEL_INFO, "  The default concurrency held this crawl back; with so many hosts, "
+                              "try -s concurrency=500");
     warn_of_unread_args(&self);
     if (!summary->items && !launch->fleet)
         creel_log(CREEL_WARNING, "no item was stored: %s",

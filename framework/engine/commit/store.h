@@ -33,10 +33,10 @@ typedef struct creel__result_ops {
     void (*shed)(creel__store *store);
 } creel__result_ops;
 
-/* A host's pending requests. */
+/* Some of a host's pending requests. */
 typedef struct creel__backlog {
-    const char *host;
     int64_t count;
+    uint32_t depth;
     int32_t top_priority;
 } creel__backlog;
 
@@ -55,11 +55,13 @@ typedef struct creel__queue_ops {
                              void (*visit)(creel__fingerprint fingerprint, bool claimed,
                                            void *data),
                              void *data, int64_t *last_id);
-    /* Each host with requests pending at `max_depth` or less. */
-    bool (*each_backlog)(creel__store *store, uint32_t max_depth,
+    bool (*count_pending)(creel__store *store, int64_t *count);
+    /* The first `limit` hosts with requests pending whose names sort after `after`, in order. */
+    bool (*each_host)(creel__store *store, const char *after, size_t limit,
+                      void (*visit)(const char *host, void *data), void *data);
+    /* All that one host has pending: for each depth, or else as a whole, with a depth of 0. */
+    bool (*each_backlog)(creel__store *store, const char *host, bool by_depth,
                          void (*visit)(const creel__backlog *backlog, void *data), void *data);
-    /* How many are pending, and the least depth among them. */
-    bool (*count_pending)(creel__store *store, int64_t *count, uint32_t *min_depth);
     /* By falling priority and then rising id, whether due or not. */
     bool (*each_pending)(creel__store *store, const creel__pending_query *query,
                          void (*visit)(const creel__queued *request, void *data), void *data);
@@ -75,6 +77,7 @@ struct creel__store {
     const creel__result_ops *results;
     const creel__queue_ops *queue; /* only the local frontier needs these */
     const creel__key_ops *keys;
+    const char *scratch_path; /* a scratch file's name may begin so; NULL if there is no place */
     const char *error;
     atomic_bool
         stop_waiting; /* set from any thread: a wait for another program's lock should fail soon */

@@ -69,6 +69,8 @@ typedef struct creel__progress {
     int64_t done, failed, skipped, pending, items;
     int64_t in_flight;
     bool starting; /* a start source is still running */
+    /* The default `concurrency` is what has held this run back. */
+    bool wants_concurrency;
 } creel__progress;
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl);

@@ -155,7 +155,8 @@ static const char *configure(creel_crawl *crawl, struct event_base *base)
     crawl->frontier = setup->frontier ? setup->frontier : creel__local_frontier_new();
 
     creel__hosts_options options = {&crawl->control, crawl->limits.body_budget,
-                                    crawl->frontier->ops->admit ? admit : NULL, crawl->frontier};
+                                    crawl->frontier->ops->admit ? admit : NULL, crawl->frontier,
+                                    setup->store->scratch_path};
     const char *problem = NULL;
 
     crawl->hosts = creel__hosts_new(&options, &crawl->arena, &problem);
@@ -166,10 +167,11 @@ static void connect_modules(creel_crawl *crawl)
 {
     const creel__setup *setup = &crawl->setup;
     creel__frontier *frontier = crawl->frontier;
+    const creel__host_gate gate = creel__hosts_gate(crawl->hosts);
 
     crawl->writer = creel__writer_new(crawl->control.base, setup->store, on_writer_changed, crawl);
     crawl->ledger = creel__ledger_new(crawl->writer, setup->secrets);
-    crawl->scheduler = creel__scheduler_new();
+    crawl->scheduler = creel__scheduler_new(&gate);
     frontier->control = &crawl->control;
     frontier->scheduler = crawl->scheduler;
     frontier->hosts = crawl->hosts;

@@ -4,6 +4,9 @@
 static const double near_limit = 0.85, at_limit = 0.95;
 /* How long the writer gets to give its memory back. */
 static const double shedding_seconds = 0.1;
+/* Of the CPU time: with more in use, more requests at once would gain little. */
+static const double busy_share = 0.7;
+static const double least_held_seconds = 1;
 
 enum {
     LEAST_PROCESSING = 16,
@@ -29,6 +32,8 @@ creel__limits creel__limits_read(const creel__settings *settings, double now)
         .errors = number(settings, "max_errors"),
         .memory = number(settings, "memory_limit"),
         .deadline = seconds > 0 ? now + seconds : 0,
+        .default_concurrency =
+            creel__settings_find(settings, "concurrency")->origin == CREEL__FROM_DEFAULT,
     };
 
     if (limits.memory && limits.body_budget > (size_t)limits.memory / 4)
@@ -36,18 +41,41 @@ creel__limits creel__limits_read(const creel__settings *settings, double now)
     return limits;
 }
 
+bool creel__limits_slots_full(const creel__limits *limits, const creel__job_load *load,
+                              size_t transfers, size_t outages)
+{
+    /* A page that waits for a robots.txt does not count as waiting, even if that waits for its
+     * host, or the host is down. */
+    size_t most_downloading =
+        limits->concurrency + load->waiting_fetches + outages * limits->per_host;
+
+    return transfers >= limits->concurrency ||
+           load->downloading - load->waiting >= most_downloading;
+}
+
 bool creel__limits_have_room(const creel__limits *limits, const creel__job_load *load, int64_t done,
                              size_t transfers, size_t outages)
 {
     size_t most_processing =
         limits->concurrency > LEAST_PROCESSING ? limits->concurrency : LEAST_PROCESSING;
-    /* A page that waits for the robots.txt of a host that is down does not count as waiting. */
-    size_t most_downloading = limits->concurrency + outages * limits->per_host;
     int64_t pages = (int64_t)(load->downloading + load->processing);
 
-    return transfers < limits->concurrency &&
-           load->downloading - load->waiting < most_downloading && load->waiting < MOST_WAITING &&
-           load->processing < most_processing && (!limits->pages || done + pages < limits->pages);
+    return !creel__limits_slots_full(limits, load, transfers, outages) &&
+           load->waiting < MOST_WAITING && load->processing < most_processing &&
+           (!limits->pages || done + pages < limits->pages);
+}
+
+void creel__effort_add(creel__effort *effort, double seconds, bool wanted_slots, double loop_share,
+                       double process_share)
+{
+    effort->seconds += seconds;
+    if (wanted_slots && loop_share < busy_share && process_share < busy_share)
+        effort->held_back += seconds;
+}
+
+bool creel__concurrency_binds(const creel__effort *effort)
+{
+    return effort->held_back >= least_held_seconds && effort->held_back >= effort->seconds / 3;
 }
 
 const char *creel__limit_reached(const creel__limits *limits, const creel__totals *totals,

@@ -10,6 +10,7 @@ typedef struct creel__limits {
     size_t concurrency, per_host, body_budget;
     int64_t pages, items, errors, memory;
     double deadline;
+    bool default_concurrency;
 } creel__limits;
 
 creel__limits creel__limits_read(const creel__settings *settings, double now);
@@ -17,6 +18,23 @@ creel__limits creel__limits_read(const creel__settings *settings, double now);
 /* `transfers` are running, and `outages` is how many hosts are down. */
 bool creel__limits_have_room(const creel__limits *limits, const creel__job_load *load, int64_t done,
                              size_t transfers, size_t outages);
+/* Whether `concurrency` alone would keep another page from starting. */
+bool creel__limits_slots_full(const creel__limits *limits, const creel__job_load *load,
+                              size_t transfers, size_t outages);
+
+/* Seconds since the crawl opened. */
+typedef struct creel__effort {
+    double seconds;
+    double held_back; /* with every slot taken, a request ready, and CPU time to spare */
+} creel__effort;
+
+/* Adds a stretch of time, in which the loop and the whole process used those shares of the CPU time
+ * that was open to them. */
+void creel__effort_add(creel__effort *effort, double seconds, bool wanted_slots, double loop_share,
+                       double process_share);
+/* Whether a higher `concurrency` would have made the run much quicker. */
+bool creel__concurrency_binds(const creel__effort *effort);
+
 /* The name of the setting whose count has been reached, or NULL. */
 const char *creel__limit_reached(const creel__limits *limits, const creel__totals *totals,
                                  bool work_left);

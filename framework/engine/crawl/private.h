@@ -15,6 +15,8 @@ typedef struct creel__ticker {
         CREEL__SUSPECT_COMMITS,
         CREEL__SUSPECT_RUNS
     } suspect_step;
+    creel__effort effort;
+    double beat_at, loop_cpu_at, cpu_at; /* at the last heartbeat */
     bool ticking, tick_wanted;
 } creel__ticker;
 

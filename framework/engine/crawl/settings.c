@@ -31,6 +31,13 @@ static bool is_date_order(const creel_value *value)
            creel__is_listed("auto dmy mdy ymd", value->bytes.data);
 }
 
+static bool is_grouping(const creel_value *value)
+{
+    const char *text = value->bytes.data;
+
+    return strcmp(text, "host") == 0 || strcmp(text, "domain") == 0 || strcmp(text, "address") == 0;
+}
+
 static bool is_readable(const creel_value *value)
 {
     return access(value->bytes.data, R_OK) == 0;
@@ -41,6 +48,7 @@ static const creel__setting_check fraction = {is_fraction, "from 0 to 1"};
 static const creel__setting_check charset = {is_charset, "a charset such as UTF-8 or GBK"};
 static const creel__setting_check decimal_mark = {is_decimal_mark, "auto, \".\" or \",\""};
 static const creel__setting_check date_order = {is_date_order, "auto, dmy, mdy or ymd"};
+static const creel__setting_check grouping = {is_grouping, "host, domain or address"};
 static const creel__setting_check readable = {is_readable, "a file that can be read"};
 
 static const creel__setting_spec settings[] = {
@@ -56,6 +64,8 @@ static const creel__setting_spec settings[] = {
      "DOMAIN=N entries that replace concurrency_per_host", .scope = CREEL__PER_CRAWL},
     {"host_delay", CREEL_SETTING_LIST, NULL, "DOMAIN=TIME entries that replace delay",
      .scope = CREEL__PER_CRAWL},
+    {"polite_by", CREEL_SETTING_TEXT, "host", "What shares one delay and one concurrency_per_host",
+     .scope = CREEL__PER_CRAWL, .check = &grouping},
     {"retries", CREEL_SETTING_INT, "3", "Most times that a request is tried again",
      .scope = CREEL__PER_REQUEST},
     {"outage_limit", CREEL_SETTING_SECONDS, "5m",

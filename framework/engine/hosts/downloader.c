@@ -52,7 +52,7 @@ static void on_resolved(void *downloader, void *transfer_data)
 {
     const sender *from = transfer_data;
 
-    if (from->events)
+    if (from->events && from->events->resolved)
         from->events->resolved(from->data);
 }
 

@@ -41,11 +41,13 @@ void creel__hosts_free(creel__hosts *hosts)
 void creel__hosts_pump(creel__hosts *hosts)
 {
     creel__slots_pump(hosts);
+    creel__idle_trim(hosts);
     creel__downloader_review_budget(hosts->downloader);
 }
 
 void creel__hosts_shed(creel__hosts *hosts)
 {
+    creel__idle_shed(hosts);
     creel__downloader_shed(hosts->downloader);
 }
 
@@ -57,6 +59,11 @@ size_t creel__hosts_active(const creel__hosts *hosts)
 size_t creel__hosts_outages(const creel__hosts *hosts)
 {
     return hosts->outages.count;
+}
+
+size_t creel__hosts_waiting_fetches(const creel__hosts *hosts)
+{
+    return hosts->budget.waiting_fetches;
 }
 
 void creel__hosts_hold(creel__hosts *hosts, size_t before, size_t after)

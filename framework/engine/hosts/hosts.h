@@ -16,6 +16,7 @@ typedef struct creel__hosts_options {
      * is asked again in that many seconds, or after creel__hosts_review. May be NULL. */
     double (*admit)(void *data, const char *host);
     void *admit_data;
+    const char *scratch_path; /* as the store's */
 } creel__hosts_options;
 
 /* On NULL, `*error` names the bad setting, in the arena. */
@@ -23,6 +24,7 @@ creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena
                                const char **error);
 /* Reads what earlier runs of the pass learnt of hosts. From then on it is kept in the ledger. */
 CREEL_MUST_USE creel_deferred *creel__hosts_open(creel__hosts *hosts, creel__ledger *ledger);
+creel__host_gate creel__hosts_gate(creel__hosts *hosts);
 /* No download may be under way. */
 void creel__hosts_free(creel__hosts *hosts);
 /* Starts what can start, and resumes the bodies that the budget now has room for. */
@@ -30,6 +32,9 @@ void creel__hosts_pump(creel__hosts *hosts);
 /* Memory is short: gives back what is idle. */
 void creel__hosts_shed(creel__hosts *hosts);
 size_t creel__hosts_outages(const creel__hosts *hosts);
+
+/* Inner fetches that are waiting for their host. */
+size_t creel__hosts_waiting_fetches(const creel__hosts *hosts);
 
 /* The body budget also counts bodies that are downloaded and will be let go. */
 void creel__hosts_hold(creel__hosts *hosts, size_t before, size_t after);
@@ -40,7 +45,17 @@ bool creel__hosts_over_budget(const creel__hosts *hosts);
 typedef struct creel__host_user {
     size_t data_size;
     creel_free_fn *clear_data; /* may be NULL */
+    /* As in creel_middleware. */
+    bool data_may_leave;
+    void (*save_data)(const void *data, creel_value *saved);
+    void (*load_data)(void *data, const creel_value *saved);
 } creel__host_user;
+
+/* A host stays in memory, with every stage's data for it, while something refers to it. */
+typedef struct creel__host creel__host;
+
+creel__host *creel__hosts_ref(creel__hosts *hosts, const char *name);
+void creel__host_unref(creel__host *host);
 
 /* As creel_host_data, creel_host_limit and creel_host_pause. */
 void *creel__hosts_data(creel__hosts *hosts, const char *name, const creel__host_user *user);

@@ -205,6 +205,9 @@ static void note_answer(const creel__download *download)
     /* An inner fetch may be a login, which a probe should not repeat. */
     bool is_page = !download->stand_in && !req->inner && !req->body.data;
 
+    creel__host_ref(host);
+    if (hosts->last_answered)
+        creel__host_unref(hosts->last_answered);
     hosts->last_answered = host;
     hosts->last_answer_at = creel__now();
     if (host->answered_port == req->url.port && (host->has_known_page || !is_page))

@@ -24,6 +24,14 @@ static inline double creel__pace_wait(const creel__pace *pace, double now)
            now;
 }
 
+/* Holds a server's pace to the limits of one of its hosts, whose request is next. */
+static inline void creel__pace_follow(creel__pace *server, const creel__pace *host)
+{
+    server->set_delay = host->set_delay;
+    server->stage_delay = host->stage_delay;
+    server->paused_until = fmax(server->paused_until, host->paused_until);
+}
+
 /* A request starts. `random` is from 0 to 1. */
 static inline void creel__pace_start(creel__pace *pace, double now, double random)
 {

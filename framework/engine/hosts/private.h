@@ -7,8 +7,9 @@
 #include "engine/hosts/downloader.h"
 #include "engine/hosts/hosts.h"
 #include "engine/hosts/pace.h"
+#include "engine/hosts/scratch.h"
 
-typedef struct creel__host {
+struct creel__host {
     const char *name;
     creel__hosts *hosts;
     struct creel__host_share *shares;
@@ -18,11 +19,28 @@ typedef struct creel__host {
     uint32_t active;
     uint16_t answered_port; /* the last that did */
     bool has_known_page;    /* on that port */
-    bool resolved;
     creel__list waiting;
     creel__link turn;
     struct event *timer;
-} creel__host;
+
+    uint32_t refs;
+    bool connected;     /* it may have a connection open */
+    creel__link unused; /* with no reference, it is lingering if connected, or else idle */
+    double unused_since;
+
+    /* servers.c */
+    creel__host *server; /* whose slots it uses: often its own. NULL until that is known */
+    bool looking_up;
+    creel__list unnamed; /* stays that wait for that */
+    uint32_t seated;     /* of a server: the stays that it has admitted */
+    creel__list parked;  /* and those that wait for a seat */
+};
+
+typedef enum creel__grouping {
+    CREEL__BY_NAME,
+    CREEL__BY_DOMAIN,
+    CREEL__BY_ADDRESS
+} creel__grouping;
 
 typedef struct creel__host_rule {
     creel__span domain;
@@ -42,6 +60,18 @@ struct creel__hosts {
     creel__host_rules delays, concurrencies;
     double delay, delay_spread;
     int64_t per_host;
+    creel__list lingering, idle;
+    size_t lingering_count, idle_count, most_idle;
+
+    /* shares.c */
+    creel__scratch scratch;
+    bool scratch_failed;
+    creel__table pinned; /* by the name of a host that has left, the shares that could not */
+
+    /* servers.c */
+    creel__grouping grouping;
+    size_t lookups;
+    bool went_direct, has_proxy; /* of any request so far */
 
     /* slots.c */
     creel__list turns;
@@ -52,7 +82,7 @@ struct creel__hosts {
     creel__ledger *ledger;
     creel__table outages;
     creel__table answered; /* each host and port that has in this pass, with a page that did */
-    const creel__host *last_answered;
+    creel__host *last_answered;
     double last_answer_at;
 };
 
@@ -77,12 +107,33 @@ struct creel__download {
     bool outage_retry_used;
 };
 
+/* shares.c */
+void *creel__share_data(creel__host *host, const creel__host_user *user);
+void creel__share_limit(creel__host *host, const creel__host_user *user, double delay,
+                        int concurrency);
+/* Writes out a host that is about to be removed. On false errno says why, and it must stay. */
+bool creel__shares_save(creel__host *host);
+/* Gives a new host what was saved of it, if anything. */
+void creel__shares_load(creel__host *host);
+void creel__shares_free(void *first);
+
 /* table.c */
 /* Reads the settings. Returns NULL, or what is wrong with them. */
 const char *creel__host_table_configure(creel__hosts *hosts, creel__arena *arena);
+/* Made or read back if it is not in memory. With no reference it lasts until the next pump. */
 creel__host *creel__host_named(creel__hosts *hosts, const char *name);
+creel__host *creel__host_ref(creel__host *host);
+/* Frees an idle host. */
+void creel__host_remove(creel__host *host);
 void creel__host_review(creel__host *host);
 void creel__host_table_clear(creel__hosts *hosts);
+
+/* idle.c: these close connections and write hosts out: past the usual bounds, or all. */
+void creel__idle_trim(creel__hosts *hosts);
+void creel__idle_shed(creel__hosts *hosts);
+
+/* servers.c: NULL while the host's address is being looked up; it is reviewed after that. */
+creel__host *creel__server_of(creel__host *host);
 
 /* slots.c */
 /* Sends the request, or its stand-in, once its host and the crawl have room. */

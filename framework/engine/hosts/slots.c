@@ -1,5 +1,8 @@
 /* slots.c: a request takes a slot after its request hooks, and gives it back when its transfer
- * ends. Hosts with requests waiting take turns at the crawl's own limit. */
+ * ends. Hosts with requests waiting take turns at the crawl's own limit.
+ *
+ * Where several hosts count as one, the slots, the pace and the line are their server's, and each
+ * request holds those to the limits of its own host. */
 #include "engine/hosts/private.h"
 
 #include "async/timer.h"
@@ -9,43 +12,37 @@ static void on_host_timer(evutil_socket_t fd, short what, void *host)
     creel__host_review(host);
 }
 
-/* If only time stands in the way, this sets the host's timer. */
-static bool has_slot(creel__host *host)
+/* If only time stands in the way, this sets the server's timer. */
+static bool has_slot(const creel__host *host)
 {
     const creel__hosts_options *options = &host->hosts->options;
+    creel__host *server = host->server;
 
-    /* libcurl spends a thread on each lookup, even of the same name, so the first goes alone. */
-    if (host->active >= (host->resolved ? host->concurrency : 1))
+    server->concurrency = host->concurrency;
+    creel__pace_follow(&server->pace, &host->pace);
+    if (server->active >= server->concurrency)
         return false;
 
-    double wait = creel__pace_wait(&host->pace, creel__now());
+    double wait = creel__pace_wait(&server->pace, creel__now());
 
     if (wait <= 0 && options->admit)
-        wait = options->admit(options->admit_data, host->name);
+        wait = options->admit(options->admit_data, server->name);
     if (wait <= 0)
         return true;
-    if (!host->timer)
-        host->timer = evtimer_new(options->control->base, on_host_timer, host);
-    creel__timer_set(host->timer, wait);
+    if (!server->timer)
+        server->timer = evtimer_new(options->control->base, on_host_timer, server);
+    creel__timer_set(server->timer, wait);
     return false;
-}
-
-static void on_resolved(void *data)
-{
-    creel__host *host = ((creel__download *)data)->host;
-
-    if (!host->resolved) {
-        host->resolved = true;
-        creel__host_review(host);
-    }
 }
 
 static void release_slot(creel__download *download)
 {
+    creel__host *server = download->host->server;
+
     download->transfer = NULL;
-    download->host->active--;
+    server->active--;
     download->hosts->active--;
-    creel__host_review(download->host);
+    creel__host_review(server);
 }
 
 static void on_ended(void *data, const creel__transfer_end *end)
@@ -78,14 +75,28 @@ void creel__slots_wait_in(creel__download *download, creel__list *list)
     download->events->waiting(download->data, waits);
 }
 
+static void note_route(creel__hosts *hosts, const creel_request *req)
+{
+    const char *proxy =
+        req->overrides ? creel_value_text(creel_request_setting(req, "proxy")) : NULL;
+
+    if (proxy && *proxy && strcmp(proxy, "none") != 0)
+        hosts->has_proxy = true;
+    else
+        hosts->went_direct = true;
+}
+
 static void send_request(creel__download *download)
 {
-    static const creel__transfer_events events = {on_resolved, on_ended};
+    static const creel__transfer_events events = {.ended = on_ended};
     creel__hosts *hosts = download->hosts;
+    creel__host *host = download->host;
 
-    download->host->active++;
+    host->connected = true;
+    host->server->active++;
     hosts->active++;
-    creel__pace_start(&download->host->pace, creel__now(), draw(hosts));
+    note_route(hosts, download->request);
+    creel__pace_start(&host->server->pace, creel__now(), draw(hosts));
     download->transfer = creel__transfer_start(
         hosts->downloader, download->stand_in ? download->stand_in : download->request, &events,
         download);
@@ -96,16 +107,21 @@ static void send_request(creel__download *download)
 void creel__slots_request(creel__download *download)
 {
     const creel__hosts *hosts = download->hosts;
-    creel__host *host = download->host;
+    creel__host *host = download->host, *server = creel__server_of(host);
 
-    if (!host->waiting.first && !hosts->turns.first && hosts->active < hosts->concurrency &&
-        has_slot(host)) {
+    if (server && !server->waiting.first && !hosts->turns.first &&
+        hosts->active < hosts->concurrency && has_slot(host)) {
         creel__slots_wait_in(download, NULL);
         send_request(download);
     } else {
-        creel__slots_wait_in(download, &host->waiting);
-        creel__host_review(host);
+        creel__slots_wait_in(download, server ? &server->waiting : &host->waiting);
+        creel__host_review(server ? server : host);
     }
+}
+
+static creel__download *first_waiting(const creel__host *host)
+{
+    return CREEL__CONTAINER(host->waiting.first, creel__download, link);
 }
 
 void creel__slots_pump(creel__hosts *hosts)
@@ -113,9 +129,11 @@ void creel__slots_pump(creel__hosts *hosts)
     while (hosts->turns.first && hosts->active < hosts->concurrency) {
         creel__host *host = CREEL__CONTAINER(creel__list_pop(&hosts->turns), creel__host, turn);
 
-        if (host->waiting.first && has_slot(host)) {
-            creel__download *download =
-                CREEL__CONTAINER(host->waiting.first, creel__download, link);
+        /* These have waited to learn their server. */
+        while (host->server && host->server != host && host->waiting.first)
+            creel__slots_request(first_waiting(host));
+        if (host->server && host->waiting.first && has_slot(first_waiting(host)->host)) {
+            creel__download *download = first_waiting(host);
 
             creel__slots_wait_in(download, NULL);
             if (host->waiting.first)

@@ -1,20 +1,16 @@
-/* table.c: the hosts by name, with their limits and what each stage keeps for them. */
+/* table.c: the hosts that are in memory, by name, with the limits that the settings give them. */
 #include "engine/hosts/private.h"
 
 #include "base/clock.h"
 
 #include <event2/event.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-/* One stage's limits and data for a host. */
-typedef struct creel__host_share {
-    struct creel__host_share *next;
-    const creel__host_user *user;
-    double delay;
-    int concurrency;
-    max_align_t data[];
-} creel__host_share;
+enum {
+    WINDOW_PER_IDLE_HOST = 50
+};
 
 static const char *read_rules(const creel__control *control, creel__arena *arena, const char *name,
                               const char *replaces, creel__host_rules *rules)
@@ -34,11 +30,28 @@ static const char *read_rules(const creel__control *control, creel__arena *arena
     return NULL;
 }
 
+static bool is_given(const creel__control *control, const char *name)
+{
+    const creel_value *value = creel__control_setting(control, name);
+    const char *text = creel_value_text(value);
+
+    return creel_value_count(value) || (text && *text && strcmp(text, "none") != 0);
+}
+
 const char *creel__host_table_configure(creel__hosts *hosts, creel__arena *arena)
 {
     const creel__control *control = hosts->options.control;
     const char *error = read_rules(control, arena, "host_delay", "delay", &hosts->delays);
+    const char *grouping = creel_value_text(creel__control_setting(control, "polite_by"));
 
+    hosts->grouping = strcmp(grouping, "domain") == 0    ? CREEL__BY_DOMAIN
+                      : strcmp(grouping, "address") == 0 ? CREEL__BY_ADDRESS
+                                                         : CREEL__BY_NAME;
+    hosts->has_proxy = is_given(control, "proxy") || is_given(control, "proxies");
+    hosts->most_idle = (size_t)creel_value_int(creel__control_setting(control, "queue_window"), 0) /
+                       WINDOW_PER_IDLE_HOST;
+    hosts->scratch.path =
+        hosts->options.scratch_path ? hosts->options.scratch_path : P_tmpdir "/creel";
     hosts->delay = creel_value_real(creel__control_setting(control, "delay"), 0);
     hosts->delay_spread = creel_value_real(creel__control_setting(control, "delay_spread"), 0);
     hosts->per_host = creel_value_int(creel__control_setting(control, "concurrency_per_host"), 0);
@@ -62,6 +75,28 @@ static const creel_value *rule_for(const creel__host_rules *rules, const char *n
     return best ? best->value : NULL;
 }
 
+creel__host *creel__host_ref(creel__host *host)
+{
+    creel__hosts *hosts = host->hosts;
+
+    if (host->refs++ == 0) {
+        creel__list_remove(host->connected ? &hosts->lingering : &hosts->idle, &host->unused);
+        --*(host->connected ? &hosts->lingering_count : &hosts->idle_count);
+    }
+    return host;
+}
+
+void creel__host_unref(creel__host *host)
+{
+    creel__hosts *hosts = host->hosts;
+
+    if (--host->refs == 0) {
+        host->unused_since = creel__now();
+        creel__list_add(host->connected ? &hosts->lingering : &hosts->idle, &host->unused);
+        ++*(host->connected ? &hosts->lingering_count : &hosts->idle_count);
+    }
+}
+
 creel__host *creel__host_named(creel__hosts *hosts, const char *name)
 {
     if (hosts->recent && strcmp(hosts->recent->name, name) == 0)
@@ -79,10 +114,17 @@ creel__host *creel__host_named(creel__hosts *hosts, const char *name)
             .pace = creel__pace_new(creel_value_real(rule_for(&hosts->delays, name), hosts->delay),
                                     hosts->delay_spread),
             .set_concurrency = concurrency,
-            .concurrency = concurrency};
+            .refs = 1};
         slot->value = host;
+        creel__shares_load(host);
+        creel__host_unref(host);
     }
     return hosts->recent = slot->value;
+}
+
+creel__host *creel__hosts_ref(creel__hosts *hosts, const char *name)
+{
+    return creel__host_ref(creel__host_named(hosts, name));
 }
 
 void creel__host_review(creel__host *host)
@@ -114,61 +156,50 @@ static void free_host(void *data)
 {
     creel__host *host = data;
 
-    for (creel__host_share *share = host->shares, *next; share; share = next) {
-        next = share->next;
-        if (share->user->clear_data)
-            share->user->clear_data(share->data);
-        free(share);
-    }
+    creel__shares_free(host->shares);
     if (host->timer)
         event_free(host->timer);
     free(host);
 }
 
+void creel__host_remove(creel__host *host)
+{
+    creel__hosts *hosts = host->hosts;
+
+    creel__host_ref(host); /* which takes it off the idle list */
+    creel__list_remove(&hosts->turns, &host->turn);
+    if (host->server && host->server != host)
+        creel__host_unref(host->server);
+    hosts->recent = NULL;
+    free_host(creel__table_remove(&hosts->table, host->name, strlen(host->name)));
+}
+
 void creel__host_table_clear(creel__hosts *hosts)
 {
     creel__table_clear(&hosts->table, free_host);
-}
-
-static creel__host_share *share_of(creel__host *host, const creel__host_user *user)
-{
-    creel__host_share **link = &host->shares;
-
-    while (*link && (*link)->user != user)
-        link = &(*link)->next;
-    if (!*link) {
-        *link = creel__calloc(sizeof **link + user->data_size);
-        (*link)->user = user;
-    }
-    return *link;
+    creel__table_clear(&hosts->pinned, creel__shares_free);
+    creel__scratch_clear(&hosts->scratch);
 }
 
 void *creel__hosts_data(creel__hosts *hosts, const char *name, const creel__host_user *user)
 {
-    return share_of(creel__host_named(hosts, name), user)->data;
+    return creel__share_data(creel__host_named(hosts, name), user);
 }
 
 void creel__hosts_limit(creel__hosts *hosts, const char *name, const creel__host_user *user,
                         double delay, int concurrency)
 {
     creel__host *host = creel__host_named(hosts, name);
-    creel__host_share *own = share_of(host, user);
 
-    own->delay = delay;
-    own->concurrency = concurrency;
-    host->pace.stage_delay = 0;
-    host->concurrency = host->set_concurrency;
-    for (const creel__host_share *share = host->shares; share; share = share->next) {
-        host->pace.stage_delay = fmax(host->pace.stage_delay, share->delay);
-        if (share->concurrency > 0 && (uint32_t)share->concurrency < host->concurrency)
-            host->concurrency = (uint32_t)share->concurrency;
-    }
-    creel__host_review(host);
+    creel__share_limit(host, user, delay, concurrency);
+    creel__host_review(host->server ? host->server : host);
 }
 
 void creel__hosts_pause(creel__hosts *hosts, const char *name, double seconds)
 {
-    creel__pace *pace = &creel__host_named(hosts, name)->pace;
+    creel__host *host = creel__host_named(hosts, name);
+    double until = host->pace.paused_until = fmax(host->pace.paused_until, creel__now() + seconds);
 
-    pace->paused_until = fmax(pace->paused_until, creel__now() + seconds);
+    if (host->server)
+        host->server->pace.paused_until = fmax(host->server->pace.paused_until, until);
 }

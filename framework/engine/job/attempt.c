@@ -61,7 +61,8 @@ static void begin_hop(creel__attempt *attempt, const creel_request *hop)
     attempt->request->attempt = attempt;
     attempt->request->original = job->request;
     attempt->request->from_public = job->from_public;
-    creel_request_host(attempt->request);
+    *CREEL__APPEND(&job->scope->arena, job->hosts) =
+        creel__hosts_ref(job->jobs->context.hosts, creel_request_host(attempt->request));
     enter(attempt, CREEL__ON_REQUEST);
 }
 

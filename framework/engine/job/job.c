@@ -117,6 +117,8 @@ void creel__job_close(creel__job *job)
     creel__outcome_free(job->outcome);
     job->outcome = NULL;
     creel__job_hold(job, 0);
+    while (job->hosts.count)
+        creel__host_unref(job->hosts.list[--job->hosts.count]);
     jobs->load.processing -= job->kind == CREEL__PAGE;
     if (job->done) {
         if (job->failure)

@@ -34,11 +34,12 @@ typedef struct creel__totals {
 } creel__totals;
 
 typedef struct creel__job_load {
-    size_t downloading; /* pages that are not yet through the downloader middlewares */
-    size_t waiting;     /* those of them that wait for their host */
-    size_t processing;  /* pages that are through */
-    int64_t scheduled;  /* requests, in this run */
-    bool idle;          /* no job is left, and nothing waits to be submitted */
+    size_t downloading;     /* pages that are not yet through the downloader middlewares */
+    size_t waiting;         /* those of them that wait for their host */
+    size_t processing;      /* pages that are through */
+    size_t waiting_fetches; /* inner fetches that wait for their host */
+    int64_t scheduled;      /* requests, in this run */
+    bool idle;              /* no job is left, and nothing waits to be submitted */
 } creel__job_load;
 
 /* What the calling thread is working on. */

@@ -118,6 +118,7 @@ struct creel__job {
 
     creel__crash_site site; /* the page that it is, or fetches for */
     creel__entry *entry;
+    CREEL__ARRAY(creel__host *) hosts; /* of its hops, whose stages' data must stay in memory */
     creel_request *request;
     creel_response *response;
     const creel_result *failure;

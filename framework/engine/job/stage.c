@@ -8,6 +8,18 @@ enum {
     MOST_MIDDLEWARES = 64
 };
 
+static creel__host_user host_user_of(const creel_middleware *middleware)
+{
+    /* A copy of the bytes would point to what has been freed. */
+    bool can_leave = middleware->save_host_data ? middleware->load_host_data != NULL
+                                                : !middleware->clear_host_data;
+
+    return (creel__host_user){middleware->host_data_size, middleware->clear_host_data,
+                              middleware->host_data_may_leave && can_leave,
+                              middleware->host_data_size ? middleware->save_host_data : NULL,
+                              middleware->load_host_data};
+}
+
 void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
                                 const void *declaration, creel__stage_options options)
 {
@@ -18,8 +30,7 @@ void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
     creel__copy_declaration(&stage->as, sizeof stage->as, declaration);
     if (kind == CREEL_KIND_MIDDLEWARE) {
         stage->tier = options.built_in ? CREEL__BUILT_IN_MIDDLEWARES : CREEL__PLUGIN_MIDDLEWARES;
-        stage->host_user = (creel__host_user){stage->as.middleware.host_data_size,
-                                              stage->as.middleware.clear_host_data};
+        stage->host_user = host_user_of(&stage->as.middleware);
     }
     if (options.order || !stage->as.head.order)
         stage->as.head.order = options.order ? options.order : DEFAULT_ORDER;

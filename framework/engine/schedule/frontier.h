@@ -67,6 +67,10 @@ void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry,
 void creel__scheduler_release(creel__scheduler *scheduler, creel__entry *entry);
 /* Frees the entries that are waiting their turn. */
 void creel__scheduler_drop_waiting(creel__scheduler *scheduler);
+/* Keeps the entry's host in the working set, since more of its requests may be on their way. False
+ * if the host has had its share of that; or else creel__scheduler_let_close must follow. */
+bool creel__scheduler_keep_open(const creel__entry *entry);
+void creel__scheduler_let_close(creel__scheduler *scheduler, const char *host);
 size_t creel__scheduler_count(const creel__scheduler *scheduler);
 /* Whether some host is waiting for its turn. */
 bool creel__scheduler_has_turns(const creel__scheduler *scheduler);

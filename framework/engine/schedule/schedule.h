@@ -1,7 +1,8 @@
 /* schedule.h: which queued request starts next.
  *
- * Hosts take turns; within one, higher priority goes first, and then the older. The scheduler reads
- * no clock. */
+ * Requests start on a working set of hosts, so that connections are used again. A host leaves it
+ * when it has nothing left, or has had a long stint. Within a host, higher priority goes first, and
+ * then the older. The scheduler reads no clock. */
 #ifndef CREEL_ENGINE_SCHEDULE_SCHEDULE_H
 #define CREEL_ENGINE_SCHEDULE_SCHEDULE_H
 
@@ -16,7 +17,8 @@ static inline bool creel__frontier_exhausted(const creel__frontier *frontier)
                                     : !frontier->ops->pending(frontier);
 }
 
-creel__scheduler *creel__scheduler_new(void);
+creel__scheduler *creel__scheduler_new(const creel__host_gate *gate);
+/* Tells the gate nothing, so the hosts may be gone by then. */
 void creel__scheduler_free(creel__scheduler *scheduler);
 /* Lets in the entries that are due, and returns when the next is, or 0. */
 int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms);

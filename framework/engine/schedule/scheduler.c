@@ -1,50 +1,19 @@
-/* scheduler.c: the queued requests that are in memory, and whose turn it is. */
-#include "engine/schedule/private.h"
+/* scheduler.c: the queued requests that are in memory, and whose turn it is.
+ *
+ * A free slot goes first to an open host with nothing under way, then to a new host, and only then
+ * to a host that is busy already. So a crawl of many hosts needs one connection for each, and the
+ * working set grows just as far as it takes to fill the slots. */
+#include "engine/schedule/heap.h"
 
 #include <stdlib.h>
 
-typedef bool before_fn(const creel__entry *one, const creel__entry *other);
-
-static bool more_urgent(const creel__entry *one, const creel__entry *other)
-{
-    if (one->request.priority != other->request.priority)
-        return one->request.priority > other->request.priority;
-    return one->request.id < other->request.id;
-}
-
-static bool due_sooner(const creel__entry *one, const creel__entry *other)
-{
-    return one->request.due_ms < other->request.due_ms;
-}
-
-static inline void heap_push(creel__heap *heap, creel__entry *entry, before_fn *before)
-{
-    if (heap->count == heap->capacity) {
-        heap->capacity = heap->capacity * 2 + 3;
-        heap->entries = creel__realloc(heap->entries, heap->capacity * sizeof *heap->entries);
-    }
-
-    uint32_t at = heap->count++;
-    for (; at && before(entry, heap->entries[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->entries[at] = heap->entries[(at - 1) / 2];
-    heap->entries[at] = entry;
-}
-
-static inline creel__entry *heap_pop(creel__heap *heap, before_fn *before)
-{
-    creel__entry *top = heap->entries[0], *last = heap->entries[--heap->count];
-    uint32_t at = 0;
-
-    for (uint32_t child; (child = 2 * at + 1) < heap->count; at = child) {
-        if (child + 1 < heap->count && before(heap->entries[child + 1], heap->entries[child]))
-            child++;
-        if (!before(heap->entries[child], last))
-            break;
-        heap->entries[at] = heap->entries[child];
-    }
-    heap->entries[at] = last;
-    return top;
-}
+enum {
+    /* So few hosts can all keep their connections, and simply take turns. */
+    FEW_HOSTS = 16,
+    /* After a stint a host goes to the back, so that large ones cannot keep the others out. */
+    STINT_STARTS = 64,
+    STINT_MS = 30000
+};
 
 creel__entry *creel__entry_new(const creel__queued *request)
 {
@@ -70,45 +39,134 @@ creel__entry *creel__entry_new(const creel__queued *request)
     return entry;
 }
 
-creel__queue *creel__scheduler_queue(creel__scheduler *scheduler, const char *name)
-{
-    if (scheduler->recent && strcmp(scheduler->recent->name, name) == 0)
-        return scheduler->recent;
-
-    creel__table_entry *slot = creel__table_put(&scheduler->queues, name, strlen(name));
-    if (!slot->value) {
-        creel__queue *queue = creel__malloc(sizeof *queue);
-
-        /* The first request to start learns the host's real limit. */
-        *queue = (creel__queue){.name = slot->key, .concurrency = 1};
-        slot->value = queue;
-    }
-    return scheduler->recent = slot->value;
-}
-
 static bool may_start(const creel__queue *queue)
 {
     return queue->waiting.count && !queue->blocked && queue->downloading < queue->concurrency;
 }
 
-static void review(creel__scheduler *scheduler, creel__queue *queue)
+static void place(creel__queue *queue, creel__list *list)
 {
-    if (may_start(queue))
-        creel__list_add(&scheduler->turns, &queue->turn);
+    creel__scheduler *scheduler = queue->scheduler;
+
+    scheduler->next_count -= queue->turn.list == &scheduler->next;
+    creel__place_in(&queue->turn, list);
+    scheduler->next_count += list == &scheduler->next;
 }
 
-static void make_waiting(creel__scheduler *scheduler, creel__entry *entry)
+static void line_up(creel__queue *queue)
 {
-    heap_push(&entry->queue->waiting, entry, more_urgent);
-    review(scheduler, entry->queue);
+    creel__scheduler *scheduler = queue->scheduler;
+
+    if (!may_start(queue) || queue->state == CREEL__QUEUE_KNOCKING)
+        place(queue, NULL);
+    else if (queue->state == CREEL__QUEUE_OPEN)
+        place(queue, queue->downloading ? &scheduler->busy : &scheduler->idle);
+    else if (queue->turn.list != &scheduler->next)
+        place(queue, &scheduler->later);
+}
+
+static void on_admitted(creel__stay *stay)
+{
+    creel__queue *queue = CREEL__CONTAINER(stay, creel__queue, stay);
+
+    queue->state = CREEL__QUEUE_OPEN;
+    queue->stint_starts = 0;
+    queue->opened_ms = queue->scheduler->now_ms;
+    queue->scheduler->open_count++;
+    line_up(queue);
+}
+
+void creel__queue_open(creel__queue *queue)
+{
+    const creel__host_gate *gate = &queue->scheduler->gate;
+
+    if (queue->state != CREEL__QUEUE_CLOSED)
+        return;
+    queue->state = CREEL__QUEUE_KNOCKING;
+    place(queue, NULL);
+    gate->enter(gate->hosts, queue->name, &queue->stay);
+}
+
+static void close_queue(creel__queue *queue)
+{
+    const creel__host_gate *gate = &queue->scheduler->gate;
+
+    if (queue->state == CREEL__QUEUE_CLOSED)
+        return;
+    queue->scheduler->open_count -= queue->state == CREEL__QUEUE_OPEN;
+    queue->state = CREEL__QUEUE_CLOSED;
+    gate->leave(gate->hosts, &queue->stay);
+}
+
+creel__queue *creel__scheduler_find(creel__scheduler *scheduler, const char *name)
+{
+    if (!scheduler->recent || strcmp(scheduler->recent->name, name) != 0)
+        scheduler->recent = creel__table_get(&scheduler->queues, name, strlen(name));
+    return scheduler->recent;
+}
+
+creel__queue *creel__scheduler_queue(creel__scheduler *scheduler, const char *name)
+{
+    if (creel__scheduler_find(scheduler, name))
+        return scheduler->recent;
+
+    creel__table_entry *slot = creel__table_put(&scheduler->queues, name, strlen(name));
+    creel__queue *queue = slot->value = creel__malloc(sizeof *queue);
+
+    /* The first request to start learns the host's real limit. */
+    *queue = (creel__queue){.name = slot->key,
+                            .scheduler = scheduler,
+                            .concurrency = 1,
+                            .least_priority = INT32_MAX,
+                            .stay.admitted = on_admitted};
+    return scheduler->recent = queue;
+}
+
+static void free_queue(void *data)
+{
+    creel__queue *queue = data;
+
+    for (creel__link *link; (link = creel__list_pop(&queue->entries));)
+        free(CREEL__CONTAINER(link, creel__entry, link));
+    free(queue->waiting.entries);
+    free(queue->account.deeper);
+    free(queue);
+}
+
+void creel__queue_review(creel__queue *queue)
+{
+    creel__scheduler *scheduler = queue->scheduler;
+    const creel__account *account = &queue->account;
+    bool expects_more =
+        account->spilled.count || account->refilling || account->counting || queue->kept_open;
+
+    if (queue->entry_count == queue->delayed && !expects_more)
+        close_queue(queue);
+    line_up(queue);
+    if (!queue->entry_count && !expects_more && !account->deeper_count) {
+        scheduler->recent = NULL;
+        free_queue(creel__table_remove(&scheduler->queues, queue->name, strlen(queue->name)));
+    }
+}
+
+static void make_waiting(creel__entry *entry)
+{
+    creel__queue *queue = entry->queue;
+
+    if (entry->request.priority < queue->least_priority)
+        queue->least_priority = entry->request.priority;
+    heap_push(&queue->waiting, entry, more_urgent);
+    line_up(queue);
 }
 
 static void enqueue(creel__scheduler *scheduler, creel__entry *entry)
 {
-    if (entry->request.due_ms)
+    if (entry->request.due_ms) {
+        entry->queue->delayed++;
         heap_push(&scheduler->delayed, entry, due_sooner);
-    else
-        make_waiting(scheduler, entry);
+    } else {
+        make_waiting(entry);
+    }
 }
 
 void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry,
@@ -117,6 +175,7 @@ void creel__scheduler_requeue(creel__scheduler *scheduler, creel__entry *entry,
     entry->request.due_ms = retry->due_ms;
     entry->request.attempts = retry->attempts;
     enqueue(scheduler, entry);
+    creel__queue_review(entry->queue);
 }
 
 void creel__scheduler_add(creel__scheduler *scheduler, creel__queue *queue, creel__entry *entry)
@@ -136,87 +195,157 @@ void creel__scheduler_insert(creel__scheduler *scheduler, const creel__queued *r
                          creel__entry_new(request));
 }
 
+static creel__queue *first_of(const creel__list *list)
+{
+    return list->first ? CREEL__CONTAINER(list->first, creel__queue, turn.link) : NULL;
+}
+
+/* The closed queue whose turn it is, or NULL. Those behind it are announced to their hosts. */
+static creel__queue *next_to_open(creel__scheduler *scheduler)
+{
+    const creel__host_gate *gate = &scheduler->gate;
+
+    for (creel__queue *queue;
+         scheduler->next_count <= gate->foresight && (queue = first_of(&scheduler->later));) {
+        place(queue, &scheduler->next);
+        gate->expect(gate->hosts, queue->name);
+    }
+    return scheduler->next.first && gate->may_enter(gate->hosts) ? first_of(&scheduler->next)
+                                                                 : NULL;
+}
+
+static creel__queue *choose(creel__scheduler *scheduler)
+{
+    for (creel__queue *queue; (!scheduler->idle.first || scheduler->open_count < FEW_HOSTS) &&
+                              (queue = next_to_open(scheduler));) {
+        creel__queue_open(queue);
+        if (queue->state == CREEL__QUEUE_OPEN)
+            return queue;
+    }
+    return first_of(scheduler->idle.first ? &scheduler->idle : &scheduler->busy);
+}
+
 creel__entry *creel__scheduler_take(creel__scheduler *scheduler)
 {
-    for (creel__link *turn; (turn = creel__list_pop(&scheduler->turns));) {
-        creel__queue *queue = CREEL__CONTAINER(turn, creel__queue, turn);
+    creel__queue *queue = choose(scheduler);
 
-        if (may_start(queue)) {
-            creel__entry *entry = heap_pop(&queue->waiting, more_urgent);
+    if (!queue)
+        return NULL;
 
-            queue->downloading++;
-            review(scheduler, queue);
-            return entry;
-        }
+    creel__entry *entry = heap_pop(&queue->waiting, more_urgent);
+
+    queue->downloading++;
+    place(queue, NULL);
+    if (++queue->stint_starts == STINT_STARTS || scheduler->now_ms - queue->opened_ms >= STINT_MS) {
+        queue->had_stint = true;
+        close_queue(queue);
     }
-    return NULL;
+    line_up(queue);
+    return entry;
 }
 
 void creel__scheduler_set_limit(creel__scheduler *scheduler, const creel__entry *entry,
                                 uint32_t concurrency)
 {
     entry->queue->concurrency = concurrency;
-    review(scheduler, entry->queue);
+    line_up(entry->queue);
 }
 
 void creel__scheduler_set_waiting(creel__scheduler *scheduler, const creel__entry *entry,
                                   bool waiting)
 {
     entry->queue->blocked += waiting ? 1 : -1;
-    review(scheduler, entry->queue);
+    line_up(entry->queue);
 }
 
 void creel__scheduler_downloaded(creel__scheduler *scheduler, const creel__entry *entry)
 {
     entry->queue->downloading--;
-    review(scheduler, entry->queue);
+    line_up(entry->queue);
 }
 
-static void free_queue(void *data)
+static void free_entry(creel__entry *entry)
 {
-    creel__queue *queue = data;
+    creel__queue *queue = entry->queue;
 
-    for (creel__link *link; (link = creel__list_pop(&queue->entries));)
-        free(CREEL__CONTAINER(link, creel__entry, link));
-    free(queue->waiting.entries);
-    free(queue);
+    creel__list_remove(&queue->entries, &entry->link);
+    queue->entry_count--;
+    queue->scheduler->entry_count--;
+    queue->scheduler->entry_bytes -= entry->bytes;
+    free(entry);
 }
 
 void creel__scheduler_release(creel__scheduler *scheduler, creel__entry *entry)
 {
     creel__queue *queue = entry->queue;
 
-    creel__list_remove(&queue->entries, &entry->link);
-    queue->entry_count--;
-    scheduler->entry_count--;
-    scheduler->entry_bytes -= entry->bytes;
-    free(entry);
-    if (!queue->entry_count && !queue->spilled && !queue->refilling) {
-        creel__list_remove(&scheduler->turns, &queue->turn);
-        scheduler->recent = NULL;
-        free_queue(creel__table_remove(&scheduler->queues, queue->name, strlen(queue->name)));
+    free_entry(entry);
+    creel__queue_review(queue);
+}
+
+creel__backlog creel__queue_evict(creel__queue *queue, int64_t priority)
+{
+    creel__backlog evicted = {.top_priority = INT32_MIN};
+    uint32_t count = queue->waiting.count;
+
+    if (queue->least_priority >= priority)
+        return evicted;
+    queue->least_priority = INT32_MAX;
+    queue->waiting.count = 0;
+    /* The heap is built anew in the part of its array that has been read. */
+    for (uint32_t i = 0; i < count; i++) {
+        creel__entry *entry = queue->waiting.entries[i];
+
+        if (entry->request.priority >= priority) {
+            make_waiting(entry);
+            continue;
+        }
+        if (entry->request.priority > evicted.top_priority)
+            evicted.top_priority = entry->request.priority;
+        evicted.count++;
+        free_entry(entry);
     }
+    line_up(queue);
+    return evicted;
 }
 
 void creel__scheduler_drop_waiting(creel__scheduler *scheduler)
 {
     for (creel__table_entry *slot = creel__table_next(&scheduler->queues, NULL), *next; slot;
          slot = next) {
-        creel__heap *waiting = &((creel__queue *)slot->value)->waiting;
-
         next = creel__table_next(&scheduler->queues, slot);
-        /* The last entry may take its queue with it. */
-        for (uint32_t left = waiting->count; left; left--)
-            creel__scheduler_release(scheduler, waiting->entries[--waiting->count]);
+        creel__queue_evict(slot->value, INT64_MAX);
+        creel__queue_review(slot->value);
     }
+}
+
+bool creel__scheduler_keep_open(const creel__entry *entry)
+{
+    creel__queue *queue = entry->queue;
+
+    queue->kept_open |= queue->state == CREEL__QUEUE_OPEN && !queue->had_stint;
+    return queue->kept_open && !queue->had_stint;
+}
+
+void creel__scheduler_let_close(creel__scheduler *scheduler, const char *host)
+{
+    creel__queue *queue = creel__scheduler_find(scheduler, host);
+
+    queue->kept_open = false;
+    creel__queue_review(queue);
 }
 
 int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms)
 {
     creel__heap *delayed = &scheduler->delayed;
 
-    while (delayed->count && delayed->entries[0]->request.due_ms <= now_ms)
-        make_waiting(scheduler, heap_pop(delayed, due_sooner));
+    scheduler->now_ms = now_ms;
+    while (delayed->count && delayed->entries[0]->request.due_ms <= now_ms) {
+        creel__entry *entry = heap_pop(delayed, due_sooner);
+
+        entry->queue->delayed--;
+        make_waiting(entry);
+    }
     return delayed->count ? delayed->entries[0]->request.due_ms : 0;
 }
 
@@ -232,7 +361,8 @@ size_t creel__scheduler_count(const creel__scheduler *scheduler)
 
 bool creel__scheduler_has_turns(const creel__scheduler *scheduler)
 {
-    return scheduler->turns.first != NULL;
+    return scheduler->idle.first || scheduler->busy.first || scheduler->next.first ||
+           scheduler->later.first;
 }
 
 void creel__scheduler_each_queue(const creel__scheduler *scheduler,
@@ -259,9 +389,12 @@ void creel__scheduler_each_request(const creel__scheduler *scheduler,
     }
 }
 
-creel__scheduler *creel__scheduler_new(void)
+creel__scheduler *creel__scheduler_new(const creel__host_gate *gate)
 {
-    return creel__calloc(sizeof(creel__scheduler));
+    creel__scheduler *scheduler = creel__calloc(sizeof *scheduler);
+
+    scheduler->gate = *gate;
+    return scheduler;
 }
 
 void creel__scheduler_free(creel__scheduler *scheduler)

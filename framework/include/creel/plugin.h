@@ -106,6 +106,13 @@ typedef struct creel_middleware {
                              const creel_result *failure);
     size_t host_data_size;
     creel_free_fn *clear_host_data; /* frees what one host's data points to */
+    /* An idle host's data may be written out, and come back at another address. Otherwise it stays
+     * in memory until the crawl ends. */
+    bool host_data_may_leave;
+    /* Data that holds pointers needs these as well. The first fills an empty list, and the second
+     * reads that list into zeroed data. They may call only the creel_value functions. */
+    void (*save_host_data)(const void *data, creel_value *saved);
+    void (*load_host_data)(void *data, const creel_value *saved);
 } creel_middleware;
 
 /* Response hooks run in rising order before the callback. The others run after it, in falling

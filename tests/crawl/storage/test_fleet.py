@@ -135,6 +135,23 @@ class Sharing(FleetTest):
         self.assertEqual(self.server.hits("/beyond"), 0)
         self.assertIn("its depth_limit is 3", self.worker("c").wait(None).stderr)
 
+    def test_under_a_depth_limit_no_host_waits_for_another(self):
+        self.server.routes["busy.test/"] = Reply(status=503, headers={"Retry-After": "3600"})
+        self.server.fallback = lambda request: page(links=[f"{request.path}x", f"{request.path}y"])
+        hosts = "busy.test", "well.test"
+        self.worker("a", *(self.server.url("/", host) for host in hosts), depth_limit=2, retries=1,
+                    resolve=resolve(*hosts))
+        self.wait_until(lambda: self.count("page", db="a.db") == 7, "the healthy host's pages")
+
+    def test_a_worker_finishes_hosts_before_it_takes_many_more(self):
+        hosts = [f"h{n}.test" for n in range(300)]
+        self.server.fallback = page(links=["/1", "/2"])
+        self.worker("a", *(self.server.url("/", host) for host in hosts), concurrency=8,
+                    resolve=resolve(*hosts)).wait()
+        paths = self.sent_by("a")
+        self.assertEqual(len(paths), 900)
+        self.assertGreater(paths[:300].count("/2"), 30)
+
     def test_a_link_to_where_a_redirect_ended_is_not_fetched_by_another_worker(self):
         self.server.routes.update({"/old": redirect("/new"), "/new": page(),
                                    "/": page(links=["/new"])})

@@ -11,6 +11,8 @@ static void pages_that_wait_for_their_host_leave_room(void **state)
     assert_true(creel__limits_have_room(
         &limits, &(creel__job_load){.downloading = 50, .waiting = 45}, 0, 5, 0));
     assert_true(creel__limits_have_room(&limits, &(creel__job_load){.downloading = 11}, 0, 0, 1));
+    assert_true(creel__limits_have_room(
+        &limits, &(creel__job_load){.downloading = 12, .waiting_fetches = 3}, 0, 0, 0));
     assert_false(creel__limits_have_room(&limits, &(creel__job_load){0}, 0, 10, 0));
     assert_false(creel__limits_have_room(&limits, &(creel__job_load){.processing = 16}, 0, 0, 0));
 }
@@ -50,6 +52,21 @@ static void memory_is_short_before_it_is_spent(void **state)
     assert_int_equal(creel__memory_judge(&limits, 960, 0, 1), CREEL__MEMORY_SPENT);
 }
 
+static void concurrency_binds_only_with_cpu_time_to_spare(void **state)
+{
+    creel__effort effort = {0};
+
+    creel__effort_add(&effort, 0.5, true, 0.1, 0.1);
+    assert_false(creel__concurrency_binds(&effort));
+    creel__effort_add(&effort, 1, true, 0.9, 0.1);
+    creel__effort_add(&effort, 1, true, 0.1, 0.9);
+    assert_false(creel__concurrency_binds(&effort));
+    creel__effort_add(&effort, 1, true, 0.1, 0.1);
+    assert_true(creel__concurrency_binds(&effort));
+    creel__effort_add(&effort, 2, false, 0, 0);
+    assert_false(creel__concurrency_binds(&effort));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -57,6 +74,7 @@ int main(void)
         cmocka_unit_test(no_more_pages_start_than_max_pages_needs),
         cmocka_unit_test(a_limit_met_by_the_last_page_is_not_a_stop),
         cmocka_unit_test(memory_is_short_before_it_is_spent),
+        cmocka_unit_test(concurrency_binds_only_with_cpu_time_to_spare),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -150,9 +150,14 @@ static void an_outcome_shows_in_the_views_once_committed(void **state)
     assert_false(crawl_summary()->running);
 }
 
+static void list_host(const char *host, void *data)
+{
+    creel__buffer_printf(data, "%s ", host);
+}
+
 static void list_backlog(const creel__backlog *backlog, void *data)
 {
-    creel__buffer_printf(data, "%s:%lld:%d ", backlog->host, (long long)backlog->count,
+    creel__buffer_printf(data, "%u:%lld:%d ", backlog->depth, (long long)backlog->count,
                          backlog->top_priority);
 }
 
@@ -161,7 +166,6 @@ static void pending_requests_come_by_priority_and_then_id(void **state)
     creel__file *file = start_crawl(NULL);
     creel__store *store = creel__file_store(file);
     creel__buffer hosts = {0};
-    uint32_t min_depth;
     int64_t count;
 
     write_outcome(file, QUEUE(placed(1, "a", 0, 0), placed(2, "a", 0, 1), placed(3, "a", 9, 2),
@@ -173,12 +177,15 @@ static void pending_requests_come_by_priority_and_then_id(void **state)
     assert_string_equal(pending(file, (creel__pending_query){"a", 1, NULL, 0, 9}), "2 6 5 ");
     assert_string_equal(pending(file, (creel__pending_query){"a", 2, (int64_t[]){2, 4}, 2, 2}),
                         "3 6 ");
-    assert_true(store->queue->each_backlog(store, 2, list_backlog, &hosts));
-    assert_true(store->queue->each_backlog(store, 1, list_backlog, &hosts));
-    assert_string_equal(text_of(&hosts), "a:4:9 b:1:2147483647 a:3:0 ");
-    assert_true(store->queue->count_pending(store, &count, &min_depth));
+    assert_true(store->queue->each_host(store, "", 9, list_host, &hosts));
+    assert_true(store->queue->each_host(store, "", 1, list_host, &hosts));
+    assert_true(store->queue->each_host(store, "a", 9, list_host, &hosts));
+    assert_true(store->queue->each_backlog(store, "a", false, list_backlog, &hosts));
+    assert_true(store->queue->each_backlog(store, "a", true, list_backlog, &hosts));
+    assert_true(store->queue->each_backlog(store, "c", false, list_backlog, &hosts));
+    assert_string_equal(text_of(&hosts), "a b a b 0:4:9 1:3:0 2:1:9 ");
+    assert_true(store->queue->count_pending(store, &count));
     assert_int_equal(count, 5);
-    assert_int_equal(min_depth, 1);
     creel__file_close(file);
 }
 
