@@ -29,6 +29,7 @@ static const creel_value *read_number(const creel_match *match, const char **pro
     creel__conventions how = creel__page_conventions(match->page);
     creel_value number;
 
+    how.is_data = match->value && match->value->key; /* a member of a JSON map */
     *problem = match->value ? creel__number_parse(match->value->bytes, &how, &number)
                             : creel__node_number(creel_match_node(match), &how, &number);
     return *problem ? NULL : creel__value_new(creel__scope_arena(), number);

@@ -94,6 +94,7 @@ creel__conventions creel__page_conventions(creel__page *page)
 typedef struct placed_node {
     const creel_node *node;
     const creel__conventions *page;
+    bool is_data;
 } placed_node;
 
 static void complete_from_node(creel__conventions *how)
@@ -104,6 +105,7 @@ static void complete_from_node(creel__conventions *how)
 
     if (language)
         own.language = language;
+    own.is_data |= place->is_data;
     *how = creel__conventions_complete(&own);
 }
 
@@ -123,16 +125,22 @@ static creel__span text_or_content(const creel_node *node, const char *text)
 const char *creel__node_number(const creel_node *node, const creel__conventions *how,
                                creel_value *number)
 {
-    placed_node place = {node, how};
+    const xmlNode *self = creel__xml_node(node);
+    const char *text = creel__number_text(node);
+    /* What an XPath expression works out is a text node with no parent. */
+    placed_node place = {.node = node,
+                         .page = how,
+                         .is_data = !text || !*text || self->type == XML_ATTRIBUTE_NODE ||
+                                    (self->type == XML_TEXT_NODE && !self->parent)};
     creel__conventions here = conventions_at(&place);
 
-    return creel__number_parse(text_or_content(node, creel__number_text(node)), &here, number);
+    return creel__number_parse(text_or_content(node, text), &here, number);
 }
 
 const char *creel__node_currency(const creel_node *node, const creel__conventions *how,
                                  char code[4])
 {
-    placed_node place = {node, how};
+    placed_node place = {.node = node, .page = how};
     creel__conventions here = conventions_at(&place);
 
     return creel__currency_parse(text_or_content(node, creel_node_spaced_text(node)), &here, code);
@@ -158,7 +166,7 @@ static const char *datetime_in(const xmlNode *root)
 const char *creel__node_date(const creel_node *node, const creel__conventions *how,
                              creel__date *date)
 {
-    placed_node place = {node, how};
+    placed_node place = {.node = node, .page = how};
     creel__conventions here = conventions_at(&place);
     const char *name = creel_node_name(node);
     const char *exact[] = {datetime_in(creel__xml_node(node)), creel_node_attr(node, "content"),

@@ -24,8 +24,8 @@ static const struct {
     const char *candidates, *names;
 } currencies[] = {
     {DOLLARS, "$ ＄ dollar dollars"},
-    {"USD", "us$ us_$ u$s u$d $us usd 美元 米ドル 달러 долл*"},
-    {"EUR", "€ eur euro euros eura евро євро ευρώ 欧元 ユーロ 유로 يورو"},
+    {"USD", "us$ us_$ us_dollar* u$s u$d $us usd 美元 米ドル 달러 долл*"},
+    {"EUR", "€ eur euro euros eura euroa евро євро ευρώ 欧元 ユーロ 유로 يورو"},
     {"GBP EGP", "£ ￡"},
     {"GBP", "gbp 英镑"},
     {"JPY CNY", "¥ ￥"},
@@ -33,20 +33,23 @@ static const struct {
     {"CNY TWD HKD", "元"},
     {"CNY", "cn¥ rmb yuan 人民币"},
     {"KRW", "₩ ￦ 원"},
-    {"CAD", "ca$ can$ cdn$ cad$ $ca"},
+    {"CAD", "ca$ ca_$ can$ cdn$ cad$ $ca"},
     {"CAD NIO", "c$ c_$"},
     {"AUD", "a$ au$ au_$ aud$ $au"},
-    {"NZD", "nz$"},
-    {"SGD", "s$ sg$"},
-    {"HKD", "hk$ 港元 港幣 港币"},
-    {"TWD", "nt$ NTD 新台幣"},
-    {"MXN", "mx$ mex$"},
+    {"NZD", "nz$ nz_$"},
+    {"SGD", "s$ sg$ sg_$"},
+    {"HKD", "hk$ hk_$ 港元 港幣 港币"},
+    {"TWD", "nt$ nt_$ NTD 新台幣"},
+    {"MXN", "mx$ mx_$ mex$"},
     {"ARS", "ar$"},
     {"CLP", "cl$ clp$"},
     {"COP", "col$ cop$"},
     {"UYU", "$u"},
     {"DOP", "rd$"},
-    {"BRL", "r$ reais"},
+    {"JMD", "J$"},
+    {"TTD", "TT$"},
+    {"NAD", "N$"},
+    {"BRL", "r$ r_$ reais"},
     {"MXN ARS CLP COP UYU DOP PHP", "peso pesos"},
     {"PEN", "S/ soles"},
     {"PYG", "₲ Gs"},
@@ -65,7 +68,7 @@ static const struct {
     {"MKD", "ден"},
     {"HRK", "kn"},
     {"RUB", "₽ RUR rub"},
-    {"RUB BYN", "руб рубл* р p."},
+    {"RUB BYN", "руб рубл* р"},
     {"UAH", "₴ грн грив*"},
     {"KZT", "₸ тг тенге"},
     {"UZS", "сум so'm soʻm"},
@@ -130,7 +133,9 @@ static UChar32 char_before(creel__span text, size_t end)
 
     while (at && U8_IS_TRAIL(text.data[--at]))
         continue;
-    return end ? char_at(text, at) : 0;
+
+    UChar32 c = end ? char_at(text, at) : 0;
+    return c > 0 && at + U8_LENGTH(c) == end ? c : 0;
 }
 
 /* Thai and the scripts of East Asia put no space between words. */
@@ -218,6 +223,9 @@ const char *creel__currency_candidates(creel__span text, char code[4])
         mention found = mention_at(text, at);
         const char *named = found.candidates ? found.candidates : found.code;
 
+        /* Unknown letters before "$", as in "BZ$", name some other dollar. */
+        if (!candidates && text.data[at] == '$' && u_isupper(char_before(text, at)))
+            return NULL;
         at += found.len ? found.len : 1;
         if (!found.len || (candidates && strstr(named, candidates)))
             continue;
@@ -249,7 +257,22 @@ static const char *home_of(const char *language)
     return "";
 }
 
-static const char *choose(const char *candidates, const creel__conventions *how)
+/* "12.990" and "5,50" are not how dollars of the United States are written. */
+static bool has_decimal_comma(creel__span text)
+{
+    for (size_t at = 0; at < text.len; at++) {
+        size_t digits = 0;
+
+        while (at + digits + 1 < text.len && creel__ascii_digit(text.data[at + digits + 1]))
+            digits++;
+        if ((text.data[at] == '.' && digits == 3) || (text.data[at] == ',' && digits == 2))
+            return true;
+        at += digits;
+    }
+    return false;
+}
+
+static const char *choose(const char *candidates, creel__span text, const creel__conventions *how)
 {
     creel__conventions complete = creel__conventions_complete(how);
     creel__locale locale = creel__locale_of(&complete);
@@ -263,12 +286,12 @@ static const char *choose(const char *candidates, const creel__conventions *how)
     if ((chosen = candidate_in(candidates, home_of(locale.language))))
         return chosen;
     /* Abroad, a bare sign means the best known of its currencies; but Spanish has many pesos. */
-    if (strcmp(candidates, DOLLARS) == 0)
-        return *locale.language && !creel__is_listed("es zh", locale.language) ? candidates : NULL;
-    return creel__is_listed("GBP EGP", candidates) || strcmp(candidates, "RUB BYN") == 0 ||
-                   strcmp(candidates, "RON MDL") == 0 || strcmp(candidates, "CAD NIO") == 0
-               ? candidates
-               : NULL;
+    if (strcmp(candidates, DOLLARS) == 0) {
+        bool is_unclear =
+            *locale.language ? creel__is_listed("es zh", locale.language) : has_decimal_comma(text);
+        return is_unclear ? NULL : candidates;
+    }
+    return strstr("GBP EGP, RUB BYN, RON MDL, CAD NIO", candidates) ? candidates : NULL;
 }
 
 const char *creel__currency_parse(creel__span text, const creel__conventions *how, char code[4])
@@ -279,7 +302,7 @@ const char *creel__currency_parse(creel__span text, const creel__conventions *ho
         return "names no currency";
     if (!*chosen)
         return "names more than one currency";
-    if (chosen[3] && !(chosen = choose(chosen, how)))
+    if (chosen[3] && !(chosen = choose(chosen, text, how)))
         return "has a sign that several currencies share, and the page names none of their "
                "countries";
     memmove(code, chosen, 3);

@@ -219,7 +219,7 @@ static const char *read_relative(const creel__date_parts *parts, int64_t now, cr
 
     /* "Order today" and "Buy now" are no dates. */
     if (word.kind == CREEL__UNCLEAR || (has_clock && word.kind != CREEL__NAMED_DAY) ||
-        parts->minute + parts->second > 2 * CREEL__UNSET + has_clock * 1000 ||
+        clock_of(parts) < 0 ||
         (parts->has_unknown_word && !has_clock && (word.kind == CREEL__NAMED_DAY || !amount)))
         return no_date;
     if (!now)

@@ -57,6 +57,7 @@ typedef struct scanner {
     creel__date_parts *parts;
     const char *start, *at;
     const char *number_end, *clock_end; /* of the last of each, or NULL */
+    const char *unknown_end;            /* of the last word that means nothing */
     const char *problem;
     int month_rank;
     bool has_two_months;
@@ -111,7 +112,9 @@ static bool take_offset(scanner *in, const char *at)
         return false;
     in->parts->zone_minutes = sign * (hours * 60 + minutes);
     in->parts->has_zone = true;
-    in->clock_end = in->at = at;
+    in->at = at;
+    if (in->clock_end)
+        in->clock_end = at;
     return true;
 }
 
@@ -157,9 +160,11 @@ static bool take_clock(scanner *in)
             at++;
             second = take_digits(&at, len);
         }
-    } else if (!(follows_t && !*at) &&
-               !(is_half_day_at(in, at) &&
-                 (has_whole_date(parts) || *at != ' ' || !parts->number_count))) {
+    } else if (continues_number(at) || (*at == 't' && creel__ascii_digit(at[1])) ||
+               (!*at && !follows_t)) {
+        return false;
+    } else if (*at && !(is_half_day_at(in, at) &&
+                        (has_whole_date(parts) || *at != ' ' || !parts->number_count))) {
         return false;
     }
     if (second != CREEL__UNSET && (*at == '.' || *at == ',') && creel__ascii_digit(at[1]))
@@ -174,6 +179,19 @@ static bool take_clock(scanner *in)
     return true;
 }
 
+/* A number after a date may count something else, as in "5 min read". It ends at `end`. */
+static bool is_count(const scanner *in, const char *end)
+{
+    bool is_word;
+
+    if (*end++ != ' ' || in->at[-1] != ' ' || in->at[-2] == '-')
+        return false;
+    creel__date_skip(end, &is_word);
+
+    creel__date_word word = creel__date_word_at(end, in->locale->language);
+    return is_word && (!word.kind || word.is_weekday);
+}
+
 static void take_number(scanner *in)
 {
     creel__date_parts *parts = in->parts;
@@ -181,6 +199,10 @@ static void take_number(scanner *in)
     const char *gap = in->number_end;
     char before = 0;
 
+    if (has_whole_date(parts) && !parts->relative.kind && len < 4 && is_count(in, in->at + len)) {
+        in->at += len;
+        return;
+    }
     if (len == 8 && !parts->number_count) {
         set(in, &parts->year, take_digits(&in->at, 4));
         set(in, &parts->month, take_digits(&in->at, 2));
@@ -219,7 +241,7 @@ static const struct zone *zone_named(const char *name, const creel__locale *loca
     return NULL;
 }
 
-/* A zone's name counts only after the time of day. */
+/* A zone's name counts after the time of day, or in capitals after the date. */
 static bool take_zone(scanner *in, const char *end)
 {
     static const char military[] = "mlkihgfedcbaznopqrstuvwxy"; /* RFC 822's, from -12 to +12 */
@@ -227,14 +249,17 @@ static bool take_zone(scanner *in, const char *end)
     size_t len = (size_t)(end - in->at);
     char name[16];
 
-    if (!in->clock_end || parts->has_zone || len >= sizeof name)
+    if (!(in->clock_end || (len > 2 && has_whole_date(parts))) || parts->has_zone ||
+        len >= sizeof name)
         return false;
     snprintf(name, sizeof name, "%.*s", (int)len, in->at);
 
-    bool is_next = in->clock_end + strspn(in->clock_end, " ,([") == in->at;
+    bool is_next = in->clock_end && in->clock_end + strspn(in->clock_end, " ,([") == in->at;
     bool is_capitals = is_in_capitals(in, name);
     const struct zone *zone = zone_named(name, in->locale);
 
+    if (!in->clock_end && (!zone || (zone->minutes && *end && !creel__ascii_digit(end[1]))))
+        return false;
     if (zone && (is_capitals || (is_next && !creel__is_listed("et met est art", name)) ||
                  (is_next && !*end))) {
         parts->zone_minutes = zone->minutes;
@@ -255,7 +280,7 @@ static bool take_zone(scanner *in, const char *end)
     }
     if ((is_next && is_capitals && len >= 3 && len <= 5 && name[len - 1] == 't' &&
          !creel__is_listed("oct okt sept sat", name)) ||
-        creel__is_listed("time", name) ||
+        strcmp(name, "time") == 0 ||
         (*end == '/' && creel__is_listed("europe america asia africa australia", name)))
         in->problem = unknown_zone;
     return false;
@@ -284,10 +309,14 @@ static void offer_month(scanner *in, creel__date_word word)
 static void take_half_day(scanner *in, creel__date_word word)
 {
     const char *next = word.end + (*word.end == ' ');
-    bool follows_clock = in->clock_end && in->at - in->clock_end <= 1;
-    /* Only scripts other than Latin put it first, and Turkish. */
-    bool leads_clock = !in->clock_end && creel__ascii_digit(*next) &&
-                       (!creel__ascii_letter(*in->at) || *in->at == 'o' || *in->at == 'p');
+    char after = next[strspn(next, DIGITS)];
+    bool is_latin = creel__ascii_letter(*in->at), is_arabic = (*in->at & 0xfe) == 0xd8;
+    /* Hungarian's "du" and Swedish's "em" are everyday words elsewhere. */
+    bool follows_clock = in->clock_end && in->at - in->clock_end <= 1 &&
+                         !(is_latin && word.is_foreign && *next && *next != ',');
+    bool leads_clock = !in->clock_end && creel__ascii_digit(*next) && !is_arabic &&
+                       (!is_latin || ((after == ':' || after & 0x80) &&
+                                      (!word.is_foreign || !*in->locale->language)));
 
     /* In "10:30 am 3. Mai" it means "on"; no half of the day changes that hour but 12. */
     if (follows_clock && creel__ascii_digit(*next) && strcmp(in->locale->language, "de") == 0)
@@ -342,7 +371,10 @@ static void take_word(scanner *in, creel__date_word word)
     case CREEL__NAMED_DAY:
     case CREEL__SECONDS_OFF:
     case CREEL__MONTHS_OFF:
-        if (parts->relative.kind)
+        /* In "twenty one days ago" the unknown word is part of the number. */
+        if (parts->relative.kind ||
+            (word.kind != CREEL__NAMED_DAY && in->unknown_end && start - in->unknown_end <= 1 &&
+             strcspn(start, DIGITS) >= (size_t)(word.end - start)))
             word.kind = CREEL__UNCLEAR;
         parts->relative = word;
         break;
@@ -370,11 +402,18 @@ static void take_next(scanner *in)
     if (is_word && take_zone(in, end))
         return;
 
-    /* Dates that are all digits and marks need no words to be loaded. */
+    /* Dates that are all digits and marks, such as ISO 8601's, need no words to be loaded. */
+    if (*in->at == 't' && end == in->at + 1 && creel__ascii_digit(*end)) {
+        /* Vietnamese numbers its weekdays from "T2". */
+        in->at = end + (in->at == in->start && !creel__ascii_digit(end[1]));
+        return;
+    }
+
     const char *after = in->at + strspn(in->at, DIGITS);
     creel__date_word word = {0};
 
-    if (!is_digit || (*after && !strchr(":./-", *after)))
+    if (!is_digit ||
+        (*after && !strchr(":./-", *after) && !(*after == 't' && creel__ascii_digit(after[1]))))
         word = creel__date_word_at(in->at, in->locale->language);
     if (word.kind)
         take_word(in, word);
@@ -382,7 +421,7 @@ static void take_next(scanner *in)
         take_number(in);
     else if (is_word) {
         in->parts->has_unknown_word = true;
-        in->at = end;
+        in->unknown_end = in->at = end;
     }
 }
 

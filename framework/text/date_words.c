@@ -6,6 +6,9 @@
 #include "text/date_words.h"
 
 #include "text/ascii.h"
+#include "text/conventions.h"
+
+#include <creel/text.h>
 
 #include <pthread.h>
 #include <stdio.h>
@@ -42,17 +45,20 @@ static const struct {
     const char *phrases;
 } extras[] = {
     {CREEL__FILLER, 0,
-     "posted|published|updated|modified|edited|added|created|last|on|at|about|thứ #|thứ hai|"
+     "asked|answered|reviewed|active|joined|uploaded|posted|published|updated|modified|edited|"
+     "added|created|last|on|at|about|thứ #|"
+     ""
      "de|del|le|el|am|um|à|às|a las|alle|om|в|о|publié|publicado|pubblicato|veröffentlicht|"
      "aktualisiert|опубликовано|обновлено|tues|thur|thurs"},
-    {CREEL__MONTH_NAME, 2, "febr|pebruari"},
+    {CREEL__MONTH_NAME, 1, "জানুয়ারি"},
+    {CREEL__MONTH_NAME, 2, "febr|pebruari|фев|ফেব্রুয়ারি"},
     {CREEL__MONTH_NAME, 3, "mrz|maerz"},
+    {CREEL__MONTH_NAME, 7, "juill"},
     {CREEL__MONTH_NAME, 8, "agt|ags"},
     {CREEL__MONTH_NAME, 9, "sept|setiembre|сен|सितम्बर"},
-    {CREEL__MONTH_NAME, 10, "अक्टूबर"},
+    {CREEL__MONTH_NAME, 10, "अक्टूबर|अक्टू"},
     {CREEL__MONTH_NAME, 11, "ноя|nopember|नवम्बर"},
     {CREEL__MONTH_NAME, 12, "दिसम्बर"},
-    {CREEL__MONTH_NAME, 2, "фев"},
     {CREEL__YEAR_NUMBER, 0, "#年|#년|năm #"},
     {CREEL__YEAR_NUMBER, 2018, "令和#年|令和元年"},
     {CREEL__YEAR_NUMBER, 1988, "平成#年|平成元年"},
@@ -60,17 +66,20 @@ static const struct {
     {CREEL__YEAR_NUMBER, 1911, "民國#年|民国#年"},
     {CREEL__MONTH_NUMBER, 0, "#月|#월|tháng #|thg #"},
     {CREEL__DAY_NUMBER, 0, "#日|#号|#號|#일"},
-    {CREEL__HOUR_NUMBER, 0, "#時|#时|#点|#點|#시|# giờ"},
-    {CREEL__MINUTE_NUMBER, 0, "#分|#분|# phút"},
-    {CREEL__SECOND_NUMBER, 0, "#秒|#초"},
+    {CREEL__HOUR_NUMBER, 0, "#時|#时|#点|#點|#시|# giờ|# นาฬิกา"},
+    {CREEL__MINUTE_NUMBER, 0, "#分|#분|# phút|# นาที"},
+    {CREEL__SECOND_NUMBER, 0, "#秒|#초|# วินาที"},
     {CREEL__HALF_DAY, CREEL__WHOLE_DAY, "uhr|uur|h|hs|hrs|horas|heures|น|बजे"},
     {CREEL__HALF_DAY, CREEL__BEFORE_NOON,
-     "凌晨|早上|清晨|새벽|утра|صباحا|सुबह|sáng|in the morning|de la mañana|da manhã|du matin"},
+     "凌晨|早上|清晨|새벽|утра|صباحا|सुबह|সকাল|pagi|sáng|in the morning|de la mañana|da manhã|du "
+     "matin"},
     {CREEL__HALF_DAY, CREEL__AFTER_NOON,
-     "傍晚|저녁|вечера|дня|مساء|शाम|chiều|in the afternoon|in the evening|de la tarde|da tarde|"
+     "p|বিকাল|সন্ধ্যা|傍晚|저녁|вечера|дня|مساء|शाम|chiều|in the afternoon|in the evening|de la "
+     "tarde|da tarde|"
      "du soir|de l'après-midi|nachmittags|abends"},
-    {CREEL__HALF_DAY, CREEL__AT_NIGHT, "晚上|夜|밤|ночи|रात|tối|at night|de la noche|da noite"},
-    {CREEL__HALF_DAY, CREEL__AROUND_NOON, "中午|दोपहर"},
+    {CREEL__HALF_DAY, CREEL__AT_NIGHT,
+     "晚上|夜|밤|ночи|रात|রাত|malam|tối|at night|de la noche|da noite"},
+    {CREEL__HALF_DAY, CREEL__AROUND_NOON, "中午|दोपहर|দুপুর"},
     {CREEL__NAMED_HOUR, 12, "noon|midday|midi"},
     {CREEL__NAMED_DAY, -2, "day before yesterday"},
     {CREEL__NAMED_DAY, -1, "أمس|昨日"},
@@ -79,18 +88,28 @@ static const struct {
      "just now|moments ago|a moment ago|a few seconds ago|seconds ago|刚刚|剛剛|たった今|방금|"
      "방금 전|только что|щойно|gerade eben|à l'instant|ahora mismo|agora mesmo|az önce|baru saja"},
     {CREEL__SECONDS_OFF, -1, "#s ago|# secs ago"},
-    {CREEL__SECONDS_OFF, -MINUTE, "#m ago|# mins ago|минуту назад|# menit lalu|#分鐘前"},
-    {CREEL__SECONDS_OFF, -HOUR, "#h ago|# hrs ago|час назад|# jam lalu|#个小时前"},
-    {CREEL__SECONDS_OFF, -DAY, "#d ago|день назад|# hari lalu"},
-    {CREEL__SECONDS_OFF, -7 * DAY, "#w ago|# wks ago|неделю назад|tydzień temu|# minggu lalu"},
-    {CREEL__MONTHS_OFF, -1,
-     "# mos ago|месяц назад|miesiąc temu|#ヶ月前|#カ月前|# bulan lalu|#달 전"},
-    {CREEL__MONTHS_OFF, -12, "#y ago|# yrs ago|год назад|rok temu|# tahun lalu"},
+    {CREEL__SECONDS_OFF, -MINUTE, "#m ago|# mins ago|semenit lalu|semenit yang lalu|#分鐘前"},
+    {CREEL__SECONDS_OFF, -HOUR / 2, "half an hour ago|半小时前|полчаса назад"},
+    {CREEL__SECONDS_OFF, -HOUR,
+     "#h ago|# hrs ago|sejam lalu|sejam yang lalu|한 시간 전|# ঘণ্টা আগে|#个小时前"},
+    {CREEL__SECONDS_OFF, -DAY, "#d ago|sehari yang lalu|하루 전|# dager siden|for # dager siden"},
+    {CREEL__SECONDS_OFF, -7 * DAY, "#w ago|# wks ago"},
+    {CREEL__MONTHS_OFF, -1, "# mos ago|sebulan yang lalu|한 달 전|#ヶ月前|#カ月前|#달 전"},
+    {CREEL__MONTHS_OFF, -12, "#y ago|# yrs ago|منذ عام|منذ # عام|منذ # أعوام"},
 };
 
-/* The articles in "an hour ago" and "vor einer Stunde". The longer come first. */
-static const char *const ones[] = {"einem", "einer", "one", "una", "une", "uno", "uma", "een",
-                                   "ett",   "bir",   "un'", "an",  "un",  "um",  "en",  "a"};
+/* The numbers in "an hour ago" and "two days ago", from 1. */
+static const char *const number_words[] = {
+    "a an one einem einer un un' une una uno um uma een en et ett bir egy يك mot एक এক",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten"};
 
 static creel__arena memory;
 static phrase *buckets[BUCKETS];
@@ -123,7 +142,7 @@ static bool is_spaced_letter(UChar32 c)
 
 static UChar32 fold_char(UChar32 c)
 {
-    if ((c >= 0x300 && c <= 0x36f) || (c >= 0x64b && c <= 0x655) || c == 0x93c)
+    if ((c >= 0x300 && c <= 0x36f) || (c >= 0x64b && c <= 0x655) || c == 0x93c || c == 0x970)
         return 0; /* accents, and Arabic and Indic marks that writers leave out */
     if (u_isdigit(c))
         return '0' + u_charDigitValue(c);
@@ -224,20 +243,52 @@ static UResourceBundle *open_path(const UResourceBundle *locale, const char *pat
 
 static void add_variants(const char *text, creel__date_word_kind kind, int value, uint64_t bit)
 {
-    /* ICU's wording, and what pages write in its place. Hebrew joins "in" to a month. */
-    static const char *const variants[][2] = {{"قبل ", "منذ "}, {"há ", "faz "}, {"for ", ""}};
+    /* How ICU begins and ends a phrase, and what pages write in those places. */
+    static const char *const variants[][4] = {{"قبل ", "", "منذ ", ""},
+                                              {"há ", "", "faz ", ""},
+                                              {"há ", "", "", " atrás"},
+                                              {"hace ", "", "", " atrás"},
+                                              {"for ", "", "", ""},
+                                              {"acum ", "", "", " în urmă"},
+                                              {"πριν από ", "", "", " πριν"},
+                                              {"πριν από ", "", "πριν ", ""},
+                                              {"", " پیش", "", " قبل"},
+                                              {"", " yang lalu", "", " lalu"},
+                                              {"", " trước", "cách đây ", ""},
+                                              {"", "ที่ผ่านมา", "", "ที่แล้ว"},
+                                              {"", " ({0})", "", ""}};
+    char other[CREEL__MAX_DATE_BYTES];
 
     add_phrase(creel__span_of(text), kind, value, bit);
-    for (size_t i = 0; i < CREEL__COUNT(variants); i++)
-        if (strncmp(text, variants[i][0], strlen(variants[i][0])) == 0)
-            add_phrase(creel__span_of(creel__arena_printf(&memory, "%s%s", variants[i][1],
-                                                          text + strlen(variants[i][0]))),
-                       kind, value, bit);
-    if (strncmp(text, "há ", strlen("há ")) == 0)
-        add_phrase(creel__span_of(creel__arena_printf(&memory, "%s atrás", text + strlen("há "))),
-                   kind, value, bit);
-    if (kind == CREEL__MONTH_NAME && u_charDirection(char_at(text)) == U_RIGHT_TO_LEFT)
-        add_phrase(creel__span_of(creel__arena_printf(&memory, "ב%s", text)), kind, value, bit);
+    for (size_t i = 0; i < CREEL__COUNT(variants); i++) {
+        const char *const *variant = variants[i];
+
+        if (!creel_text_starts_with(text, variant[0]) || !creel_text_ends_with(text, variant[1]))
+            continue;
+        snprintf(other, sizeof other, "%s%.*s%s", variant[2],
+                 (int)(strlen(text) - strlen(variant[0]) - strlen(variant[1])),
+                 text + strlen(variant[0]), variant[3]);
+        add_phrase(creel__span_of(other), kind, value, bit);
+    }
+    /* Hebrew joins "in" to a month. */
+    if (kind == CREEL__MONTH_NAME && u_charDirection(char_at(text)) == U_RIGHT_TO_LEFT) {
+        snprintf(other, sizeof other, "ב%s", text);
+        add_phrase(creel__span_of(other), kind, value, bit);
+    }
+}
+
+/* `plural` is the class of numbers that the phrase is for. Arabic and Hebrew say "two days" in one
+ * word, and many languages leave out the number 1. */
+static void add_counted(char *text, const char *plural, creel__date_word_kind kind, int value,
+                        uint64_t bit)
+{
+    char *number = strstr(text, "{0}");
+
+    add_variants(text, kind, !number && strcmp(plural, "two") == 0 ? 2 * value : value, bit);
+    if (number && value < 0 && strcmp(plural, "one") == 0) {
+        memset(number, ' ', strlen("{0}"));
+        add_variants(text, kind, value, bit);
+    }
 }
 
 /* Adds the strings of an array or a table. The value rises by `step` from one to the next. */
@@ -255,9 +306,12 @@ static void add_strings(const UResourceBundle *locale, const char *path, creel__
         ures_getUTF8String(member, text, &len, true, &status);
         if (U_FAILURE(status) || len == sizeof text)
             continue;
-        add_variants(text, kind,
-                     kind == CREEL__NAMED_DAY ? (int)strtol(ures_getKey(member), NULL, 10) : value,
-                     bit);
+        if (kind == CREEL__NAMED_DAY)
+            add_variants(text, kind, (int)strtol(ures_getKey(member), NULL, 10), bit);
+        else if (kind == CREEL__SECONDS_OFF || kind == CREEL__MONTHS_OFF)
+            add_counted(text, ures_getKey(member), kind, value, bit);
+        else
+            add_variants(text, kind, value, bit);
     }
     ures_close(member);
     ures_close(list);
@@ -321,15 +375,23 @@ static void load(void)
 static const char *take_number(const char *at, int *number)
 {
     size_t len = strspn(at, "0123456789");
+    char word[12];
 
     if (len) {
         *number = len > 6 ? 0 : (int)strtol(at, NULL, 10);
         return len > 6 ? NULL : at + len;
     }
-    for (size_t i = 0; i < CREEL__COUNT(ones); i++) {
-        len = strlen(ones[i]);
-        if (strncmp(at, ones[i], len) == 0 && (at[len] == ' ' || at[len - 1] == '\''))
+    len = strcspn(at, " '");
+    len += at[len] == '\'';
+    if (len >= sizeof word)
+        return NULL;
+    memcpy(word, at, len);
+    word[len] = '\0';
+    for (size_t i = 0; i < CREEL__COUNT(number_words); i++) {
+        if (creel__is_listed(number_words[i], word)) {
+            *number = (int)i + 1;
             return at + len;
+        }
     }
     return NULL;
 }
@@ -396,7 +458,7 @@ creel__date_word creel__date_word_at(const char *at, const char *language)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     creel__date_word best = {.end = at};
     int rank = 0, number;
-    const char *after_article = creel__ascii_letter(*at) ? take_number(at, &number) : NULL;
+    const char *after_article = creel__ascii_digit(*at) ? NULL : take_number(at, &number);
 
     pthread_once(&once, load);
     search(*bucket_of(at), at, language, &best, &rank);

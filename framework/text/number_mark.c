@@ -27,6 +27,14 @@ static bool is_measure(creel__span text)
     return found;
 }
 
+static bool is_bare(creel__span text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!strchr("0123456789.+- ", text.data[i]))
+            return false;
+    return true;
+}
+
 static char mark_for_comma(creel__span text, const char *currency, const creel__locale *locale)
 {
     char by_language = creel__locale_decimal_mark(locale);
@@ -80,8 +88,9 @@ char creel__decimal_mark_for(creel__span text, char separator, const creel__conv
         currency = "SEK"; /* all crowns are written alike, and so are yen and yuan */
     else if (currency)
         currency = strncmp(currency, "JPY", 3) == 0 && !*locale.language ? "JPY" : "";
-    if (separator == '.' && !currency && complete.is_data)
-        return '.';
+    /* Programs write a point, but some pass on a number that was made for the page. */
+    if (separator == '.' && complete.is_data && is_bare(text))
+        return creel__locale_decimal_mark(&locale) == ',' ? 0 : '.';
     return separator == ',' ? mark_for_comma(text, currency, &locale)
                             : mark_for_point(text, currency, &locale);
 }

@@ -63,6 +63,18 @@ static void markup_shows_where_the_cents_begin(void **state)
     }
 }
 
+static void a_point_in_an_attribute_is_never_taken_for_thousands(void **state)
+{
+    creel_value number;
+
+    assert_null(
+        creel__node_number(creel_css_first(body_of("<p x=52.520>"), "p::attr(x)"), NULL, &number));
+    assert_string_equal(creel_value_json(&number), "52.52");
+    CREEL_EACH(query, CREEL_LIST("//@x", "9 div 8"))
+        assert_non_null(creel__node_number(creel_xpath_first(body_of("<p x=52.520>"), query),
+                                           &(creel__conventions){.language = "de"}, &number));
+}
+
 static void a_datetime_comes_before_the_text(void **state)
 {
     CREEL_EACH(html,
@@ -108,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_break_becomes_a_space),
         cmocka_unit_test(markup_shows_where_the_cents_begin),
+        cmocka_unit_test(a_point_in_an_attribute_is_never_taken_for_thousands),
         cmocka_unit_test(a_datetime_comes_before_the_text),
         cmocka_unit_test(a_table_is_rows_named_by_its_headings),
     };

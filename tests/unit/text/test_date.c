@@ -77,13 +77,14 @@ static void a_day_is_read_in_many_languages(void **state)
 
 static void a_time_of_day_is_read_in_many_languages(void **state)
 {
-    assert_all(
-        CREEL_LIST("Nov 6, 2020 2:30 PM", "2.30pm, 6 November 2020", "6. November 2020, 14.30 Uhr",
-                   "6 novembre 2020 à 14h30", "6 novembre 2020 à 14 h 30", "2020年11月6日 下午2:30",
-                   "2020年11月6日 14時30分", "2020년 11월 6일 오후 2시 30분",
-                   "6 de noviembre de 2020, 2:30 p. m.", "6 ноября 2020, 17:30 МСК",
-                   "6 November 2020 pukul 21.30 WIB", "14:30 - 6 Nov 2020", "6 نوفمبر 2020 2:30 م"),
-        NULL, "2020-11-06T14:30");
+    assert_all(CREEL_LIST("Nov 6, 2020 2:30 PM", "2.30pm, 6 November 2020",
+                          "6. November 2020, 14.30 Uhr", "6 novembre 2020 à 14h30",
+                          "6 novembre 2020 à 14 h 30", "2020年11月6日 下午2:30",
+                          "2020年11月6日 14時30分", "2020년 11월 6일 오후 2시 30분",
+                          "2020년 11월 6일 PM 2시 30분", "6 de noviembre de 2020, 2:30 p. m.",
+                          "6 ноября 2020, 17:30 МСК", "6 November 2020 pukul 21.30 WIB",
+                          "14:30 - 6 Nov 2020", "6 نوفمبر 2020 2:30 م"),
+               NULL, "2020-11-06T14:30");
     assert_all(CREEL_LIST("Nov 6, 2020 12:00 am", "Nov 5, 2020 7 p.m. ET"), NULL, "2020-11-06");
     assert_all(CREEL_LIST("Nov 6, 2020 05:30 IST"), "en-IN", "2020-11-06");
 }
@@ -105,6 +106,28 @@ static void a_time_ago_counts_from_now(void **state)
     assert_all(CREEL_LIST("3 months ago", "3个月前"), NULL, "2020-12-19T12");
     assert_all(CREEL_LIST("2 years ago", "2年前"), NULL, "2019-03-19T12");
     assert_all(CREEL_LIST("just now"), NULL, "2021-03-19T12");
+}
+
+static void a_number_may_be_a_word_or_be_left_out(void **state)
+{
+    assert_all(CREEL_LIST("two hours ago", "قبل ساعتين", "לפני שעתיים"), NULL, "2021-03-19T10");
+    assert_all(CREEL_LIST("godzinę temu", "годину тому", "một giờ trước", "un'ora fa"), NULL,
+               "2021-03-19T11");
+    assert_all(CREEL_LIST("half an hour ago"), NULL, "2021-03-19T11:30");
+    assert_all(CREEL_LIST("twenty one days ago", "iki saat önce", "more than a year ago"), NULL,
+               "");
+}
+
+static void words_beside_a_date_do_not_change_it(void **state)
+{
+    assert_all(CREEL_LIST("Nov 6, 2020 · 5 min read", "6 Nov 2020, 15 comments"), NULL,
+               "2020-11-06");
+    assert_all(CREEL_LIST("10:30 du 6 novembre 2020", "10:30 em 6 de novembro de 2020",
+                          "2020年11月6日 JST 19:30", "2020年11月6日 GMT+8 18:30",
+                          "T6, 6 thg 11 2020 10:30"),
+               NULL, "2020-11-06T10:30");
+    assert_all(CREEL_LIST("12:30 de 6 de novembro de 2020"), "pt", "2020-11-06T12:30");
+    assert_all(CREEL_LIST("2020. nov. 6. du. 2:30", "Nov 6, 2020 2:30p"), "hu", "2020-11-06T14:30");
 }
 
 static void the_locale_settles_the_order_of_digits(void **state)
@@ -156,6 +179,8 @@ int main(void)
         cmocka_unit_test(a_day_is_read_in_many_languages),
         cmocka_unit_test(a_time_of_day_is_read_in_many_languages),
         cmocka_unit_test(a_time_ago_counts_from_now),
+        cmocka_unit_test(a_number_may_be_a_word_or_be_left_out),
+        cmocka_unit_test(words_beside_a_date_do_not_change_it),
         cmocka_unit_test(the_locale_settles_the_order_of_digits),
         cmocka_unit_test(what_is_not_one_whole_date_is_refused),
         cmocka_unit_test(random_moments_read_back),

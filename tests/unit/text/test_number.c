@@ -268,6 +268,11 @@ static void a_currency_is_given_only_when_it_is_clear(void **state)
         {"5 kr", "en", NULL, ""},
         {"£5 (6 €)", "", NULL, ""},
         {"5 kg", "", NULL, ""},
+        {"$1,299.00", "", NULL, "USD"},
+        {"$12.990", "", NULL, ""},
+        {"\u00a0\xa0NOK", "", NULL, ""},
+        {"BZ$5", "en", NULL, ""},
+        {"50p.", "en", NULL, ""},
     };
 
     for (size_t i = 0; i < CREEL__COUNT(cases); i++) {
