@@ -9,6 +9,11 @@
 
 #define DIGITS "0123456789"
 
+enum {
+    MAX_PRICE_NODES = 32,
+    MAX_NUMBER_BYTES = 4096 /* more than the reader of numbers accepts */
+};
+
 /* Parts of the names of classes. */
 static const char *const price_classes[] = {"price", "preis", "prix", "preci", "prijs", NULL};
 static const char *const cents_classes[] = {"cent", "fraction", "decimal", NULL};
@@ -92,16 +97,28 @@ static bool has_class_like(const xmlNode *node, const char *const *words)
     return false;
 }
 
-static bool is_money(const line *text)
+/* `root` may be NULL. */
+static bool names_currency(const xmlNode *root)
 {
-    const xmlNode *around = text->root->parent ? text->root->parent : text->root;
-    creel__span nearby = creel__span_of(creel__raw_text(around));
+    const xmlNode *at = root;
     char code[4];
 
-    if (nearby.len > 200)
-        nearby = creel__span_of(creel__raw_text(text->root));
-    return has_class_like(text->root, price_classes) ||
-           (nearby.len < 1000 && creel__currency_candidates(nearby, code));
+    for (size_t seen = 0; at && seen < MAX_PRICE_NODES; seen++, at = creel__node_next(at, root)) {
+        const char *content = at->type == XML_TEXT_NODE ? (const char *)at->content : "";
+
+        if (creel__currency_candidates((creel__span){content, strnlen(content, MAX_NUMBER_BYTES)},
+                                       code))
+            return true;
+    }
+    return false;
+}
+
+static bool is_money(const line *text)
+{
+    const xmlNode *root = text->root;
+
+    return has_class_like(root, price_classes) || names_currency(root) ||
+           names_currency(root->prev) || names_currency(root->next);
 }
 
 static bool ends_with_cents(const creel__buffer *out)
@@ -182,7 +199,7 @@ static const char *lay_out(line text, creel__arena *arena)
         }
         for (; at != text.root && !at->next; at = at->parent)
             text.has_break |= breaks_text(&text, at->parent);
-        if (at == text.root)
+        if (at == text.root || (text.is_for_number && text.out.len > MAX_NUMBER_BYTES))
             return creel__buffer_move(&text.out, arena);
     }
 }

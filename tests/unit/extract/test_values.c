@@ -35,6 +35,7 @@ static void markup_shows_where_the_cents_begin(void **state)
         {"1.299 <sup>00</sup> €", "1299.0"},
         {"19,<sup>99</sup>", "19.99"},
         {"19<sup>,99</sup>", "19.99"},
+        {"<b>19</b><sup>99</sup> <b>zł</b>", "19.99"},
         {"19<sup>€99</sup>", "19.99"},
         {"<sup>$</sup>19<small>99</small>", "19.99"},
         {"<i>1,299</i><i class=price-fraction>50</i>", "1299.5"},
