@@ -148,6 +148,10 @@ static const char *place_numbers(const creel__date_parts *parts, const creel__lo
 {
     *day = (civil_day){parts->year, parts->month_name.kind ? parts->month_name.value : parts->month,
                        parts->day};
+    /* In "March 2019, 12 comments" no number is the day. */
+    if (parts->month_name.kind && parts->number_count == 2 && parts->numbers[0].digits == 4 &&
+        parts->numbers_before_month != 1)
+        return no_date;
     for (size_t i = 0; i < parts->number_count; i++) {
         creel__date_number number = parts->numbers[i];
         bool is_year = number.digits == 4 || day->day != CREEL__UNSET;

@@ -20,7 +20,7 @@ typedef struct creel__date_number {
 typedef struct creel__date_parts {
     int year, month, day, hour, minute, second;
     creel__date_number numbers[CREEL__MAX_DATE_NUMBERS];
-    size_t number_count;
+    size_t number_count, numbers_before_month;
     creel__date_word month_name, relative;
     creel__half_day half_day;
     int zone_minutes;

@@ -4,6 +4,8 @@
 
 #include "text/ascii.h"
 
+#include <creel/text.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,8 +45,8 @@ static const struct zone {
     {"adt brt art", -180, NULL},
     {"ast edt", -240, NULL},
     {"est cdt et eastern", -300, NULL},
-    {"cst mdt ct", -360, NULL},
-    {"mst pdt mt", -420, NULL},
+    {"cst mdt ct central", -360, NULL},
+    {"mst pdt mt mountain", -420, NULL},
     {"pst akdt ydt pt pacific", -480, NULL},
     {"akst hdt yst", -540, NULL},
     {"hst ahst", -600, NULL},
@@ -123,8 +125,9 @@ static bool is_half_day_at(const scanner *in, const char *at)
     at += *at == ' ';
 
     creel__date_word word = creel__date_word_at(at, in->locale->language);
-    /* "5 de mayo" and "5 am Montag" have no time; a German "am" is never last. */
-    return !creel__ascii_digit(*at) && word.kind == CREEL__HALF_DAY && !word.is_foreign;
+    /* "5 de mayo" has no time, though "de" is Hungarian for "am". */
+    return !creel__ascii_digit(*at) &&
+           (word.kind == CREEL__HALF_DAY || word.kind == CREEL__NAMED_HOUR) && !word.is_foreign;
 }
 
 /* "9:39", "09:39:21.5", "14h30", "14.30 Uhr" and "3pm". */
@@ -256,14 +259,19 @@ static bool take_zone(scanner *in, const char *end)
 
     bool is_next = in->clock_end && in->clock_end + strspn(in->clock_end, " ,([") == in->at;
     bool is_capitals = is_in_capitals(in, name);
-    const struct zone *zone = zone_named(name, in->locale);
+    bool is_us_region = creel__is_listed("eastern central mountain pacific", name);
+    /* "Eastern European Time" is another zone. */
+    const struct zone *zone =
+        is_us_region && creel_regex_test(end, "^ (?!time|standard|daylight)\\pL")
+            ? NULL
+            : zone_named(name, in->locale);
 
     if (!in->clock_end && (!zone || (zone->minutes && *end && !creel__ascii_digit(end[1]))))
         return false;
     if (zone && (is_capitals || (is_next && !creel__is_listed("et met est art", name)) ||
                  (is_next && !*end))) {
         parts->zone_minutes = zone->minutes;
-        parts->follows_us_summer = creel__is_listed("et ct mt pt eastern pacific", name) &&
+        parts->follows_us_summer = (is_us_region || creel__is_listed("et ct mt pt", name)) &&
                                    strncmp(end, " standard", strlen(" standard")) != 0;
         parts->has_zone = true;
         in->at = end;
@@ -290,7 +298,7 @@ static bool take_zone(scanner *in, const char *end)
 static void offer_month(scanner *in, creel__date_word word)
 {
     int rank = 1 + !word.is_weekday + 2 * !word.is_foreign;
-    bool is_by_number = (in->number_end && in->at - in->number_end <= 5) ||
+    bool is_by_number = (in->number_end && in->at - in->number_end <= 8) ||
                         creel__ascii_digit(word.end[strspn(word.end, " ,/-")]);
 
     if (!is_by_number)
@@ -301,6 +309,7 @@ static void offer_month(scanner *in, creel__date_word word)
         in->has_two_months = true;
     } else if (!in->parts->month_name.kind || rank > in->month_rank) {
         in->parts->month_name = word;
+        in->parts->numbers_before_month = in->parts->number_count;
         in->month_rank = rank;
         in->has_two_months = false;
     }

@@ -46,7 +46,8 @@ static const struct {
 } extras[] = {
     {CREEL__FILLER, 0,
      "asked|answered|reviewed|active|joined|uploaded|posted|published|updated|modified|edited|"
-     "added|created|last|on|at|about|thứ #|"
+     "added|created|last|on|at|"
+     "of|the|st|nd|rd|th|er|about|thứ #|"
      ""
      "de|del|le|el|am|um|à|às|a las|alle|om|в|о|publié|publicado|pubblicato|veröffentlicht|"
      "aktualisiert|опубликовано|обновлено|tues|thur|thurs"},

@@ -53,19 +53,19 @@ static void mail_and_programs_write_one_moment_in_many_ways(void **state)
 
 static void a_day_is_read_in_many_languages(void **state)
 {
-    assert_all(CREEL_LIST("Nov. 6, 2020", "Friday November 6, 2020", "6th of November 2020",
-                          "Posted on Nov 6th, 2020 by Ann", "Nov 6, 2020 (3 days ago)",
-                          "2020年11月6日", "２０２０年１１月６日（金）", "令和2年11月6日",
-                          "民國109年11月6日", "2020년 11월 6일 금요일", "2020. 11. 6.",
-                          "6. November 2020", "viernes, 6 de noviembre de 2020",
-                          "le 6 novembre 2020", "sexta-feira, 6 de nov. de 2020",
-                          "6 ноября 2020 г.", "6 листопада 2020", "6 Kasım 2020 Cuma",
-                          "6 KASIM 2020", "6 Νοεμβρίου 2020", "2020. november 6.",
-                          "6. marraskuuta 2020", "ngày 6 tháng 11 năm 2020", "6 thg 11, 2020",
-                          "٦ نوفمبر ٢٠٢٠", "6 تشرين الثاني 2020", "۱۶ آبان ۱۳۹۹", "6 בנובמבר 2020",
-                          "6 พฤศจิกายน 2563", "6 พ.ย. 2563", "6 नवंबर 2020", "৬ নভেম্বর, ২০২০",
-                          "Jumat, 6 November 2020", "20201106"),
-               NULL, "2020-11-06");
+    assert_all(
+        CREEL_LIST("Nov. 6, 2020", "Friday November 6, 2020", "6th of November 2020", "6th Nov '20",
+                   "6° de noviembre de 2020", "Posted on Nov 6th, 2020 by Ann",
+                   "Nov 6, 2020 (3 days ago)", "2020年11月6日", "２０２０年１１月６日（金）",
+                   "令和2年11月6日", "民國109年11月6日", "2020년 11월 6일 금요일", "2020. 11. 6.",
+                   "6. November 2020", "viernes, 6 de noviembre de 2020", "le 6 novembre 2020",
+                   "sexta-feira, 6 de nov. de 2020", "6 ноября 2020 г.", "6 листопада 2020",
+                   "6 Kasım 2020 Cuma", "6 KASIM 2020", "6 Νοεμβρίου 2020", "2020. november 6.",
+                   "6. marraskuuta 2020", "ngày 6 tháng 11 năm 2020", "6 thg 11, 2020",
+                   "٦ نوفمبر ٢٠٢٠", "6 تشرين الثاني 2020", "۱۶ آبان ۱۳۹۹", "6 בנובמבר 2020",
+                   "6 พฤศจิกายน 2563", "6 พ.ย. 2563", "6 नवंबर 2020", "৬ নভেম্বর, ২০২০",
+                   "Jumat, 6 November 2020", "20201106"),
+        NULL, "2020-11-06");
     assert_all(CREEL_LIST("6 listopada 2020"), "pl", "2020-11-06");
     assert_all(CREEL_LIST("6. listopada 2020."), "hr", "2020-10-06");
     assert_all(CREEL_LIST("mar, 3 nov 2020", "mar. 3 de noviembre de 2020"), "es", "2020-11-03");
@@ -85,7 +85,9 @@ static void a_time_of_day_is_read_in_many_languages(void **state)
                           "6 ноября 2020, 17:30 МСК", "6 November 2020 pukul 21.30 WIB",
                           "14:30 - 6 Nov 2020", "6 نوفمبر 2020 2:30 م"),
                NULL, "2020-11-06T14:30");
-    assert_all(CREEL_LIST("Nov 6, 2020 12:00 am", "Nov 5, 2020 7 p.m. ET"), NULL, "2020-11-06");
+    assert_all(
+        CREEL_LIST("Nov 6, 2020 12:00 am", "Nov 5, 2020 6 pm Central", "Nov 5, 2020 7 p.m. ET"),
+        NULL, "2020-11-06");
     assert_all(CREEL_LIST("Nov 6, 2020 05:30 IST"), "en-IN", "2020-11-06");
 }
 
@@ -150,7 +152,9 @@ static void what_is_not_one_whole_date_is_refused(void **state)
                           "3 Jun 2003 10:00-11:00", "3 Jun 2003 10:00 IST", "3 Jun 2003 10:00 XYZT",
                           "3 Jun 2003 10:00 Europe/Paris", "6 listopada 2020", "Order today",
                           "Buy now", "1.5 hours ago", "30+ days ago", "12345", "5551234567",
-                          "May 3, 15 comments", "1442/03/20", "कल", "1.2.3", "\xff\xfe 3"),
+                          "May 3, 15 comments", "March 2019, 12 comments",
+                          "3 Jun 2003 10:00 Eastern European Time", "1442/03/20", "कल", "1.2.3",
+                          "\xff\xfe 3"),
                NULL, "");
 }
 
