@@ -1,6 +1,7 @@
 /* field_types.c: how a match becomes the value of a field. */
 #include "extract/query.h"
 
+#include "extract/table.h"
 #include "extract/values.h"
 
 #include <creel/select.h>
@@ -181,8 +182,7 @@ static const creel_value *read_as(const creel_match *match, const char *name,
 
     creel_match cell = {.page = match->page, .node = match->node};
     if (match->is_cell && type != &untyped) {
-        if (type->read == read_url &&
-            !(cell.node = creel_css_first(cell.node, "a[href], img[src]")))
+        if (type->read == read_url && !(cell.node = creel__cell_link(cell.node)))
             return NULL;
         match = &cell;
     }

@@ -6,6 +6,7 @@
 
 #include "extract/display.h"
 #include "html/query.h"
+#include "text/conventions.h"
 
 #include <creel/select.h>
 #include <creel/text.h>
@@ -43,6 +44,22 @@ typedef struct grid {
 static bool is_cell(const xmlNode *node)
 {
     return (creel__is_named(node, "td") || creel__is_named(node, "th")) && !creel__is_unseen(node);
+}
+
+/* `root` itself, or the first such element in it. A selector would do, but the summary of a crawl
+ * names each one that never matched. */
+static const xmlNode *first_named(const xmlNode *root, const char *names)
+{
+    const xmlNode *at = root;
+
+    while (at && !(creel__is_element(at) && creel__is_listed(names, creel__name_of(at))))
+        at = creel__node_next(at, root);
+    return at;
+}
+
+const creel_node *creel__cell_link(const creel_node *node)
+{
+    return (const creel_node *)first_named(creel__xml_node(node), "a img");
 }
 
 static size_t span_of(const xmlNode *node, const char *name, size_t if_zero, size_t most)
@@ -122,7 +139,7 @@ static bool is_empty(const row *line)
     for (size_t i = 0; i < line->width; i++) {
         const cell *own = line->cells[i];
 
-        if (own && (*own->text || creel_css_first((const creel_node *)own->node, "img, a")))
+        if (own && (*own->text || creel__cell_link((const creel_node *)own->node)))
             return false;
     }
     return true;
@@ -138,7 +155,7 @@ static bool is_title(const grid *table, const row *line)
 static bool is_bold(const cell *own)
 {
     const char *bold =
-        creel_node_spaced_text(creel_css_first((const creel_node *)own->node, "b, strong"));
+        creel_node_spaced_text((const creel_node *)first_named(own->node, "b strong"));
 
     return bold && strcmp(bold, own->text) == 0;
 }
@@ -284,19 +301,9 @@ static grid read_table(const xmlNode *node)
     return table;
 }
 
-/* The node itself, or the first table in it. */
-static const xmlNode *table_in(const creel_node *node)
-{
-    const xmlNode *root = creel__xml_node(node), *at = root;
-
-    while (at && !creel__is_named(at, "table"))
-        at = creel__node_next(at, root);
-    return at;
-}
-
 const creel_value *creel_node_table(const creel_node *node)
 {
-    const xmlNode *element = table_in(node);
+    const xmlNode *element = first_named(creel__xml_node(node), "table");
 
     if (!element)
         return NULL;
@@ -322,7 +329,7 @@ void creel__table_query_find(creel__search *search)
     const xmlNode *last = NULL;
 
     CREEL_EACH(found, creel_query(search->within, *search->query ? search->query : "table")) {
-        const xmlNode *element = table_in(found->node);
+        const xmlNode *element = first_named(creel__xml_node(found->node), "table");
         grid table = element && element != last ? read_table(element) : (grid){0};
 
         for (const row *line = table.rows.list; table.rows.count--; line++)

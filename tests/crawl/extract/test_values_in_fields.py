@@ -79,7 +79,8 @@ class Values(CrawlTest):
         self.assertEqual(self.rows("SELECT n, t FROM page"), [(52.52, "2003-06-03T09:39:00Z")])
 
     def test_each_row_of_a_table_has_its_columns(self):
-        self.take("--each", "table:#offers")
+        done = self.crawl(self.server.url(), "--no-follow", "--each", "table:#offers")
+        self.assertNotIn("Never matched", done.stderr)
         self.assertEqual(self.rows("SELECT Name, Price FROM item"),
                          [("Oak", "€5 50"), ("Elm", "7 €")])
 
