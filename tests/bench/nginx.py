@@ -82,14 +82,14 @@ def serve(
     (work / "nginx.conf").write_text(CONFIGURATION.format(listen=listen, directives=directives))
     server = subprocess.Popen(["nginx", "-p", f"{work}/", "-e", "nginx.log", "-c", "nginx.conf"])
     try:
-        _await_listening(server, addresses[-1], port)
+        await_listening(server, addresses[-1], port)
         yield Nginx(work / "access.log", [f"{scheme}://{host}:{port}" for host in addresses])
     finally:
         server.terminate()
         server.wait()
 
 
-def _await_listening(server: "subprocess.Popen[bytes]", host: str, port: int) -> None:
+def await_listening(server: "subprocess.Popen[bytes]", host: str, port: int) -> None:
     for _ in range(1000):
         with contextlib.suppress(OSError), socket.create_connection((host, port)):
             return

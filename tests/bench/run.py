@@ -12,7 +12,7 @@ Every run is checked: each page fetched once, and each row stored once with the 
 peer's faults are noted. One of Creel's makes the exit status 1; a missed target does not.
 
 Nothing is installed. Peers are looked for under $PEERS (/opt/peers), where
-tests/bench/install-peers puts them. See also `./dev bench scale` and `./dev bench fleet`.
+tests/bench/install-peers puts them. See also `./dev bench hosts`, `scale` and `fleet`.
 """
 
 import argparse

@@ -4,6 +4,7 @@ import contextlib
 import io
 import re
 import shutil
+import subprocess
 import sys
 import unittest
 
@@ -46,6 +47,17 @@ class Benchmark(CrawlTest):
         self.assertRegex(text, r"peak memory with 1,000 queued +[\d.]+ MB +met")
         self.assertIn("1,111 pages", text)
         self.assertRegex(text, r"open at once +[1-5] ")
+
+    def test_the_many_host_cases_run_without_saved_pages(self):
+        if subprocess.run("unshare -r -n -m ip link set lo up", shell=True).returncode:
+            self.skipTest("needs a network namespace")
+        options = {"CREEL_VECTORS": "none", "PEERS": "none"}
+        text = self.script("hosts.py", "https", "million", "--scale=0.002", **options)
+        self.assertIn("generated pages", text)
+        self.assertRegex(text, r"creel +10 +50 ")
+        self.assertRegex(text, r"speed on 2,000 hosts")
+        self.assertIn("WRONG", self.script("hosts.py", "https", "--scale=0.002", status=1,
+                                           CREEL=shutil.which("true"), **options))
 
     def test_a_wrong_value_or_a_lost_page_ends_the_job(self):
         with jobs.shop(self.folder, 0.002) as job:
