@@ -20,7 +20,7 @@ typedef struct drive {
     bool ended;
 } drive;
 
-/* Running out of descriptors would pass for a failure to connect. */
+/* Each connection takes a descriptor, and requests wait when there is none. */
 static void raise_file_limit(void)
 {
     struct rlimit limit;

@@ -5,6 +5,8 @@
 #include "text/ascii.h"
 
 #include <brotli/decode.h>
+#include <endian.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <stdlib.h>
 #define ZLIB_CONST
@@ -14,6 +16,11 @@
 enum {
     MAX_CODINGS = 5,
     USUAL_RATIO = 6,
+    HIGHEST_DEFLATE_RATIO = 1032,
+    SMALLEST_GZIP_BYTES = 18,
+    /* Flags in a z_stream's data_type. */
+    IN_LAST_BLOCK = 64,
+    AT_END_OF_BLOCK = 128,
     SMALLEST_OUTPUT_BYTES = 4096,
     RAW_DEFLATE = -MAX_WBITS,
     GZIP_OR_ZLIB = MAX_WBITS + 32
@@ -64,10 +71,12 @@ static uInt zlib_size(size_t size)
     return size < UINT_MAX ? (uInt)size : UINT_MAX;
 }
 
+/* Browsers read a stream whose data is whole, even if the checksum after it is missing. */
 static creel_code inflate_all(decoding *job, int format)
 {
     z_stream stream = {0};
     creel_code code = CREEL_TOO_LARGE;
+    bool data_whole = false;
 
     if (inflateInit2(&stream, format) != Z_OK)
         abort();
@@ -79,14 +88,18 @@ static creel_code inflate_all(decoding *job, int format)
         stream.next_out = (Bytef *)job->output.data + job->output.len;
         stream.avail_out = (uInt)room;
 
-        int status = inflate(&stream, Z_NO_FLUSH);
+        int status = inflate(&stream, Z_BLOCK);
         advance(job, offered - stream.avail_in, room - stream.avail_out);
         if (status == Z_STREAM_END && format != RAW_DEFLATE &&
             begins_with(job->input, "\x1f\x8b")) {
             inflateReset(&stream);
+            data_whole = false;
+        } else if ((status == Z_OK || status == Z_BUF_ERROR) &&
+                   stream.data_type & AT_END_OF_BLOCK) {
+            data_whole = stream.data_type & IN_LAST_BLOCK;
         } else if (status != Z_OK) {
             code = status == Z_STREAM_END  ? CREEL_OK
-                   : status == Z_BUF_ERROR ? CREEL_TRUNCATED
+                   : status == Z_BUF_ERROR ? (data_whole ? CREEL_OK : CREEL_TRUNCATED)
                                            : CREEL_BAD_CONTENT;
             break;
         }
@@ -95,9 +108,39 @@ static creel_code inflate_all(decoding *job, int format)
     return code;
 }
 
+/* libdeflate is faster, but needs the size beforehand and cannot say what is wrong. So it takes the
+ * usual body, which is one member that ends with its size, and leaves any other to zlib. */
+static bool inflate_at_once(decoding *job)
+{
+    creel__span input = job->input;
+    uint32_t size;
+    size_t read = 0;
+
+    if (input.len < SMALLEST_GZIP_BYTES)
+        return false;
+    memcpy(&size, input.data + input.len - sizeof size, sizeof size);
+    size = le32toh(size);
+    if (size > job->max_bytes || size / HIGHEST_DEFLATE_RATIO > input.len)
+        return false;
+
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    char *output = malloc((size_t)size + 1); /* junk at the end may ask for more than there is */
+    bool whole = decompressor && output &&
+                 libdeflate_gzip_decompress_ex(decompressor, input.data, input.len, output, size,
+                                               &read, NULL) == LIBDEFLATE_SUCCESS &&
+                 read == input.len;
+
+    libdeflate_free_decompressor(decompressor);
+    if (whole)
+        job->output = (creel__buffer){output, size, (size_t)size + 1};
+    else
+        free(output);
+    return whole;
+}
+
 static creel_code undo_gzip(decoding *job)
 {
-    return inflate_all(job, GZIP_OR_ZLIB);
+    return inflate_at_once(job) ? CREEL_OK : inflate_all(job, GZIP_OR_ZLIB);
 }
 
 /* The standard asks for a zlib header, which many servers leave out. */

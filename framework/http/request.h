@@ -31,6 +31,7 @@ struct creel_request {
     bool follow_rules; /* apply the spider's rules to its response */
     bool from_public;  /* a public server led to it, so it may not reach a private address */
     bool inner;
+    bool fresh; /* it makes a lookup and a connection of its own, to show that they work */
     bool scheduled;
 };
 

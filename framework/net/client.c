@@ -3,7 +3,6 @@
 #include "base/meter.h"
 #include "net/handle.h"
 
-#include <arpa/inet.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -19,7 +18,7 @@ static void on_ready(evutil_socket_t fd, short what, void *data)
         char *handle = NULL;
 
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &handle);
-        creel__handle_finish((creel__handle *)handle, message->data.result);
+        creel__handle_done((creel__handle *)handle, message->data.result);
     }
 }
 
@@ -48,51 +47,29 @@ static void start_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-creel__client *creel__client_new(struct event_base *base, const creel__client_config *config)
+creel__client *creel__client_new(struct event_base *base, creel__shared *shared,
+                                 creel__returned_fn *returned, void *owner)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     creel__client *client = creel__malloc(sizeof *client);
 
     pthread_once(&once, start_libcurl);
     *client = (creel__client){.base = base,
-                              .config = *config,
-                              .allowance = {.limit = SIZE_MAX},
+                              .shared = shared,
+                              .returned = returned,
+                              .owner = owner,
                               .multi = curl_multi_init(),
-                              .share = curl_share_init(),
-                              .sockets = {.base = base, .ready = on_ready, .data = client},
+                              .sockets = {.base = base,
+                                          .ready = on_ready,
+                                          .data = client,
+                                          .descriptors = &shared->descriptors},
                               .timer = evtimer_new(base, on_ready, client)};
-    client->config.ca_file = creel__arena_strdup(&client->arena, config->ca_file);
-    client->config.client_cert = creel__arena_strdup(&client->arena, config->client_cert);
-    client->config.client_key = creel__arena_strdup(&client->arena, config->client_key);
-    client->config.client_key_password =
-        creel__arena_strdup(&client->arena, config->client_key_password);
-    curl_share_setopt(client->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
     curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
-    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, config->max_connections);
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)shared->max_connections);
     return client;
-}
-
-bool creel__client_fix_address(creel__client *client, const char *entry)
-{
-    const char *equals = strchr(entry, '=');
-    unsigned char bytes[16];
-    bool v6 = equals && inet_pton(AF_INET6, equals + 1, bytes) == 1;
-
-    if (!equals || equals == entry || (!v6 && inet_pton(AF_INET, equals + 1, bytes) != 1))
-        return false;
-    client->fixed_addresses = curl_slist_append(
-        client->fixed_addresses,
-        creel__arena_printf(&client->arena, v6 ? "%.*s::[%s]:" : "%.*s::%s:", (int)(equals - entry),
-                            entry, equals + 1));
-    return true;
-}
-
-void creel__client_allow(creel__client *client, creel__allowance allowance)
-{
-    client->allowance = allowance;
 }
 
 void creel__client_shed(creel__client *client)
@@ -107,10 +84,7 @@ void creel__client_free(creel__client *client)
         return;
     creel__client_shed(client);
     curl_multi_cleanup(client->multi);
-    curl_share_cleanup(client->share);
     creel__sockets_clear(&client->sockets);
     event_free(client->timer);
-    curl_slist_free_all(client->fixed_addresses);
-    creel__arena_clear(&client->arena);
     free(client);
 }

@@ -1,54 +1,48 @@
-/* client.h: libcurl's multi interface on one event loop. It knows nothing of hosts' limits.
- *
- * A client shares no memory with its owner. Each call after the setup, and each event, is a one-way
- * message that returns nothing, so a queue between two threads can carry it. */
+/* client.h: libcurl's multi interface on one event loop. Only that loop's thread may call it. */
 #ifndef CREEL_NET_CLIENT_H
 #define CREEL_NET_CLIENT_H
 
-#include "net/transfer.h"
+#include "base/list.h"
+#include "net/shared.h"
 
 #include <event2/event.h>
 
 typedef struct creel__client creel__client;
 
-typedef struct creel__client_config {
-    long max_connections, dns_cache_seconds;
-    const char *ca_file, *client_cert, *client_key, *client_key_password; /* each may be NULL */
+/* The connections to one host, which all belong to one client. Zeroed, there are none.
+ *
+ * Each host has a libcurl share of its own for its connections, addresses and TLS sessions. libcurl
+ * scans those for every transfer, and has no other way to close a connection that is idle. */
+typedef struct creel__connections {
+    void *share;
+    enum {
+        CREEL__UNKNOWN_PROTOCOL,
+        CREEL__HTTP1,
+        CREEL__HTTP2
+    } tls_protocol;
+    struct creel__handle *opener; /* it is making a connection that others may be able to share */
+    creel__list queued;           /* the handles that wait for that, oldest first */
+    uint64_t answers;
+} creel__connections;
 
-    void *owner;
-    /* The host's name has been looked up. This event and the next come from inside libcurl, so
-     * they may only take note. */
-    void (*resolved)(void *owner, void *transfer_data);
-    /* The bodies of the running transfers now take that much memory. */
-    void (*buffered)(void *owner, size_t bytes);
-    /* Gives a transfer back, exactly once. */
-    void (*ended)(void *owner, CREEL_TAKES creel__transfer *transfer);
-} creel__client_config;
+/* Gives a transfer back, exactly once. Its body still counts in the allowance. */
+typedef void creel__returned_fn(void *owner, CREEL_TAKES creel__transfer *transfer);
 
-/* Flow control: transfers pause while their bodies and `held` together are over `limit`. */
-typedef struct creel__allowance {
-    size_t limit;
-    size_t held; /* by bodies outside this client */
-    /* The oldest transfer reads on regardless, since waiting might free nothing. */
-    bool oldest_must_finish;
-} creel__allowance;
-
-/* Copies the config. The allowance starts with no limit. */
-creel__client *creel__client_new(struct event_base *base, const creel__client_config *config);
-/* Part of the setup: takes HOST=ADDRESS in place of a lookup. False if `entry` is not that. */
-bool creel__client_fix_address(creel__client *client, const char *entry);
-/* No transfer may be running. */
+creel__client *creel__client_new(struct event_base *base, creel__shared *shared,
+                                 creel__returned_fn *returned, void *owner);
+/* No transfer may be running, and no connection open. */
 void creel__client_free(creel__client *client);
 
 /* The transfer never comes back before this returns. */
 void creel__client_send(creel__client *client, CREEL_TAKES creel__transfer *transfer);
-/* Has it come back as CREEL_CANCELLED, perhaps before this returns. Does nothing to one that has
- * ended, so a cancellation may cross the answer, as long as the transfer is not freed yet. */
-void creel__client_cancel(creel__client *client, creel__transfer *transfer);
-void creel__client_allow(creel__client *client, creel__allowance allowance);
+/* Has it come back as CREEL_CANCELLED before this returns. Does nothing to one that has ended, so a
+ * cancellation may cross the answer, as long as the transfer is not freed yet. */
+void creel__client_cancel(creel__transfer *transfer);
 /* Resumes the paused transfers that the allowance has room for. */
 void creel__client_resume(creel__client *client);
 /* Gives back idle handles. */
 void creel__client_shed(creel__client *client);
+/* No transfer may be using them. */
+void creel__connections_close(creel__connections *connections);
 
 #endif

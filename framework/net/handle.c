@@ -9,7 +9,6 @@
 #include "http/request.h"
 #include "net/address.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -24,6 +23,57 @@ static void set_timer(const creel__handle *handle, double now)
         creel__timer_set(handle->timer, due - now);
 }
 
+static void join_multi(creel__handle *handle, double now)
+{
+    handle->curl_error[0] = '\0';
+    if (!creel__connections_queue(handle)) {
+        /* libcurl forgets the option once it has read it. */
+        curl_easy_setopt(handle->easy, CURLOPT_RESOLVE, handle->transfer->addresses);
+        curl_multi_add_handle(handle->client->multi, handle->easy);
+        handle->run.in_multi = true;
+    }
+    set_timer(handle, now);
+}
+
+static void leave_multi(creel__handle *handle)
+{
+    if (handle->run.in_multi)
+        curl_multi_remove_handle(handle->client->multi, handle->easy);
+    handle->run.in_multi = false;
+    creel__connections_leave(handle);
+}
+
+static void run_again(creel__handle *handle)
+{
+    leave_multi(handle);
+    handle->run.released = handle->run.deferred = false;
+    join_multi(handle, creel__now());
+}
+
+static void finish(creel__handle *handle, CURLcode result)
+{
+    creel__client *client = handle->client;
+    creel__transfer *transfer = handle->transfer;
+
+    leave_multi(handle);
+    creel__body_end(handle);
+    creel__handle_explain(handle, result);
+    transfer->duration = creel__now() - handle->run.started + transfer->lookup_time;
+    transfer->handle = NULL;
+    curl_easy_setopt(handle->easy, CURLOPT_SHARE, NULL);
+    /* libcurl may trace an idle handle, whose transfer is gone. */
+    if (transfer->options.record_wire)
+        curl_easy_setopt(handle->easy, CURLOPT_VERBOSE, 0L);
+    event_del(handle->timer);
+    creel__list_remove(&client->running, &handle->link);
+    /* libcurl sends again only five times in the whole life of a handle. */
+    if (handle->run.sends > 1)
+        creel__handle_free(handle);
+    else
+        creel__list_add(&client->spare, &handle->link);
+    client->returned(client->owner, transfer);
+}
+
 static void on_timer(evutil_socket_t fd, short what, void *data)
 {
     creel__handle *handle = data;
@@ -34,13 +84,19 @@ static void on_timer(evutil_socket_t fd, short what, void *data)
 
     if (run->paused_at && !transfer->code)
         return;
+    if (run->complete) {
+        finish(handle, CURLE_OK);
+        return;
+    }
     if (now >= run->deadline)
         creel__transfer_refuse(transfer, CREEL_TIMEOUT, "timed out after %g s", options->timeout);
     else if (options->stall_timeout > 0 && now >= run->last_byte + options->stall_timeout)
         creel__transfer_refuse(transfer, CREEL_TIMEOUT, "nothing came for %g s",
                                options->stall_timeout);
     if (transfer->code || (run->refused_address && options->proxy))
-        creel__handle_finish(handle, CURLE_ABORTED_BY_CALLBACK);
+        finish(handle, CURLE_ABORTED_BY_CALLBACK);
+    else if (run->released)
+        run_again(handle);
     else
         set_timer(handle, now);
 }
@@ -77,8 +133,9 @@ void creel__client_send(creel__client *client, creel__transfer *transfer)
     transfer->handle = handle;
     handle->transfer = transfer;
     handle->run = (struct creel__handle_run){
-        .started = now, .last_byte = now, .deadline = timeout > 0 ? now + timeout : INFINITY};
-    handle->curl_error[0] = '\0';
+        .started = now,
+        .last_byte = now,
+        .deadline = timeout > 0 ? now + timeout - transfer->lookup_time : INFINITY};
     creel__list_add(&client->running, &handle->link);
     if (transfer->options.record_wire)
         transfer->wire.started_ms = creel__wall_ms();
@@ -90,152 +147,56 @@ void creel__client_send(creel__client *client, creel__transfer *transfer)
         return;
     }
     creel__handle_configure_transfer(handle);
-    curl_multi_add_handle(client->multi, handle->easy);
+    curl_easy_setopt(handle->easy, CURLOPT_SHARE, creel__connections_share(transfer->connections));
+    join_multi(handle, now);
+}
+
+static void resume(creel__handle *handle)
+{
+    struct creel__handle_run *run = &handle->run;
+    double now = creel__now();
+
+    run->deadline += now - run->paused_at;
+    run->last_byte = now;
+    creel__body_resume(handle);
     set_timer(handle, now);
+    if (!run->complete && curl_easy_pause(handle->easy, CURLPAUSE_CONT) != CURLE_OK)
+        creel__transfer_refuse(handle->transfer, CREEL_BROKEN_CONNECTION,
+                               "the transfer could not be resumed");
+    if (run->complete || handle->transfer->code)
+        creel__timer_set(handle->timer, 0);
 }
 
 void creel__client_resume(creel__client *client)
 {
     for (creel__link *link = client->running.first; link && client->paused; link = link->next) {
         creel__handle *handle = CREEL__CONTAINER(link, creel__handle, link);
-        struct creel__handle_run *run = &handle->run;
 
-        if (!run->paused_at || !creel__handle_has_room(handle))
-            continue;
-
-        double now = creel__now();
-        run->deadline += now - run->paused_at;
-        run->last_byte = now;
-        run->paused_at = 0;
-        client->paused--;
-        set_timer(handle, now);
-        if (curl_easy_pause(handle->easy, CURLPAUSE_CONT) != CURLE_OK) {
-            creel__transfer_refuse(handle->transfer, CREEL_BROKEN_CONNECTION,
-                                   "the transfer could not be resumed");
-            creel__timer_set(handle->timer, 0);
-        }
+        if (handle->run.paused_at && creel__body_claim_room(handle))
+            resume(handle);
     }
 }
 
-static void detach(creel__handle *handle)
-{
-    creel__client *client = handle->client;
-    creel__transfer *transfer = handle->transfer;
-    const struct creel__handle_run *run = &handle->run;
-
-    curl_multi_remove_handle(client->multi, handle->easy);
-    /* libcurl may trace an idle handle, whose transfer is gone. */
-    if (transfer->options.record_wire)
-        curl_easy_setopt(handle->easy, CURLOPT_VERBOSE, 0L);
-    event_del(handle->timer);
-    if (run->file && fclose(run->file) != 0)
-        creel__transfer_refuse(transfer, CREEL_FAILED, "cannot write %s: %s",
-                               transfer->options.save_to, strerror(errno));
-    client->paused -= run->paused_at != 0;
-    client->promised_bytes -= run->promised_bytes;
-    client->buffered_bytes -= transfer->answer.body.len;
-    client->config.buffered(client->config.owner, client->buffered_bytes);
-    creel__list_remove(&client->running, &handle->link);
-    creel__list_add(&client->spare, &handle->link);
-    transfer->handle = NULL;
-}
-
-void creel__client_cancel(creel__client *client, creel__transfer *transfer)
+void creel__client_cancel(creel__transfer *transfer)
 {
     if (!transfer->handle)
         return;
     transfer->code = CREEL_CANCELLED;
     transfer->error = "cancelled";
-    creel__handle_finish(transfer->handle, CURLE_ABORTED_BY_CALLBACK);
+    finish(transfer->handle, CURLE_ABORTED_BY_CALLBACK);
 }
 
-static creel_code code_of(CURLcode result)
+void creel__handle_done(creel__handle *handle, CURLcode result)
 {
-    switch (result) {
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_RESOLVE_PROXY:
-        return CREEL_NO_SUCH_HOST;
-    case CURLE_COULDNT_CONNECT:
-    case CURLE_PROXY:
-        return CREEL_NO_CONNECTION;
-    case CURLE_OPERATION_TIMEDOUT:
-        return CREEL_TIMEOUT;
-    case CURLE_PEER_FAILED_VERIFICATION:
-    case CURLE_SSL_CONNECT_ERROR:
-    case CURLE_SSL_CERTPROBLEM:
-    case CURLE_SSL_CACERT_BADFILE:
-        return CREEL_BAD_TLS;
-    case CURLE_PARTIAL_FILE:
-        return CREEL_TRUNCATED;
-    case CURLE_OUT_OF_MEMORY: /* how libcurl reports a huge header line */
-        return CREEL_TOO_LARGE;
-    case CURLE_URL_MALFORMAT:
-        return CREEL_FAILED;
-    default:
-        return CREEL_BROKEN_CONNECTION;
+    if (creel__connections_try_again(handle, result)) {
+        run_again(handle);
+    } else if (result == CURLE_OK && handle->run.spilling) {
+        leave_multi(handle);
+        handle->run.complete = true;
+        creel__body_pause(handle);
+        if (creel__body_claim_room(handle))
+            resume(handle);
+    } else {
+        finish(handle, result);
     }
-}
-
-static void explain(const creel__handle *handle, CURLcode result)
-{
-    creel__transfer *transfer = handle->transfer;
-    const struct creel__handle_run *run = &handle->run;
-
-    if (result != CURLE_OK && run->refused_address && !run->connected) {
-        creel__transfer_refuse(
-            transfer, CREEL_FORBIDDEN,
-            "a public page led to a private address; -s allow_private=true allows it");
-    } else if (result == CURLE_OUT_OF_MEMORY) {
-        creel__transfer_refuse(transfer, code_of(result), "a header line is too long");
-    } else if (result != CURLE_OK) {
-        creel__transfer_refuse(transfer, code_of(result), "%s",
-                               handle->curl_error[0] ? handle->curl_error
-                                                     : curl_easy_strerror(result));
-    } else if (!run->headers_done) {
-        creel__transfer_refuse(transfer, CREEL_TRUNCATED,
-                               "the connection ended inside the headers");
-    }
-}
-
-static creel__fault fault_of(const creel__handle *handle)
-{
-    creel__transfer *transfer = handle->transfer;
-    long os_error = 0, status = 0;
-
-    if (!transfer->code)
-        return CREEL__NO_FAULT;
-    if (transfer->answered || transfer->code == CREEL_FORBIDDEN || transfer->code == CREEL_FAILED)
-        return CREEL__REQUEST_FAULT;
-    curl_easy_getinfo(handle->easy, CURLINFO_OS_ERRNO, &os_error);
-    if (transfer->code == CREEL_NO_CONNECTION && (os_error == ENETUNREACH || os_error == ENETDOWN))
-        return CREEL__LOCAL_FAULT;
-    if (!transfer->options.proxy || handle->run.connected)
-        return CREEL__HOST_FAULT;
-    curl_easy_getinfo(handle->easy, CURLINFO_HTTP_CONNECTCODE, &status);
-    transfer->proxy_status = status >= 300 ? (int)status : 0;
-    return status == 200 || (status >= 502 && status <= 504) ? CREEL__HOST_FAULT
-                                                             : CREEL__PROXY_FAULT;
-}
-
-void creel__handle_finish(creel__handle *handle, CURLcode result)
-{
-    detach(handle);
-    explain(handle, result);
-
-    creel__transfer *transfer = handle->transfer;
-    const struct creel__handle_run *run = &handle->run;
-    creel_code code = transfer->code;
-    bool unreachable = code == CREEL_NO_SUCH_HOST || code == CREEL_NO_CONNECTION ||
-                       (code == CREEL_TIMEOUT && !run->connected);
-
-    /* libcurl connects again when a kept connection dies unanswered, and reports only that. */
-    transfer->silent = (!unreachable || run->connected) && !transfer->answered &&
-                       !transfer->options.proxy &&
-                       (unreachable || code == CREEL_TIMEOUT || code == CREEL_BROKEN_CONNECTION ||
-                        code == CREEL_TRUNCATED || result == CURLE_SSL_CONNECT_ERROR);
-    transfer->unreachable = unreachable && !transfer->silent;
-    transfer->fault = fault_of(handle);
-    transfer->public_server = run->public_server && transfer->answered;
-    transfer->duration = creel__now() - run->started;
-    handle->client->config.ended(handle->client->config.owner, transfer);
 }

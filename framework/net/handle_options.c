@@ -1,5 +1,8 @@
 /* handle_options.c: tells libcurl what the config and the transfer say. */
 #include "net/handle.h"
+#include "net/trust.h"
+
+#include <openssl/ssl.h>
 
 enum {
     RECEIVE_BYTES = 64 * 1024
@@ -11,14 +14,55 @@ static void set_text(CURL *easy, CURLoption option, const char *text)
         curl_easy_setopt(easy, option, text);
 }
 
+static CURLcode on_tls_context(CURL *easy, void *context, void *data)
+{
+    const creel__handle *handle = data;
+    creel__transfer *transfer = handle->transfer;
+    creel__shared *shared = handle->client->shared;
+
+    if (!transfer->options.verify_tls && !transfer->options.proxy)
+        return CURLE_OK;
+    pthread_mutex_lock(&shared->trust_lock);
+    if (!shared->trust && !shared->trust_error)
+        shared->trust = creel__trust_load(shared->ca_file, &shared->trust_error);
+    pthread_mutex_unlock(&shared->trust_lock);
+    if (shared->trust) {
+        SSL_CTX_set1_verify_cert_store(context, shared->trust);
+    } else if (transfer->options.verify_tls) {
+        creel__transfer_refuse(transfer, CREEL_BAD_TLS, "%s", shared->trust_error);
+        return CURLE_SSL_CACERT_BADFILE;
+    }
+    return CURLE_OK;
+}
+
+/* libcurl would read the authorities again on each thread, and for each connection once a folder of
+ * them is named, at 30 ms a time. So all connections are given one store. */
+static void configure_trust(creel__handle *handle)
+{
+    const char *library = curl_version_info(CURLVERSION_NOW)->ssl_version;
+    const char *ca_file = handle->client->shared->ca_file;
+    CURL *easy = handle->easy;
+
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, NULL);
+    if (library && strncmp(library, "OpenSSL", strlen("OpenSSL")) == 0) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
+        curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, handle);
+    } else {
+        set_text(easy, CURLOPT_CAINFO, ca_file);
+        set_text(easy, CURLOPT_PROXY_CAINFO, ca_file);
+    }
+}
+
 void creel__handle_configure(creel__handle *handle)
 {
-    const creel__client *client = handle->client;
+    const creel__shared *shared = handle->client->shared;
     CURL *easy = handle->easy;
 
     curl_easy_setopt(easy, CURLOPT_PRIVATE, handle);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, handle->curl_error);
-    curl_easy_setopt(easy, CURLOPT_SHARE, client->share);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
@@ -28,20 +72,14 @@ void creel__handle_configure(creel__handle *handle)
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
 #if LIBCURL_VERSION_NUM >= 0x075700
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    /* Otherwise, ending a transfer in the middle of a lookup blocks the loop. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 #else
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    curl_easy_setopt(easy, CURLOPT_DNS_CACHE_TIMEOUT, client->config.dns_cache_seconds);
-    /* A folder of certificates defeats libcurl's cache of them, at 30 ms a connection. */
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    set_text(easy, CURLOPT_CAINFO, client->config.ca_file);
-    set_text(easy, CURLOPT_PROXY_CAINFO, client->config.ca_file);
-    set_text(easy, CURLOPT_SSLCERT, client->config.client_cert);
-    set_text(easy, CURLOPT_SSLKEY, client->config.client_key);
-    set_text(easy, CURLOPT_KEYPASSWD, client->config.client_key_password);
-    curl_easy_setopt(easy, CURLOPT_CONNECT_TO, client->fixed_addresses);
+    set_text(easy, CURLOPT_SSLCERT, shared->client_cert);
+    set_text(easy, CURLOPT_SSLKEY, shared->client_key);
+    set_text(easy, CURLOPT_KEYPASSWD, shared->client_key_password);
+    configure_trust(handle);
+    creel__handle_watch_connections(handle);
     creel__handle_listen(handle);
 }
 
@@ -64,9 +102,6 @@ static void apply_options(creel__handle *handle, const creel__transfer_options *
 
 static void apply_method(CURL *easy, const creel__transfer *transfer)
 {
-    bool unsafe_to_repeat =
-        creel__transfer_is(transfer, "POST") || creel__transfer_is(transfer, "PATCH");
-
     curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L);
     if (transfer->body.data) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body.len);
@@ -76,7 +111,7 @@ static void apply_method(CURL *easy, const creel__transfer *transfer)
         curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, transfer->method);
     /* libcurl silently sends a request again when a reused connection dies. */
-    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)unsafe_to_repeat);
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)creel__transfer_connects_anew(transfer));
 }
 
 void creel__handle_configure_transfer(creel__handle *handle)
@@ -84,7 +119,7 @@ void creel__handle_configure_transfer(creel__handle *handle)
     const creel__transfer *transfer = handle->transfer;
     const creel__transfer_options *options = &transfer->options;
     bool plain_get = creel__transfer_is(transfer, "GET") && !transfer->body.data &&
-                     !options->proxy && !options->record_wire;
+                     !options->proxy && !options->record_wire && !options->fresh;
 
     if (!plain_get || !handle->plain_get || options->connect_timeout != handle->connect_timeout ||
         options->http2 != handle->http2 || options->verify_tls != handle->verify_tls) {
@@ -93,8 +128,7 @@ void creel__handle_configure_transfer(creel__handle *handle)
         handle->plain_get = plain_get;
     }
     curl_easy_setopt(handle->easy, CURLOPT_URL, transfer->url.text);
-    /* Waiting to learn whether a connection multiplexes pays only where it can. */
-    curl_easy_setopt(handle->easy, CURLOPT_PIPEWAIT,
-                     (long)(transfer->url.secure && options->http2));
+    curl_easy_setopt(handle->easy, CURLOPT_CONNECT_TO, transfer->connect_to);
+    curl_easy_setopt(handle->easy, CURLOPT_FORBID_REUSE, (long)transfer->closes_connection);
     curl_easy_setopt(handle->easy, CURLOPT_HTTPHEADER, transfer->header_lines);
 }

@@ -274,7 +274,8 @@ creel__name creel__resolver_look_up(creel__resolver *resolver, creel__span host,
         *self = (entry){.resolver = resolver, .host = slot->key, .state = CREEL__NAME_FAILED};
     }
     if (self->state != CREEL__NAME_PENDING &&
-        (creel__now() >= self->expires || (waiter && self->state == CREEL__NAME_FAILED)))
+        (creel__now() >= self->expires ||
+         (waiter && (waiter->distrusts_cache || self->state == CREEL__NAME_FAILED))))
         ask(resolver, self);
     if (waiter && self->state == CREEL__NAME_PENDING) {
         waiter->list = &self->waiters;

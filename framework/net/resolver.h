@@ -28,6 +28,7 @@ typedef struct creel__name {
 /* Embedded in what waits for a name. */
 typedef struct creel__name_waiter {
     void (*answered)(struct creel__name_waiter *waiter, const creel__name *name);
+    bool distrusts_cache;
     creel__list *list; /* NULL unless it is waiting */
     creel__link link;
 } creel__name_waiter;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
 #include <event2/event_struct.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,10 +51,16 @@ static void on_event(evutil_socket_t fd, short what, void *data)
 
 int creel__sockets_open(creel__sockets *sockets, int family, int type, int protocol)
 {
-    int fd = socket(family, type | SOCK_CLOEXEC, protocol);
+    int fd = -1;
 
+    if (sockets->descriptors->open++ < sockets->descriptors->limit)
+        fd = socket(family, type | SOCK_CLOEXEC, protocol);
+    else
+        errno = EMFILE;
     if (fd >= 0)
         socket_at(sockets, fd)->ours = true;
+    else
+        sockets->descriptors->open--;
     return fd;
 }
 
@@ -62,6 +69,7 @@ int creel__sockets_close(creel__sockets *sockets, int fd)
     creel__socket *self = socket_at(sockets, fd);
 
     unwatch(self);
+    sockets->descriptors->open -= self->ours;
     self->ours = false;
     return close(fd);
 }

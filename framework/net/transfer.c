@@ -4,28 +4,40 @@
 #include <curl/curl.h>
 #include <stdlib.h>
 
-static void prepend(creel__transfer *transfer, const char *line)
+void creel__transfer_refuse(creel__transfer *transfer, creel_code code, const char *format, ...)
+{
+    va_list args;
+
+    if (transfer->code)
+        return;
+    va_start(args, format);
+    transfer->error = creel__arena_vprintf(&transfer->arena, format, args);
+    va_end(args);
+    transfer->code = code;
+}
+
+void creel__transfer_prepend(creel__transfer *transfer, struct curl_slist **list, const char *line)
 {
     struct curl_slist *node = creel__arena_alloc(&transfer->arena, sizeof *node);
 
-    *node = (struct curl_slist){(char *)line, transfer->header_lines};
-    transfer->header_lines = node;
+    *node = (struct curl_slist){(char *)line, *list};
+    *list = node;
 }
 
 static void copy_headers(creel__transfer *transfer, const creel__headers *headers)
 {
     /* A bare "Name:" keeps libcurl from adding its own. */
     if (transfer->body.data && !creel__headers_get(headers, "Content-Type"))
-        prepend(transfer, "Content-Type:");
+        creel__transfer_prepend(transfer, &transfer->header_lines, "Content-Type:");
     if (transfer->body.data)
-        prepend(transfer, "Expect:");
+        creel__transfer_prepend(transfer, &transfer->header_lines, "Expect:");
     for (uint32_t i = headers->count; i-- > 0;) {
         const creel__header *header = &headers->list[i];
         char *line =
             creel__arena_alloc(&transfer->arena, strlen(header->name) + strlen(header->value) + 3);
 
         stpcpy(stpcpy(stpcpy(line, header->name), *header->value ? ": " : ";"), header->value);
-        prepend(transfer, line);
+        creel__transfer_prepend(transfer, &transfer->header_lines, line);
     }
 }
 

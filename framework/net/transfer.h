@@ -15,8 +15,10 @@ typedef struct creel__transfer_options {
     const char *proxy;   /* NULL for none */
     const char *save_to; /* the file that takes a 2xx body, or NULL */
     bool http2, verify_tls;
-    bool public_only;  /* private addresses are refused */
-    bool never_paused; /* it reads on when the allowance is spent */
+    bool public_only;       /* private addresses are refused */
+    bool never_paused;      /* it reads on when the allowance is spent */
+    bool follows_redirects; /* so the head of one is enough */
+    bool fresh;             /* it uses no cached address and no kept connection */
     bool record_wire;
 } creel__transfer_options;
 
@@ -48,7 +50,20 @@ typedef struct creel__transfer {
     struct curl_slist *header_lines;
     creel__span body; /* its data is NULL if none is sent */
     creel__transfer_options options;
+
+    /* From the network to the client. */
+    struct creel__trip *trip;
+    struct creel__connections *connections;
+    struct curl_slist *addresses,
+        *connect_to;    /* as CURLOPT_RESOLVE and CURLOPT_CONNECT_TO take them */
+    double lookup_time; /* seconds of the timeout that are spent */
+    bool closes_connection;
+
     struct creel__handle *handle; /* the client's, while it runs */
+
+    /* From the client to the network. */
+    bool lacked_descriptor; /* it could not connect for that reason alone */
+    bool doubts_connection; /* libcurl has kept a connection that may be dead */
 
     creel__answer answer;
     creel__wire wire; /* empty without `record_wire` */
@@ -58,7 +73,7 @@ typedef struct creel__transfer {
     int proxy_status;
     double duration;    /* in seconds */
     bool unreachable;   /* no connection was made */
-    bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
+    bool silent;        /* one was, and it broke or timed out with no answer */
     bool answered;      /* the server sent something */
     bool public_server; /* it answered, and is on the public internet */
 } creel__transfer;
@@ -69,9 +84,25 @@ creel__transfer *creel__transfer_new(const char *method, const creel__url *url,
                                      const creel__transfer_options *options);
 void creel__transfer_free(creel__transfer *transfer);
 
+/* Notes why the transfer is ending, unless a reason is there already. */
+CREEL_PRINTF(3, 4)
+void creel__transfer_refuse(creel__transfer *transfer, creel_code code, const char *format, ...);
+/* Adds a line, which is borrowed, to the front of a list that lives in the transfer. */
+void creel__transfer_prepend(creel__transfer *transfer, struct curl_slist **list, const char *line);
+
 static inline bool creel__transfer_is(const creel__transfer *transfer, const char *method)
 {
     return strcmp(transfer->method, method) == 0;
+}
+
+static inline bool creel__transfer_may_repeat(const creel__transfer *transfer)
+{
+    return !creel__transfer_is(transfer, "POST") && !creel__transfer_is(transfer, "PATCH");
+}
+
+static inline bool creel__transfer_connects_anew(const creel__transfer *transfer)
+{
+    return transfer->options.fresh || !creel__transfer_may_repeat(transfer);
 }
 
 #endif

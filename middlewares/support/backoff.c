@@ -5,7 +5,7 @@
 
 bool creel__failure_may_pass(creel_code code)
 {
-    return code == CREEL_TIMEOUT || code == CREEL_NO_SUCH_HOST || code == CREEL_NO_CONNECTION ||
+    return code == CREEL_TIMEOUT || code == CREEL_NO_CONNECTION ||
            code == CREEL_BROKEN_CONNECTION || code == CREEL_TRUNCATED;
 }
 

@@ -2,20 +2,18 @@
 #include "engine/hosts/downloader.h"
 
 #include "base/meter.h"
-#include "net/client.h"
+#include "net/network.h"
 
 #include <stdlib.h>
 
 struct creel__downloader {
-    creel__client *client;
-    creel__resolver *resolver;
+    creel__network *network;
     creel__budget *budget;
     creel__transfer_options options; /* of a request that overrides nothing */
 };
 
 /* What the engine remembers of a transfer that is away. */
 typedef struct sender {
-    creel__downloader *downloader;
     const creel_request *request;
     const creel__transfer_events *events; /* NULL once it is cancelled */
     void *data;
@@ -34,31 +32,19 @@ static creel__transfer_options options_of(const creel_request *req)
         .proxy = proxy && *proxy && strcmp(proxy, "none") != 0 ? proxy : NULL,
         .http2 = creel_value_bool(creel_request_setting(req, "http2"), true),
         .verify_tls = creel_value_bool(creel_request_setting(req, "verify_tls"), true),
+        .follows_redirects = creel_value_bool(creel_request_setting(req, "follow_redirects"), true),
         .public_only = !creel_value_bool(creel_request_setting(req, "allow_private"), false),
     };
 }
 
 static void send_allowance(const creel__downloader *downloader)
 {
-    const creel__budget *budget = downloader->budget;
-    /* No page will free any memory, or an inner fetch may need the oldest transfer's slot. */
-    bool oldest_must_finish = !budget->held || budget->waiting_fetches;
+    creel__budget *budget = downloader->budget;
+    /* No page will free any memory, or an inner fetch may need a paused transfer's slot. */
+    bool one_must_finish = !budget->held || budget->waiting_fetches;
 
-    creel__client_allow(downloader->client,
-                        (creel__allowance){budget->limit, budget->held, oldest_must_finish});
-}
-
-static void on_resolved(void *downloader, void *transfer_data)
-{
-    const sender *from = transfer_data;
-
-    if (from->events && from->events->resolved)
-        from->events->resolved(from->data);
-}
-
-static void on_buffered(void *downloader, size_t bytes)
-{
-    ((creel__downloader *)downloader)->budget->downloading = bytes;
+    creel__network_allow(downloader->network, budget->limit, budget->held, one_must_finish);
+    budget->downloading = creel__network_buffered(downloader->network);
 }
 
 static creel_response *take_response(const creel_request *req, creel__answer *answer)
@@ -74,8 +60,10 @@ static creel_response *take_response(const creel_request *req, creel__answer *an
     return res;
 }
 
-static void on_ended(void *downloader, creel__transfer *transfer)
+static void on_ended(void *owner, creel__transfer *transfer)
 {
+    const creel__downloader *downloader = owner;
+    size_t bytes = transfer->answer.body.len;
     const sender from = *(const sender *)transfer->data;
 
     if (!from.events) {
@@ -102,37 +90,36 @@ static void on_ended(void *downloader, creel__transfer *transfer)
     CREEL__METER(&creel__meters.engine);
     from.events->ended(from.data, &end);
     send_allowance(downloader); /* the engine now holds the body */
+    downloader->budget->downloading -= bytes;
 }
 
 creel__downloader *creel__downloader_new(struct event_base *base, const creel__settings *settings,
                                          creel__budget *budget, char **error)
 {
     creel__downloader *downloader = creel__malloc(sizeof *downloader);
-    creel__client_config config = {
-        .max_connections = creel_value_int(creel__settings_get(settings, "max_connections"), 0),
-        .dns_cache_seconds =
-            (long)creel_value_real(creel__settings_get(settings, "dns_cache_time"), 0),
+    creel__network_config config = {
+        .max_connections =
+            (size_t)creel_value_int(creel__settings_get(settings, "max_connections"), 0),
+        .threads = creel_value_int(creel__settings_get(settings, "network_threads"), -1),
+        .dns_cache_seconds = creel_value_real(creel__settings_get(settings, "dns_cache_time"), 0),
         .ca_file = creel_value_text(creel__settings_get(settings, "ca_file")),
         .client_cert = creel_value_text(creel__settings_get(settings, "client_cert")),
         .client_key = creel_value_text(creel__settings_get(settings, "client_key")),
         .client_key_password =
             creel_value_text(creel__settings_get(settings, "client_key_password")),
         .owner = downloader,
-        .resolved = on_resolved,
-        .buffered = on_buffered,
         .ended = on_ended,
     };
 
     if (!config.max_connections)
         config.max_connections =
-            2 * creel_value_int(creel__settings_get(settings, "concurrency"), 1);
-    *downloader = (creel__downloader){creel__client_new(base, &config),
-                                      creel__resolver_new(base, (double)config.dns_cache_seconds),
-                                      budget, options_of(&(creel_request){.settings = settings})};
+            3 * (size_t)creel_value_int(creel__settings_get(settings, "concurrency"), 1);
+    *downloader = (creel__downloader){creel__network_new(base, &config), budget,
+                                      options_of(&(creel_request){.settings = settings})};
     *error = NULL;
     CREEL_EACH(entry, creel_value_members(creel__settings_get(settings, "resolve"))) {
-        if (!creel__client_fix_address(downloader->client, creel_value_text(entry)) ||
-            !creel__resolver_fix(downloader->resolver, creel_value_text(entry))) {
+        if (!creel__resolver_fix(creel__network_resolver(downloader->network),
+                                 creel_value_text(entry))) {
             *error =
                 creel__asprintf("resolve: \"%s\" is not HOST=ADDRESS, as in example.com=127.0.0.1",
                                 creel_value_text(entry));
@@ -145,38 +132,37 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
 
 void creel__downloader_free(creel__downloader *downloader)
 {
-    if (!downloader)
-        return;
-    creel__client_free(downloader->client);
-    creel__resolver_free(downloader->resolver);
+    if (downloader)
+        creel__network_free(downloader->network);
     free(downloader);
 }
 
 void creel__downloader_review_budget(creel__downloader *downloader)
 {
     send_allowance(downloader);
-    creel__client_resume(downloader->client);
+    creel__network_resume(downloader->network);
 }
 
 void creel__downloader_shed(creel__downloader *downloader)
 {
-    creel__client_shed(downloader->client);
+    creel__network_shed(downloader->network);
 }
 
 void creel__downloader_close_host(creel__downloader *downloader, const char *host)
 {
-    /* libcurl's one pool closes them as it fills. */
+    creel__network_close_host(downloader->network, host);
 }
 
 creel__name creel__downloader_look_up(creel__downloader *downloader, const char *host)
 {
-    return creel__resolver_look_up(downloader->resolver, creel__span_of(host), NULL);
+    return creel__resolver_look_up(creel__network_resolver(downloader->network),
+                                   creel__span_of(host), NULL);
 }
 
 void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_up_fn *looked_up,
                                    void *data)
 {
-    creel__resolver_watch(downloader->resolver, looked_up, data);
+    creel__resolver_watch(creel__network_resolver(downloader->network), looked_up, data);
 }
 
 creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
@@ -186,6 +172,7 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
     creel__transfer_options options = req->overrides ? options_of(req) : downloader->options;
 
     options.save_to = req->save_to;
+    options.fresh = req->fresh;
     options.public_only &= req->from_public;
     options.never_paused = req->inner; /* a page that holds memory may be waiting for it */
 
@@ -193,10 +180,12 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
         creel__transfer_new(req->method, &req->url, &req->headers, req->body, &options);
     sender *from = creel__arena_alloc(&transfer->arena, sizeof *from);
 
-    *from = (sender){downloader, req, events, data};
+    *from = (sender){req, events, data};
     transfer->data = from;
     send_allowance(downloader);
-    creel__client_send(downloader->client, transfer);
+    creel__network_send(downloader->network, transfer);
+    if (events->resolved)
+        events->resolved(data);
     return transfer;
 }
 
@@ -205,5 +194,5 @@ void creel__transfer_cancel(creel__transfer *transfer)
     sender *from = transfer->data;
 
     from->events = NULL;
-    creel__client_cancel(from->downloader->client, transfer);
+    creel__network_cancel(transfer);
 }

@@ -22,7 +22,7 @@ typedef struct creel__transfer_end {
     creel__fault fault;
     int proxy_status;   /* the proxy's refusal of a CONNECT, or 407 for any refused login; or 0 */
     bool unreachable;   /* no connection was made */
-    bool silent;        /* one was, not to a proxy, and it broke or timed out with no answer */
+    bool silent;        /* one was, and it broke or timed out with no answer */
     bool answered;      /* the server sent something */
     bool public_server; /* it is on the public internet */
 } creel__transfer_end;

@@ -27,9 +27,9 @@ class BodyBudget(CrawlTest):
     def test_large_bodies_that_arrive_together_still_end_together(self):
         body = b"<title>Large</title>".ljust(256 << 10)
         paths = [f"/{n}" for n in range(32)]
-        # The oldest transfer may begin even when the budget is full, so it gets a head start.
+        # The oldest transfer is answered when the others have filled the budget.
         self.server.routes.update(
-            {path: Reply(body, delay=0 if path == "/0" else 0.25, drip=0.01, drip_size=16 << 10)
+            {path: Reply(body, delay=0.1 if path == "/0" else 0, drip=0.01, drip_size=16 << 10)
              for path in paths})
         self.crawl(*map(self.server.url, paths), "--plugin", self.spider(IN_PAIRS, "pairs"),
                    body_budget="2MB", concurrency_per_host=32)

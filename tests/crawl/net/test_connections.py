@@ -1,5 +1,11 @@
 """What goes over the wire: keep-alive, TLS, timeouts, and odd but legal replies."""
 
+import gzip
+import socket
+import struct
+import subprocess
+import threading
+
 from support.harness import CrawlTest, resolve
 from support.server import Reply, page
 
@@ -30,6 +36,29 @@ class Connections(CrawlTest):
         self.crawl(self.server.url(), status=1)
         self.assertEqual(self.states(), {"/": "failed"})
 
+    def test_a_redirect_needs_only_its_head(self):
+        moved = Reply("x" * 100, status=302, headers={"Location": "/end"}, cut=5)
+        self.server.routes.update({"/": moved, "/end": page(title="End")})
+        self.crawl(self.server.url())
+        self.assertEqual(self.column("SELECT title FROM page"), ["End"])
+        self.crawl(self.server.url(), "--fresh", follow_redirects=False, allow_status=302, status=1)
+        self.assertEqual(self.states(), {"/": "failed"})
+
+    def test_gzip_needs_its_data_but_not_its_checksum(self):
+        packed, coded = gzip.compress(b"<title>Whole</title>"), {"Content-Encoding": "gzip"}
+        self.server.routes.update({"/data": Reply(packed[:-8], headers=coded),
+                                   "/less": Reply(packed[:-10], headers=coded),
+                                   "/cut": Reply(packed, headers=coded, cut=len(packed) - 8)})
+        self.crawl(*map(self.server.url, self.server.routes), status=None)
+        self.assertEqual(self.states(), {"/data": "done", "/less": "failed", "/cut": "failed"})
+        self.assertEqual(self.column("SELECT title FROM page"), ["Whole"])
+
+    def test_a_header_line_with_no_colon_is_named(self):
+        self.server.routes["/"] = Reply(raw=b"HTTP/1.1 200 OK\r\nOops\r\n\r\n", close=True)
+        self.crawl(self.server.url(), status=1)
+        self.assertEqual(self.error(),
+                         "the response has a header line with no colon, which libcurl refuses")
+
     def test_total_and_stall_timeouts(self):
         self.server.routes["/"] = Reply("x" * 100, cut=5, stall=True)
         self.crawl(self.server.url(), timeout="200ms", status=1)
@@ -57,6 +86,46 @@ class Connections(CrawlTest):
         self.crawl(server.url("/", "a.test"), "--fresh", **trusted)
         self.crawl(server.url("/", "b.test"), "--fresh", resolve=names, verify_tls=False)
         self.assertEqual(len(server.requests), 2)
+
+    def test_a_handshake_that_is_cut_off_is_retried_and_a_bad_certificate_is_not(self):
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(listener.close)
+        authority, port = self.authority(), listener.getsockname()[1]
+        context = authority.context()
+
+        def reset_then_close_then_answer():
+            for turn in range(3):
+                with listener.accept()[0] as connection:
+                    if turn < 2:
+                        connection.recv(65536)
+                        connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER,
+                                              struct.pack("ii", turn == 0, 0))
+                        continue
+                    with context.wrap_socket(connection, True) as secure:
+                        secure.recv(65536)
+                        secure.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+                        secure.recv(1)
+
+        threading.Thread(target=reset_then_close_then_answer, daemon=True).start()
+        again = {"retries": 2, "retry_wait": "1ms", "outage_limit": 0}
+        self.crawl(f"https://127.0.0.1:{port}/", ca_file=authority.ca_file, **again)
+        self.assertEqual(self.rows("SELECT state, attempts FROM creel_requests"), [("done", 3)])
+        self.crawl(self.serve(tls=context).url(), "--fresh", status=1, **again)
+        self.assertEqual(self.rows("SELECT state, attempts FROM creel_requests"), [("failed", 1)])
+
+    def test_the_environment_names_the_authorities_unless_ca_file_does(self):
+        authority, other = self.authority(), self.authority("other").issue("other")[0]
+        url = self.serve({"/": page()}, tls=authority.context()).url()
+        folder = self.write("trusted/ours.pem", authority.ca_file.read_bytes()).parent
+        subprocess.run(["openssl", "rehash", folder], check=True)
+        self.env.pop("SSL_CERT_FILE", None)
+        for env in ({"SSL_CERT_FILE": authority.ca_file}, {"SSL_CERT_DIR": f"/missing:{folder}"},
+                    {"SSL_CERT_FILE": other, "SSL_CERT_DIR": folder}):
+            self.crawl(url, "--fresh", env=env)
+            self.crawl(url, "--fresh", env=env, ca_file=other, status=1)
+        self.crawl(url, "--fresh", env={"SSL_CERT_FILE": "missing.pem"}, status=1)
+        self.assertEqual(self.error(),
+                         "no certificate could be read from missing.pem (SSL_CERT_FILE)")
 
     def test_a_client_certificate_with_a_password(self):
         authority = self.authority()

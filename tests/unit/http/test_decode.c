@@ -101,17 +101,20 @@ static void random_bodies_decode_whole_or_not_at_all(void **state)
         const struct {
             const char *coding;
             creel__span body;
-        } cases[] = {{"gzip", deflated(text, GZIP)},
-                     {"deflate", deflated(text, ZLIB)},
-                     {"deflate", deflated(text, RAW)},
-                     {"br", brotli(text)},
-                     {"zstd", zstd(text)}};
+            size_t trailer;
+        } cases[] = {{"gzip", deflated(text, GZIP), 8},
+                     {"deflate", deflated(text, ZLIB), 4},
+                     {"deflate", deflated(text, RAW), 0},
+                     {"br", brotli(text), 0},
+                     {"zstd", zstd(text), 0}};
         for (size_t i = 0; i < CREEL__COUNT(cases); i++) {
             creel__span body = cases[i].body;
+            size_t data_end = body.len - cases[i].trailer;
             creel__span cut = {body.data,
-                               round % 4 ? 2 + next_random(&seed) % (body.len - 2) : body.len - 1};
+                               round % 4 ? 2 + next_random(&seed) % (data_end - 2) : data_end - 1};
 
-            assert_decodes(body, cases[i].coding, text);
+            for (size_t end = data_end; end <= body.len; end++)
+                assert_decodes((creel__span){body.data, end}, cases[i].coding, text);
             assert_decodes(joined(body, BYTES("\r\njunk")), cases[i].coding, text);
             assert_int_equal(code_without_output(body, cases[i].coding, len - 1), CREEL_TOO_LARGE);
             assert_int_equal(code_without_output(cut, cases[i].coding, 0), CREEL_TRUNCATED);

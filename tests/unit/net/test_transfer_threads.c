@@ -1,11 +1,12 @@
-/* Transfers are made on the test's thread, and run on another against a server on loopback. */
+/* Transfers are made on the test's thread, and run on a network thread against a server on
+ * loopback. */
 #include "support/unit.h"
 
 #include "base/clock.h"
-#include "net/client.h"
+#include "net/network.h"
 
 #include <arpa/inet.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,22 +14,13 @@
 
 typedef struct fixture {
     struct event_base *base;
-    creel__client *client;
+    creel__network *network;
     int listener, connection, port;
     const char *reply; /* sent once the request's headers have come */
     creel__buffer received;
     creel__transfer *transfer;
-    size_t buffered, returns;
+    size_t returns;
 } fixture;
-
-static void on_resolved(void *owner, void *transfer_data)
-{
-}
-
-static void on_buffered(void *owner, size_t bytes)
-{
-    ((fixture *)owner)->buffered = bytes;
-}
 
 static void on_ended(void *owner, creel__transfer *transfer)
 {
@@ -66,10 +58,9 @@ static int set_up(void **state)
     socklen_t size = sizeof address;
 
     self->base = event_base_new();
-    self->client = creel__client_new(self->base, &(creel__client_config){.owner = self,
-                                                                         .resolved = on_resolved,
-                                                                         .buffered = on_buffered,
-                                                                         .ended = on_ended});
+    self->network = creel__network_new(
+        self->base, &(creel__network_config){
+                        .max_connections = 4, .threads = 1, .owner = self, .ended = on_ended});
     self->connection = -1;
     self->listener = socket(AF_INET, SOCK_STREAM, 0);
     assert_int_equal(bind(self->listener, (struct sockaddr *)&address, size), 0);
@@ -83,9 +74,9 @@ static int tear_down(void **state)
 {
     fixture *self = *state;
 
-    creel__client_cancel(self->client, self->transfer);
+    creel__network_free(self->network);
+    assert_int_equal(self->returns, 1);
     creel__transfer_free(self->transfer);
-    creel__client_free(self->client);
     event_base_free(self->base);
     close(self->listener);
     close(self->connection);
@@ -94,25 +85,20 @@ static int tear_down(void **state)
     return 0;
 }
 
-/* Runs until the transfer is back, or part of its body is in. */
-static void *send_and_wait(void *data)
+static void turn_loop(const fixture *self)
 {
-    fixture *self = data;
-
-    creel__client_send(self->client, self->transfer);
-    while (!self->returns && !self->buffered)
-        event_base_loop(self->base, EVLOOP_ONCE);
-    return NULL;
+    event_base_loopexit(self->base, &(struct timeval){.tv_usec = 1000});
+    event_base_dispatch(self->base);
 }
 
-/* All that the transfer was made from is freed before it is sent. */
+/* All that the transfer was made from is freed before it is sent. Runs until the transfer is back,
+ * or part of its body is in. */
 static void exchange(fixture *self, const char *body, const char *reply,
                      creel__transfer_options options)
 {
     creel__arena arena = {0};
     creel__headers headers = {0};
     creel__url url;
-    pthread_t thread;
 
     assert_true(
         creel__url_split(creel__arena_printf(&arena, "http://127.0.0.1:%d/a?b", self->port), &url));
@@ -124,8 +110,9 @@ static void exchange(fixture *self, const char *body, const char *reply,
         body ? "POST" : "GET", &url, &headers,
         (creel__span){creel__arena_strdup(&arena, body), body ? strlen(body) : 0}, &options);
     creel__arena_clear(&arena);
-    assert_int_equal(pthread_create(&thread, NULL, send_and_wait, self), 0);
-    pthread_join(thread, NULL);
+    creel__network_send(self->network, self->transfer);
+    while (!self->returns && !creel__network_buffered(self->network))
+        turn_loop(self);
 }
 
 static void wait_for_return(fixture *self)
@@ -196,25 +183,39 @@ static void a_cancelled_transfer_comes_back_once_and_frees_its_allowance(void **
     char byte;
 
     exchange(self, NULL, HEAD "half", (creel__transfer_options){0});
-    assert_int_equal(self->buffered, 4);
+    assert_int_equal(creel__network_buffered(self->network), 4);
     assert_int_equal(self->returns, 0);
-    creel__client_cancel(self->client, self->transfer);
-    creel__client_cancel(self->client, self->transfer);
-    assert_int_equal(self->returns, 1);
+    creel__network_cancel(self->transfer);
+    creel__network_cancel(self->transfer);
+    wait_for_return(self);
     assert_int_equal(self->transfer->code, CREEL_CANCELLED);
-    assert_int_equal(self->buffered, 0);
+    assert_int_equal(creel__network_buffered(self->network), 0);
     assert_true(read(self->connection, &byte, 1) <= 0);
 }
 
-static void a_cancellation_that_crosses_the_answer_does_nothing(void **state)
+static void a_cancellation_may_cross_the_answer_and_the_end_of_the_network(void **state)
 {
     fixture *self = *state;
 
-    exchange(self, NULL, HEAD "not a gzip", (creel__transfer_options){0});
+    exchange(self, NULL, HEAD "not a gzi", (creel__transfer_options){0});
+    send(self->connection, "p", 1, MSG_NOSIGNAL);
+    while (creel__network_buffered(self->network) < 10)
+        sched_yield();
+    creel__network_cancel(self->transfer);
+    assert_int_equal(self->returns, 0);
+}
+
+static void a_closed_host_loses_its_connection(void **state)
+{
+    fixture *self = *state;
+    char byte;
+
+    exchange(self, NULL, HEAD "not a gzi", (creel__transfer_options){0});
+    creel__network_close_host(self->network, "127.0.0.1");
+    send(self->connection, "p", 1, MSG_NOSIGNAL);
     wait_for_return(self);
-    creel__client_cancel(self->client, self->transfer);
-    assert_int_equal(self->returns, 1);
     assert_int_equal(self->transfer->code, CREEL_OK);
+    assert_int_equal(read(self->connection, &byte, 1), 0);
 }
 
 #define SERVER_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -226,7 +227,8 @@ int main(void)
         SERVER_TEST(the_recorded_headers_leave_out_the_body_and_its_framing),
         SERVER_TEST(nothing_is_recorded_unless_asked_for),
         SERVER_TEST(a_cancelled_transfer_comes_back_once_and_frees_its_allowance),
-        SERVER_TEST(a_cancellation_that_crosses_the_answer_does_nothing),
+        SERVER_TEST(a_cancellation_may_cross_the_answer_and_the_end_of_the_network),
+        SERVER_TEST(a_closed_host_loses_its_connection),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

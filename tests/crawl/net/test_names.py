@@ -1,0 +1,107 @@
+"""Names are looked up at a scripted name server, in a network of the test's own."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import unittest
+
+from support.harness import CrawlTest
+from support.name_server import FAILURE, SILENCE, NameServer
+from support.server import page
+
+ISOLATE = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c",
+           'ip link set lo up && exec "$@"', "sh"]
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False
+
+
+class Isolated(unittest.TestCase):
+    def test_names(self):
+        if subprocess.run([*ISOLATE, "true"], capture_output=True).returncode:
+            self.skipTest("network namespaces are not allowed here")
+        inside = subprocess.run([*ISOLATE, sys.executable, "-m", "unittest", "test_names"],
+                                cwd=os.path.dirname(os.path.abspath(__file__)), text=True,
+                                env={**os.environ, "ISOLATED": "1"}, capture_output=True)
+        self.assertEqual(inside.returncode, 0, inside.stderr)
+
+
+class Names(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        self.names = NameServer()
+        self.addCleanup(self.names.stop)
+        self.replace("/etc/resolv.conf", "nameserver 127.0.0.1\nsearch office.test\n")
+        self.replace("/etc/hosts", "127.0.0.1 listed.test\n")
+        self.server.fallback = page()
+
+    def replace(self, path, text):
+        subprocess.run(["mount", "--bind", self.write(os.path.basename(path), text), path],
+                       check=True)
+        self.addCleanup(subprocess.run, ["umount", path], check=True)
+
+    def test_a_name_is_looked_up_once(self):
+        self.names.answers["a.test"] = [["127.0.0.1"]]
+        self.crawl(*(self.server.url(f"/{n}", "a.test") for n in range(20)))
+        self.assertEqual((self.count("page"), self.names.asked.count("a.test")), (20, 1))
+
+    def test_the_hosts_file_the_search_list_and_the_setting_come_first(self):
+        self.names.answers["wiki.office.test"] = [["127.0.0.1"]]
+        hosts = ["listed.test", "wiki", "fixed.test", "app.localhost"]
+        self.crawl(*(self.server.url("/", host) for host in hosts), resolve="Fixed.test=127.0.0.1")
+        self.assertEqual((self.count("page"), self.names.asked), (4, ["wiki.office.test"]))
+
+    def test_every_address_is_tried(self):
+        self.names.answers["a.test"] = [["127.0.0.2", "127.0.0.1", "127.0.0.3"]]
+        self.crawl(self.server.url("/", "a.test"))
+        self.assertEqual(self.count("page"), 1)
+
+    def test_an_ipv6_address(self):
+        if not has_ipv6():
+            self.skipTest("there is no IPv6 here")
+        self.names.answers["six.test"] = [["::1"]]
+        self.crawl(self.serve({"/": page()}, address="::1").url("/", "six.test"))
+        self.assertEqual(self.count("page"), 1)
+
+    def test_a_proxy_is_looked_up_and_its_hosts_are_not(self):
+        self.names.answers["proxy.test"] = [["127.0.0.1"]]
+        self.crawl("http://a.test/", "http://b.test/", proxy=self.server.url("", "proxy.test"))
+        self.assertEqual((self.count("page"), self.names.asked), (2, ["proxy.test"]))
+
+    def test_no_such_name_is_final_at_once(self):
+        self.names.answers["a.test"] = [["127.0.0.1"]]
+        self.crawl(self.server.url("/", "gone.test"), self.server.url("/", "a.test"), retries=3,
+                   retry_wait="1h", status=None)
+        self.assertEqual(self.rows("SELECT attempts, error FROM creel_requests WHERE state = "
+                                   "'failed'"), [(1, "Could not resolve host: gone.test")])
+
+    def test_a_failure_of_the_name_server_is_retried(self):
+        self.names.answers["a.test"] = [FAILURE] * 6 + [["127.0.0.1"]]
+        self.crawl(self.server.url("/", "a.test"), retries=8, retry_wait="1ms")
+        self.assertEqual(self.count("page"), 1)
+
+    def test_a_slow_name_delays_only_its_own_host(self):
+        self.names.answers.update({"slow.test": [SILENCE], "a.test": [["127.0.0.1"]]})
+        running = self.start_crawl(self.server.url("/", "slow.test"),
+                                   self.server.url("/", "a.test"), connect_timeout=0, timeout=0)
+        self.wait_until(lambda: self.count("page") == 1)
+        self.assertEqual(self.count("creel_requests", "state = 'pending'"), 1)
+        running.kill()
+
+    def test_a_public_page_cannot_reach_a_name_with_a_private_address(self):
+        subprocess.run(["ip", "address", "replace", "203.0.113.7/32", "dev", "lo"], check=True)
+        public = self.serve({"/": page(links=[self.server.url("/", "inside.test")])},
+                            address="203.0.113.7")
+        self.names.answers.update({"a.test": [["203.0.113.7"]], "inside.test": [["127.0.0.1"]]})
+        self.crawl(public.url("/", "a.test"), allowed_domains="a.test,inside.test", status=None)
+        self.assertEqual(self.count("creel_requests", "error LIKE '%private address%'"), 1)
+        self.assertEqual(self.server.requests, [])
+
+
+def load_tests(loader, tests, pattern):
+    return loader.loadTestsFromTestCase(Names if "ISOLATED" in os.environ else Isolated)
