@@ -3,12 +3,11 @@
 #include "../support/common.h"
 #include "../support/no_proxy.h"
 
-#define REST_SECONDS 30.0
+#include <math.h>
 
 typedef struct proxies {
     const creel_value **list;
     size_t count, next;
-    double *backoff_until; /* for each in the list */
     char *for_http, *for_https, *exempt;
 } proxies;
 
@@ -33,7 +32,6 @@ static creel_deferred *open_proxies(creel_stage *self)
     state->count = creel_value_count(list);
     if (state->count > 0 && stage_setting(self, "proxy"))
         return creel_fail("proxy and proxies are both set; use one of them");
-    state->backoff_until = allocated(calloc(state->count + 1, sizeof *state->backoff_until));
     /* Not HTTP_PROXY: under CGI, a visitor's Proxy header sets that. */
     state->for_http = first_set(CREEL_LIST("http_proxy", "all_proxy", "ALL_PROXY"));
     state->for_https =
@@ -46,23 +44,29 @@ static creel_deferred *close_proxies(creel_stage *self)
 {
     proxies *state = creel_stage_data(self);
 
-    free(state->backoff_until);
     free(state->for_http);
     free(state->for_https);
     free(state->exempt);
     return creel_pass();
 }
 
-/* When all are resting, they are tried in turn all the same. */
-static const char *next_in_list(proxies *state)
+/* The next that is ready, or else the one that rests least. */
+static const char *next_in_list(creel_stage *self, proxies *state, const creel_request *req)
 {
-    double now = steady_seconds();
-    size_t at = state->next;
+    size_t best = state->next;
+    double least = INFINITY;
 
-    for (size_t tried = 0; tried < state->count && state->backoff_until[at] > now; tried++)
-        at = (at + 1) % state->count;
-    state->next = at + 1 < state->count ? at + 1 : 0;
-    return creel_value_text(state->list[at]);
+    for (size_t tried = 0; tried < state->count && least > 0; tried++) {
+        size_t at = (state->next + tried) % state->count;
+        double wait = creel_route_wait(self, req, creel_value_text(state->list[at]));
+
+        if (wait < least) {
+            least = wait;
+            best = at;
+        }
+    }
+    state->next = (best + 1) % state->count;
+    return creel_value_text(state->list[best]);
 }
 
 static const char *from_environment(const proxies *state, const char *url)
@@ -79,27 +83,10 @@ static creel_deferred *choose_proxy(creel_stage *self, creel_request *req)
     if (creel_request_setting(req, "proxy"))
         return creel_pass();
 
-    const char *proxy =
-        state->count > 0 ? next_in_list(state) : from_environment(state, creel_request_url(req));
+    const char *proxy = state->count > 0 ? next_in_list(self, state, req)
+                                         : from_environment(state, creel_request_url(req));
     if (proxy)
         creel_request_override(req, "proxy", proxy);
-    return creel_pass();
-}
-
-/* Keeps retries away from a proxy that is down. */
-static creel_deferred *rest_proxy(creel_stage *self, const creel_request *req,
-                                  const creel_result *failure)
-{
-    proxies *state = creel_stage_data(self);
-    const char *used = creel_value_text(creel_request_setting(req, "proxy"));
-    creel_code code = creel_result_code(failure);
-
-    if (!used ||
-        (code != CREEL_NO_CONNECTION && code != CREEL_NO_SUCH_HOST && code != CREEL_TIMEOUT))
-        return creel_pass();
-    for (size_t i = 0; i < state->count; i++)
-        if (strcmp(creel_value_text(state->list[i]), used) == 0)
-            state->backoff_until[i] = steady_seconds() + REST_SECONDS;
     return creel_pass();
 }
 
@@ -109,4 +96,4 @@ CREEL_MIDDLEWARE(.name = "proxies", .order = 750,
                                               .scope = CREEL__PER_CRAWL,
                                               .form = CREEL__SERVER_URL}),
                  .data_size = sizeof(proxies), .open = open_proxies, .close = close_proxies,
-                 .request = choose_proxy, .error = rest_proxy);
+                 .request = choose_proxy);

@@ -20,7 +20,7 @@ static bool has_room(const creel_crawl *crawl)
     creel__job_load load = creel__jobs_load(crawl->jobs);
 
     return creel__running(&crawl->control) && !crawl->ticker.suspect &&
-           !crawl->control.short_of_memory &&
+           !crawl->control.short_of_memory && !creel__hosts_cut_off(crawl->hosts) &&
            creel__limits_have_room(&crawl->limits, &load, creel__jobs_totals(crawl->jobs)->done,
                                    creel__hosts_active(crawl->hosts),
                                    creel__hosts_outages(crawl->hosts)) &&

@@ -2,36 +2,88 @@
 
 #include <math.h>
 
-static const double first_probe_seconds = 0.25, longest_probe_seconds = 10;
-/* A host that was given up on gets a new chance this often. */
-static const double rare_probe_seconds = 60;
+/* In seconds. */
+static const double first_back_off = 0.25, longest_awaited = 10, longest_back_off = 60;
 
-creel__breaker creel__breaker_open(bool silent)
+enum {
+    MOST_DOUBLINGS = 8,
+    SUSPICIOUS_STREAK = 4
+};
+
+void creel__breaker_doubt(creel__breaker *breaker, double now)
 {
-    return (creel__breaker){.back_off = first_probe_seconds, .silences = silent};
+    if (breaker->state != CREEL__BREAKER_CLOSED)
+        return;
+    breaker->state = CREEL__BREAKER_DOUBTED;
+    breaker->failed_at = now;
 }
 
-creel__probe creel__breaker_probe(const creel__breaker *breaker, bool met_silence)
+bool creel__breaker_trip(creel__breaker *breaker, double now)
 {
-    /* The request that met silence may be what brought the server down. */
-    if (!breaker->silences && met_silence)
-        return CREEL__PROBE_ROBOTS_TXT;
-    return (creel__probe)(breaker->silences % CREEL__PROBE_KINDS);
-}
-
-bool creel__breaker_probe_failed(creel__breaker *breaker, double now, bool silent, double limit)
-{
-    double left = breaker->since + limit - now;
-
-    breaker->silences = silent ? breaker->silences + 1 : 0;
-    if (breaker->gave_up)
+    if (creel__breaker_is_open(breaker))
         return false;
-    breaker->back_off = fmin(fmin(2 * breaker->back_off, longest_probe_seconds), fmax(left, 0));
-    return left <= 0 && (!silent || breaker->silences > CREEL__PROBE_KINDS);
+    breaker->state = CREEL__BREAKER_OPEN;
+    breaker->opened_at = breaker->failed_at = now;
+    return true;
+}
+
+bool creel__breaker_probe_failed(creel__breaker *breaker, double now)
+{
+    if (creel__breaker_trip(breaker, now))
+        return true;
+    breaker->failed_probes++;
+    breaker->failed_at = now;
+    return false;
 }
 
 void creel__breaker_give_up(creel__breaker *breaker)
 {
-    breaker->gave_up = true;
-    breaker->back_off = rare_probe_seconds;
+    breaker->state = CREEL__BREAKER_GIVEN_UP;
+}
+
+void creel__breaker_close(creel__breaker *breaker)
+{
+    *breaker = (creel__breaker){0};
+}
+
+static int doublings(unsigned count)
+{
+    return count < MOST_DOUBLINGS ? (int)count : MOST_DOUBLINGS;
+}
+
+double creel__breaker_due(const creel__breaker *breaker, bool awaited, double limit)
+{
+    double due = breaker->failed_at, deadline = breaker->opened_at + limit;
+
+    if (breaker->state == CREEL__BREAKER_GIVEN_UP) {
+        due += longest_back_off;
+    } else if (breaker->state == CREEL__BREAKER_OPEN) {
+        due += fmin(ldexp(first_back_off, doublings(breaker->failed_probes)),
+                    awaited ? longest_awaited : longest_back_off);
+        if (breaker->failed_at < deadline)
+            due = fmin(due, deadline);
+    }
+    return fmax(due, breaker->not_before);
+}
+
+bool creel__breaker_overdue(const creel__breaker *breaker, double now, double limit,
+                            unsigned least_probes)
+{
+    return breaker->state == CREEL__BREAKER_OPEN && now >= breaker->opened_at + limit &&
+           breaker->failed_probes >= least_probes;
+}
+
+bool creel__streak_add(creel__error_streak *streak, bool first_try, bool last_try)
+{
+    streak->length++;
+    streak->first_tries += first_try;
+    /* A request that is about to be lost is worth an early check, but broken URLs are not worth one
+     * each. */
+    return streak->length >= (unsigned)SUSPICIOUS_STREAK << doublings(streak->checks) ||
+           (last_try && streak->length > 1 && !streak->checks);
+}
+
+void creel__streak_excuse_host(creel__error_streak *streak)
+{
+    *streak = (creel__error_streak){.checks = streak->checks + 1};
 }

@@ -1,9 +1,15 @@
-/* hosts.c: the module's life, and a download's way from outages to slots and back. */
+/* hosts.c: the module's life. */
 #include "engine/hosts/private.h"
 
 #include "base/clock.h"
 
 #include <stdlib.h>
+
+enum {
+    MOST_SITES = 4096,
+    /* Each lets more pages start, and they hold memory. */
+    MOST_OUTAGES = 2000
+};
 
 creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena *arena,
                                const char **error)
@@ -22,17 +28,30 @@ creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena
         *error = creel__arena_strdup(arena, refusal);
         free(refusal);
     }
-    if (!*error)
-        return hosts;
-    free(hosts);
-    return NULL;
+    if (*error) {
+        free(hosts);
+        return NULL;
+    }
+    hosts->outages.limit = creel_value_real(creel__control_setting(control, "outage_limit"), 0);
+    hosts->outages.proxy = creel__proxy_of(&(creel_request){.settings = control->settings});
+    creel__uplinks_new(hosts);
+    return hosts;
+}
+
+creel_deferred *creel__hosts_open(creel__hosts *hosts, creel__ledger *ledger)
+{
+    hosts->outages.ledger = ledger;
+    return creel__sites_open(hosts);
 }
 
 void creel__hosts_free(creel__hosts *hosts)
 {
     if (!hosts)
         return;
-    creel__outages_clear(hosts);
+    creel__uplinks_clear(hosts);
+    creel__routes_trim(hosts, 0);
+    creel__table_clear(&hosts->outages.sites, NULL);
+    creel__witnesses_clear(hosts);
     creel__host_table_clear(hosts);
     creel__downloader_free(hosts->downloader);
     free(hosts);
@@ -40,6 +59,9 @@ void creel__hosts_free(creel__hosts *hosts)
 
 void creel__hosts_pump(creel__hosts *hosts)
 {
+    creel__downloads_pump(hosts);
+    creel__routes_trim(hosts, MOST_SITES);
+    creel__uplinks_trim(hosts);
     creel__slots_pump(hosts);
     creel__idle_trim(hosts);
     creel__downloader_review_budget(hosts->downloader);
@@ -58,7 +80,12 @@ size_t creel__hosts_active(const creel__hosts *hosts)
 
 size_t creel__hosts_outages(const creel__hosts *hosts)
 {
-    return hosts->outages.count;
+    return hosts->outages.held_fetches < MOST_OUTAGES ? hosts->outages.held_fetches : MOST_OUTAGES;
+}
+
+bool creel__hosts_cut_off(const creel__hosts *hosts)
+{
+    return hosts->outages.stopped >= hosts->concurrency;
 }
 
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts)
@@ -79,37 +106,4 @@ bool creel__hosts_can_hold_more(const creel__hosts *hosts)
 bool creel__hosts_over_budget(const creel__hosts *hosts)
 {
     return hosts->budget.downloading + hosts->budget.held > hosts->budget.limit;
-}
-
-static void after_transfer(creel__download *download, const creel__transfer_end *end)
-{
-    download->events->transferred(download->data, end->response, end->code, end->public_server);
-    if (!creel__outage_absorbs(download, end))
-        download->events->ended(download->data, CREEL__DOWNLOADED, end->response, end->code,
-                                end->message);
-}
-
-creel__download *creel__download_new(creel__hosts *hosts, creel__arena *arena,
-                                     const creel__download_events *events, void *data)
-{
-    creel__download *download = creel__arena_alloc(arena, sizeof *download);
-
-    *download = (creel__download){hosts, events, data, .transferred = after_transfer};
-    return download;
-}
-
-void creel__download_start(creel__download *download, const creel_request *req)
-{
-    download->request = req;
-    download->host = creel__host_named(download->hosts, creel_request_host(req));
-    creel__outage_request(download);
-}
-
-bool creel__download_cancel(creel__download *download)
-{
-    if (!download->transfer && !download->waiting_in)
-        return false;
-    creel__slots_cancel(download);
-    creel__outage_end_probe(download);
-    return true;
 }

@@ -1,7 +1,8 @@
 /* hosts.h: when a request may go out, and the download that follows.
  *
  * No host gets more requests at once, or gets them sooner, than the settings and the stages allow.
- * While a host is down, its requests wait behind one probe. The bodies in flight share a budget. */
+ * While a host, a proxy or our own network is down, requests wait behind one probe. The bodies in
+ * flight share a budget. */
 #ifndef CREEL_ENGINE_HOSTS_HOSTS_H
 #define CREEL_ENGINE_HOSTS_HOSTS_H
 
@@ -31,7 +32,35 @@ void creel__hosts_free(creel__hosts *hosts);
 void creel__hosts_pump(creel__hosts *hosts);
 /* Memory is short: gives back what is idle. */
 void creel__hosts_shed(creel__hosts *hosts);
+/* How many inner fetches, such as for robots.txt, wait for a breaker. */
 size_t creel__hosts_outages(const creel__hosts *hosts);
+/* Whether so many requests wait for our network or for a proxy that no page should start. */
+bool creel__hosts_cut_off(const creel__hosts *hosts);
+
+/* As creel_route_wait and creel_route_report. `proxy` is "" for none. */
+double creel__hosts_route_wait(creel__hosts *hosts, const creel_request *req, const char *proxy,
+                               bool is_repeat);
+void creel__hosts_route_report(creel__hosts *hosts, const creel_request *req, bool blocked);
+
+typedef struct creel__proxy_health {
+    const char *url;           /* without its login */
+    int64_t answers, failures; /* in this run */
+    double resting_until;      /* 0 unless its breaker is open */
+    const char *error;         /* the last, or NULL */
+} creel__proxy_health;
+
+/* Each proxy that has been used, in no order. */
+void creel__hosts_each_proxy(const creel__hosts *hosts,
+                             void (*visit)(const creel__proxy_health *proxy, void *data),
+                             void *data);
+
+typedef enum creel__wait_reason {
+    CREEL__WAITS_FOR_NETWORK,
+    CREEL__WAITS_FOR_PROXY,
+    CREEL__WAITS_FOR_HOST,
+    CREEL__WAITS_FOR_BLOCK,
+    CREEL__WAITS_FOR_CHECK /* of whose fault a failure is */
+} creel__wait_reason;
 
 /* Inner fetches that are waiting for their host. */
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts);

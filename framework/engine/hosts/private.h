@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "engine/hosts/downloader.h"
 #include "engine/hosts/hosts.h"
+#include "engine/hosts/outage.h"
 #include "engine/hosts/pace.h"
 #include "engine/hosts/scratch.h"
 
@@ -17,8 +18,6 @@ struct creel__host {
     uint32_t set_concurrency; /* by the settings */
     uint32_t concurrency;     /* the strictest of all */
     uint32_t active;
-    uint16_t answered_port; /* the last that did */
-    bool has_known_page;    /* on that port */
     creel__list waiting;
     creel__link turn;
     struct event *timer;
@@ -78,12 +77,7 @@ struct creel__hosts {
     size_t active, concurrency;
     uint64_t random;
 
-    /* outage.c */
-    creel__ledger *ledger;
-    creel__table outages;
-    creel__table answered; /* each host and port that has in this pass, with a page that did */
-    creel__host *last_answered;
-    double last_answer_at;
+    creel__outages outages;
 };
 
 struct creel__download {
@@ -99,12 +93,8 @@ struct creel__download {
     creel__list *waiting_in;
     creel__link link;
 
-    /* outage.c */
-    struct creel__outage *probing;
-    const creel_request *stand_in; /* what that probe sends, if not the request itself */
-    creel_code silence;            /* a failure that may yet be put down to an outage */
-    const char *silence_message;
-    bool outage_retry_used;
+    creel__case facts;
+    const creel_request *stand_in; /* what a probe sends, if not the request itself */
 };
 
 /* shares.c */
@@ -143,13 +133,8 @@ void creel__slots_wait_in(creel__download *download, creel__list *list);
 void creel__slots_cancel(creel__download *download);
 void creel__slots_pump(creel__hosts *hosts);
 
-/* outage.c */
-/* As creel__slots_request, unless the host is down. */
-void creel__outage_request(creel__download *download);
-/* Whether an outage has taken the download over, after a transfer. */
-bool creel__outage_absorbs(creel__download *download, const creel__transfer_end *end);
-/* If the download was a probe, another will be sent. */
-void creel__outage_end_probe(creel__download *download);
-void creel__outages_clear(creel__hosts *hosts);
+/* download.c */
+/* Acts on the fates of the downloads that breakers have released. */
+void creel__downloads_pump(creel__hosts *hosts);
 
 #endif

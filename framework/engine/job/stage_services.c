@@ -63,6 +63,25 @@ void creel_host_pause(creel_stage *self, const creel_request *req, double second
         creel__hosts_pause(context->hosts, creel_request_host(req), seconds);
 }
 
+double creel_route_wait(creel_stage *self, const creel_request *req, const char *proxy)
+{
+    const creel__job_context *context = req ? services(self, __func__) : NULL;
+
+    if (!proxy || strcmp(proxy, "none") == 0)
+        proxy = "";
+    return context
+               ? creel__hosts_route_wait(context->hosts, req, proxy, creel_request_is_repeat(req))
+               : 0;
+}
+
+void creel_route_report(creel_stage *self, const creel_request *req, bool blocked)
+{
+    const creel__job_context *context = req ? services(self, __func__) : NULL;
+
+    if (context)
+        creel__hosts_route_report(context->hosts, req, blocked);
+}
+
 void creel_store_put(creel_stage *self, const char *key, const creel_value *value)
 {
     const creel__job_context *context = key ? services(self, __func__) : NULL;

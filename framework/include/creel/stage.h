@@ -41,6 +41,15 @@ CREEL_API void creel_host_limit(creel_stage *self, const creel_request *req, dou
 /* Starts nothing on the request's host for that long. */
 CREEL_API void creel_host_pause(creel_stage *self, const creel_request *req, double seconds);
 
+/* A route is a host and the proxy that leads to it. These two are since 1.1. */
+
+/* For choosing a proxy: 0 if the request should be sent through this one (NULL for none), or else
+ * about how many seconds that route will rest. Of several that rest, take the least. */
+CREEL_API double creel_route_wait(creel_stage *self, const creel_request *req, const char *proxy);
+/* From a response hook: whether the answer was a block, such as a "please wait" page. After three
+ * in a row the route rests, and lets one request through at a time until one is not blocked. */
+CREEL_API void creel_route_report(creel_stage *self, const creel_request *req, bool blocked);
+
 /* For item hooks: a new, empty item that goes on from the next stage. NULL keeps the type. */
 CREEL_API creel_item *creel_item_split(const creel_item *item, const char *type);
 /* For item hooks: the page that emitted the item. */

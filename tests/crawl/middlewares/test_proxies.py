@@ -63,4 +63,4 @@ class Proxies(CrawlTest):
             retry_wait="1ms",
         )
         self.assertEqual([len(each.requests) for each in (one, other, self.server)], [4, 4, 0])
-        self.assertEqual(self.stats()["retries"], 1)
+        self.assertNotIn("retries", self.stats())

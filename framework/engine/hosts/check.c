@@ -1,0 +1,122 @@
+/* check.c: asks a site that has answered whether it still does.
+ *
+ * A check takes no slot, since requests that hang may hold them all. It still keeps to the site's
+ * delay and to any pause that the site has asked for. */
+#include "engine/hosts/private.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+struct creel__check {
+    creel__arena arena;
+    creel__transfer *transfer;
+    creel__checked_fn *checked;
+    void *data;
+    double started_at;
+};
+
+static void free_check(creel__check *check)
+{
+    creel__arena_clear(&check->arena);
+    free(check);
+}
+
+static void on_ended(void *data, const creel__transfer_end *end)
+{
+    creel__check *check = data;
+
+    check->checked(check->data, end, check->started_at);
+    creel__response_free(end->response);
+    free_check(check);
+}
+
+static double free_at(creel__hosts *hosts, const creel__witness *witness, const creel__site *site)
+{
+    creel__host_load load = creel__hosts_load(hosts, witness->host);
+
+    return fmax(load.paused_until,
+                fmax(witness->asked_at, site ? site->answered_at : 0) + load.gap);
+}
+
+/* They take turns, and one that has had trouble is asked only if all have. */
+static creel__witness *choose(creel__hosts *hosts, creel__witnesses *all, double *wait)
+{
+    double now = creel__now();
+
+    *wait = INFINITY;
+    for (int troubled = 0; troubled < 2 && isinf(*wait); troubled++) {
+        for (size_t tried = 0; tried < all->count; tried++) {
+            creel__witness *witness = &all->list[all->next++ % all->count];
+            const creel__site *site = creel__witness_site(hosts, witness);
+
+            if ((site && site->failed_at > site->answered_at) != troubled)
+                continue;
+            *wait = fmin(*wait, free_at(hosts, witness, site) - now);
+            if (*wait <= 0)
+                return witness;
+        }
+    }
+    return NULL;
+}
+
+static creel_request *request_for(const creel__hosts *hosts, creel__arena *arena, const char *link,
+                                  const char *proxy)
+{
+    const creel__control *control = hosts->options.control;
+    double timeout = creel_value_real(creel__control_setting(control, "connect_timeout"), 0);
+    creel__url url;
+
+    if (!creel__url_split(link, &url))
+        return NULL;
+
+    creel_request *req = creel__request_new(arena, &url);
+    req->settings = control->settings;
+    req->inner = true;
+    req->fresh = true;
+    creel_request_set_header(req, "User-Agent",
+                             creel_value_text(creel__control_setting(control, "user_agent")));
+    creel_request_override(req, "proxy", *proxy ? proxy : "none");
+    creel_request_override(req, "max_body", "64kB");
+    if (timeout > 0 && timeout < creel_value_real(creel__control_setting(control, "timeout"), 0))
+        creel_request_override(req, "timeout", creel__arena_printf(arena, "%.3f", timeout));
+    return req;
+}
+
+creel__check *creel__check_start(creel__hosts *hosts, const char *proxy, bool asks_for_page,
+                                 creel__checked_fn *checked, void *data, double *wait)
+{
+    static const creel__transfer_events events = {.ended = on_ended};
+    creel__witness *witness = choose(hosts, creel__witnesses_for(hosts, proxy), wait);
+
+    if (!witness)
+        return NULL;
+
+    const creel__site *site = creel__witness_site(hosts, witness);
+    creel__check *check = creel__malloc(sizeof *check);
+
+    *check = (creel__check){.checked = checked, .data = data, .started_at = creel__now()};
+
+    creel_request *req = request_for(
+        hosts, &check->arena,
+        creel__arena_printf(&check->arena, "%s%s", witness->origin,
+                            asks_for_page && site && site->page ? site->page : "/robots.txt"),
+        proxy);
+    witness->asked_at = check->started_at;
+    if (!req) {
+        free_check(check);
+        *wait = 1;
+        return NULL;
+    }
+    req->from_public = witness->is_public;
+    check->transfer = creel__transfer_start(hosts->downloader, req, &events, check);
+    return check;
+}
+
+void creel__check_cancel(creel__check *check)
+{
+    if (!check)
+        return;
+    creel__transfer_cancel(check->transfer);
+    free_check(check);
+}
