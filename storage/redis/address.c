@@ -1,6 +1,6 @@
-/* address.c: redis://[[USER]:PASSWORD@]HOST[:PORT][/DB] and unix://[[USER]:PASSWORD@]/PATH[?db=DB].
- */
-#include "storage/redis/fleet.h"
+/* address.c: redis://[[USER]:PASSWORD@]HOST[:PORT][/DB], the same with rediss:// and ?NAME=FILE
+ * options, and unix://[[USER]:PASSWORD@]/PATH[?db=DB]. */
+#include "storage/redis/tls.h"
 
 #include "text/url.h"
 
@@ -63,16 +63,52 @@ static const char *parse_host(creel__arena *arena, const char *rest, creel__redi
     return is_number(address->port, 1, UINT16_MAX) ? NULL : "its port is not valid";
 }
 
-const char *creel__redis_address_parse(creel__arena *arena, const char *url, const char *password,
-                                       creel__redis_address *address)
+static const char *parse_tls_options(creel__arena *arena, const char *query,
+                                     creel__redis_tls_files *files)
 {
-    const char *host = past(url, "redis://"), *rest = host ? host : past(url, "unix://");
+    creel__redis_tls_files given = {0};
+
+    for (const char *end, *value; *query; query = end) {
+        end = strchrnul(++query, '&');
+        if ((value = past(query, "ca_file=")))
+            given.ca_file = unescaped(arena, value, end);
+        else if ((value = past(query, "client_cert=")))
+            given.client_cert = unescaped(arena, value, end);
+        else if ((value = past(query, "client_key=")))
+            given.client_key = unescaped(arena, value, end);
+        else
+            return "the only options are ca_file, client_cert and client_key";
+    }
+    if (given.ca_file)
+        files->ca_file = given.ca_file;
+    if (given.client_cert)
+        files->client_cert = given.client_cert;
+    if (given.client_cert || given.client_key)
+        files->client_key = given.client_key;
+    return NULL;
+}
+
+static const char *parse_tls_host(creel__arena *arena, const char *rest,
+                                  creel__redis_tls_files files, creel__redis_address *address)
+{
+    const char *query = strchrnul(rest, '?');
+    const char *error =
+        parse_host(arena, creel__arena_copy(arena, rest, (size_t)(query - rest)), address);
+
+    if (!error)
+        error = parse_tls_options(arena, query, &files);
+    return error ? error : creel__redis_tls_prepare(arena, &files, &address->tls);
+}
+
+const char *creel__redis_address_parse(creel__arena *arena, const char *url, const char *password,
+                                       creel__redis_tls_files files, creel__redis_address *address)
+{
+    const char *host = past(url, "redis://"), *tls_host = past(url, "rediss://");
+    const char *rest = host ? host : tls_host ? tls_host : past(url, "unix://");
 
     *address = (creel__redis_address){.password = password, .database = "0"};
-    if (past(url, "rediss://"))
-        return "TLS is not supported; reach Redis through a tunnel or a private network";
     if (!rest)
-        return "it must be redis://HOST:PORT/DB or unix:///PATH";
+        return "it must be redis://HOST:PORT/DB, rediss://HOST:PORT/DB or unix:///PATH";
 
     const char *at = strrchr(rest, '@');
     if (at) {
@@ -87,7 +123,8 @@ const char *creel__redis_address_parse(creel__arena *arena, const char *url, con
         rest = at + 1;
     }
 
-    const char *error = (host ? parse_host : parse_socket)(arena, rest, address);
+    const char *error = tls_host ? parse_tls_host(arena, rest, files, address)
+                                 : (host ? parse_host : parse_socket)(arena, rest, address);
     if (!error && !is_number(address->database, 0, INT32_MAX))
         return "its database must be a number";
     return error;

@@ -1,11 +1,13 @@
 #include "storage/redis/client.h"
 
 #include "base/clock.h"
+#include "storage/redis/tls.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -24,6 +26,8 @@ void creel__redis_close(creel__redis *redis)
         return;
     redisReaderFree(redis->reader);
     redis->reader = NULL;
+    SSL_free(redis->tls);
+    redis->tls = NULL;
     close(redis->fd);
 }
 
@@ -53,8 +57,56 @@ static bool wait_until_ready(creel__redis *redis, creel_deferred *(*ready)(int f
     }
 }
 
+/* After a TLS call that gave `result`: waits until it is worth repeating, or fails. */
+static bool wait_for_tls(creel__redis *redis, int result, double seconds)
+{
+    int cause = errno, kind = SSL_get_error(redis->tls, result);
+
+    if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE)
+        return wait_until_ready(
+            redis, kind == SSL_ERROR_WANT_READ ? creel_readable : creel_writable, seconds);
+    if (kind != SSL_ERROR_SSL)
+        return creel__redis_fail(redis, "%s",
+                                 kind == SSL_ERROR_SYSCALL && cause ? strerror(cause)
+                                                                    : "it closed the connection");
+    redis->refused = SSL_get_verify_result(redis->tls) != X509_V_OK ||
+                     ERR_GET_REASON(ERR_peek_error()) == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED ||
+                     ERR_GET_REASON(ERR_peek_error()) == SSL_R_TLSV1_ALERT_UNKNOWN_CA;
+    return creel__redis_fail(redis, "TLS failed: %s", creel__redis_tls_error(redis->tls));
+}
+
+static bool shake_hands(creel__redis *redis)
+{
+    redis->tls = creel__redis_tls_new(redis->address, redis->fd);
+    for (;;) {
+        ERR_clear_error();
+
+        int result = SSL_do_handshake(redis->tls);
+        if (result == 1)
+            return true;
+        if (!wait_for_tls(redis, result, redis->connect_seconds))
+            return false;
+    }
+}
+
+static bool send_over_tls(creel__redis *redis, const char *bytes, size_t len)
+{
+    for (size_t sent;;) {
+        ERR_clear_error();
+        if (SSL_write_ex(redis->tls, bytes, len, &sent))
+            return true;
+        /* A server that turns our certificate down says why, and then closes. */
+        if (SSL_get_error(redis->tls, 0) == SSL_ERROR_SYSCALL)
+            SSL_read_ex(redis->tls, &(char){0}, 1, &sent);
+        if (!wait_for_tls(redis, 0, redis->silence_seconds))
+            return false;
+    }
+}
+
 static bool send_all(creel__redis *redis, const char *bytes, size_t len)
 {
+    if (redis->tls)
+        return send_over_tls(redis, bytes, len);
     while (len) {
         ssize_t sent = send(redis->fd, bytes, len, MSG_NOSIGNAL);
 
@@ -70,21 +122,35 @@ static bool send_all(creel__redis *redis, const char *bytes, size_t len)
     return true;
 }
 
+/* Waits for some bytes, and returns how many came; 0 on failure. */
+static size_t receive_some(creel__redis *redis, char bytes[static READ_BYTES])
+{
+    for (size_t len; redis->tls; wait_for_tls(redis, 0, redis->silence_seconds)) {
+        ERR_clear_error();
+        if (SSL_read_ex(redis->tls, bytes, READ_BYTES, &len))
+            return len;
+    }
+    while (redis->reader && wait_until_ready(redis, creel_readable, redis->silence_seconds)) {
+        ssize_t len = recv(redis->fd, bytes, READ_BYTES, 0);
+
+        if (len > 0)
+            return (size_t)len;
+        if (len == 0)
+            creel__redis_fail(redis, "it closed the connection");
+        else if (errno != EAGAIN)
+            creel__redis_fail(redis, "%s", strerror(errno));
+    }
+    return 0;
+}
+
 static redisReply *receive(creel__redis *redis)
 {
     char *bytes = creel__malloc(READ_BYTES);
     void *reply = NULL;
 
-    while (!reply && redis->reader &&
-           wait_until_ready(redis, creel_readable, redis->silence_seconds)) {
-        ssize_t len = recv(redis->fd, bytes, READ_BYTES, 0);
-
-        if (len == 0)
-            creel__redis_fail(redis, "it closed the connection");
-        else if (len < 0 && errno != EAGAIN)
-            creel__redis_fail(redis, "%s", strerror(errno));
-        else if (len > 0 && (redisReaderFeed(redis->reader, bytes, (size_t)len) != REDIS_OK ||
-                             redisReaderGetReply(redis->reader, &reply) != REDIS_OK))
+    for (size_t len; !reply && (len = receive_some(redis, bytes));) {
+        if (redisReaderFeed(redis->reader, bytes, len) != REDIS_OK ||
+            redisReaderGetReply(redis->reader, &reply) != REDIS_OK)
             creel__redis_fail(redis, "what answers there is not Redis");
     }
     free(bytes);
@@ -255,8 +321,10 @@ bool creel__redis_connect(creel__redis *redis)
                            NULL};
 
     return (address->socket_path ? connect_to_socket(redis) : connect_to_host(redis)) &&
-           (!address->password || tell(redis, login)) &&
-           tell(redis, (const char *[]){"SELECT", address->database, NULL}) && load_script(redis);
+           (!address->tls || shake_hands(redis)) && (!address->password || tell(redis, login)) &&
+           (strcmp(address->database, "0") == 0 ||
+            tell(redis, (const char *[]){"SELECT", address->database, NULL})) &&
+           load_script(redis);
 }
 
 const creel_value *creel__reply_json(creel__arena *arena, const redisReply *reply)

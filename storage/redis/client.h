@@ -1,7 +1,7 @@
 /* client.h: one connection to Redis, used from a coroutine, one command at a time.
  *
- * hiredis formats and parses. The socket is ours, since hiredis's would block on DNS, raise SIGPIPE
- * and wait for ever on a frozen server. */
+ * hiredis formats and parses. The socket is ours, since hiredis's would block on DNS, has no TLS,
+ * and would wait for ever on a frozen server. */
 #ifndef CREEL_STORAGE_REDIS_CLIENT_H
 #define CREEL_STORAGE_REDIS_CLIENT_H
 
@@ -18,6 +18,7 @@ typedef struct creel__redis {
 
     redisReader *reader; /* NULL while there is no socket */
     int fd;
+    struct ssl_st *tls; /* NULL for none */
     char script_hash[41];
     char error[256];
     bool refused; /* the error will not pass with time */

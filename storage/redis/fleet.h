@@ -9,13 +9,19 @@ typedef struct creel__redis_address {
     const char *socket_path;
     const char *user, *password; /* each may be NULL */
     const char *database;
-    const char *shown; /* for messages */
+    const char *shown;      /* for messages */
+    struct ssl_ctx_st *tls; /* NULL for none */
 } creel__redis_address;
 
-/* Returns NULL, or what is wrong, in words that repeat nothing of the URL. `password`, which may be
- * NULL, serves if the URL has none. */
+/* Each may be NULL. */
+typedef struct creel__redis_tls_files {
+    const char *ca_file, *client_cert, *client_key, *key_password;
+} creel__redis_tls_files;
+
+/* Returns NULL, or what is wrong, in words that repeat no login. `password`, which may be
+ * NULL, and `files` serve where the URL has none. */
 const char *creel__redis_address_parse(creel__arena *arena, const char *url, const char *password,
-                                       creel__redis_address *address);
+                                       creel__redis_tls_files files, creel__redis_address *address);
 
 /* What it points to outlives the frontier. */
 typedef struct creel__fleet_options {

@@ -34,7 +34,9 @@ end
 
 local crawls = {}
 for _, name in ipairs(run('SMEMBERS', 'creel:crawls')) do
-    local state = run('GET', 'creel:' .. name .. ':state')
-    crawls[name] = state and describe('creel:' .. name .. ':', cjson.decode(state)) or nil
+    local state = redis.pcall('GET', 'creel:' .. name .. ':state') -- it may be another user's
+    if type(state) == 'string' then
+        crawls[name] = describe('creel:' .. name .. ':', cjson.decode(state))
+    end
 end
 return cjson.encode(crawls)

@@ -476,7 +476,8 @@ local function join(me)
         end
     end
     me.name, me.session, me.joined, me.ending = call.name, call.session, true, nil
-    run('SADD', 'creel:crawls', call.crawl)
+    -- Only `creel status` reads this, and a user may be limited to the crawl's own keys.
+    redis.pcall('SADD', 'creel:crawls', call.crawl)
 end
 
 -- One worker at a time reads the inbox, and takes URLs off it once its journal has them.

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from support.tls import Authority
+
 PROGRAM = shutil.which("redis-server", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 
 
@@ -36,12 +38,16 @@ def read_reply(stream: io.BufferedIOBase) -> Any:
 
 class Redis:
     """Listens on a Unix socket in `folder`, and with `tcp` on a free loopback port too. It saves
-    only when told to SAVE, and a restart then loads that state."""
+    only when told to SAVE, and a restart then loads that state. With `tls`, that port has a
+    certificate from the authority, and asks clients for one."""
 
-    def __init__(self, folder: Path, tcp: bool = False, password: str = "") -> None:
+    def __init__(
+        self, folder: Path, tcp: bool = False, password: str = "", tls: Authority | None = None
+    ) -> None:
         self.folder, self.password, self.port = folder, password, 0
         self.socket = folder / "redis.sock"
-        if tcp:
+        self.tls_files = (tls.ca_file, *tls.issue("127.0.0.1")) if tls else ()
+        if tcp or tls:
             with socket.create_server(("127.0.0.1", 0)) as probe:
                 self.port = probe.getsockname()[1]
         self.start()
@@ -50,12 +56,15 @@ class Redis:
     def url(self) -> str:
         login = f":{quote(self.password, safe='')}@" if self.password else ""
         if self.port:
-            return f"redis://{login}127.0.0.1:{self.port}/0"
+            return f"redis{'s' if self.tls_files else ''}://{login}127.0.0.1:{self.port}/0"
         return f"unix://{login}{self.socket}"
 
     def start(self) -> None:
         options = {"port": self.port, "bind": "127.0.0.1", "unixsocket": self.socket, "save": "",
                    "dir": self.folder, "requirepass": self.password, "logfile": "redis.log"}
+        if self.tls_files:
+            options.update(zip(("tls-ca-cert-file", "tls-cert-file", "tls-key-file"),
+                               self.tls_files), **{"port": 0, "tls-port": self.port})
         words = [str(word) for name, value in options.items() for word in (f"--{name}", value)]
         self.process = subprocess.Popen([PROGRAM or "redis-server", *words])
         deadline = time.monotonic() + 60

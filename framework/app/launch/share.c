@@ -16,8 +16,8 @@ static const creel__setting_check crawl_name = {is_crawl_name, "a name without a
 
 static const creel__setting_spec settings[] = {
     {"redis", CREEL_SETTING_TEXT, NULL,
-     "Share the crawl through redis://HOST:PORT/DB or unix:///PATH", .scope = CREEL__PER_WORKER,
-     .form = CREEL__SERVER_URL},
+     "Share the crawl through redis://HOST:PORT/DB, rediss:// or unix:///PATH",
+     .scope = CREEL__PER_WORKER, .form = CREEL__SERVER_URL},
     {"redis_password", CREEL_SETTING_SECRET, NULL, "Redis's password, if the URL has none",
      .scope = CREEL__PER_WORKER},
     {"redis_crawl", CREEL_SETTING_TEXT, NULL, "Name of the shared crawl; the spider's if unset",
@@ -43,8 +43,11 @@ static bool read_options(creel__launch *launch, const char *url)
 {
     creel__fleet_options *fleet = launch->fleet =
         creel__arena_zalloc(&launch->arena, sizeof *fleet);
+    const creel__redis_tls_files files = {
+        text_of(launch, "ca_file"), text_of(launch, "client_cert"), text_of(launch, "client_key"),
+        text_of(launch, "client_key_password")};
     const char *error = creel__redis_address_parse(
-        &launch->arena, url, text_of(launch, "redis_password"), &fleet->address);
+        &launch->arena, url, text_of(launch, "redis_password"), files, &fleet->address);
 
     fleet->crawl = text_of(launch, "redis_crawl");
     fleet->waits = creel_value_bool(creel__settings_get(launch->settings, "redis_wait"), false);

@@ -44,8 +44,11 @@ int creel__print_fleet_status(creel__args *args)
 {
     creel__redis_address address;
     creel__buffer out = {0};
+    const creel__redis_tls_files files = {getenv("CREEL_CA_FILE"), getenv("CREEL_CLIENT_CERT"),
+                                          getenv("CREEL_CLIENT_KEY"),
+                                          getenv("CREEL_CLIENT_KEY_PASSWORD")};
     const char *error = creel__redis_address_parse(&args->arena, args->operands[0],
-                                                   getenv("CREEL_REDIS_PASSWORD"), &address);
+                                                   getenv("CREEL_REDIS_PASSWORD"), files, &address);
 
     if (error)
         return creel__usage_error(args, "that is not the URL of a Redis: %s", error);

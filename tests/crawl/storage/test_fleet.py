@@ -278,7 +278,7 @@ class Connecting(FleetTest):
 
     def test_bad_urls_name_the_cause_and_show_no_password(self):
         for url, cause in [
-            ("127.0.0.1:1", "redis://HOST"), ("rediss://:w0rd@127.0.0.1:1", "TLS"),
+            ("127.0.0.1:1", "redis://HOST"), ("rediss://:w0rd@127.0.0.1:1?x=y", "options"),
             ("redis://w0rd@127.0.0.1:1", ":PASSWORD@"), ("redis://:w0/rd@127.0.0.1:99999", "port"),
             ("redis://127.0.0.1:1/x", "database"), ("redis://[::1", "host"), ("redis:///0", "host"),
             ("unix://none", "absolute"), ("unix:///none?password=w0rd", "?db=N"),
