@@ -164,6 +164,14 @@ void creel__pool_submit(creel__pool *pool, creel__work *work)
     }
 }
 
+bool creel__pool_is_full(creel__pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool full = pool->submitted - pool->taken > BACKLOG_PER_WORKER * pool->max_threads;
+    pthread_mutex_unlock(&pool->lock);
+    return full;
+}
+
 creel__pool *creel__pool_new(struct event_base *base, size_t max_threads)
 {
     creel__mailbox *mailbox = creel__mailbox_new(base);

@@ -35,6 +35,8 @@ typedef struct creel__pool creel__pool;
 creel__pool *creel__pool_new(struct event_base *base, size_t max_threads);
 /* From the loop thread. The caller bounds how much it has handed over. */
 void creel__pool_submit(creel__pool *pool, creel__work *work);
+/* Whether enough work is waiting to keep every thread busy. */
+bool creel__pool_is_full(creel__pool *pool);
 /* A pool for work that blocks: each piece gets a thread at once, up to the limit. */
 creel__pool *creel__pool_new_blocking(struct event_base *base, size_t max_threads);
 creel__mailbox *creel__pool_mailbox(const creel__pool *pool);

@@ -60,7 +60,7 @@ bool creel__limits_have_room(const creel__limits *limits, const creel__job_load 
         limits->concurrency > LEAST_PROCESSING ? limits->concurrency : LEAST_PROCESSING;
     int64_t pages = (int64_t)(load->downloading + load->processing);
 
-    return !creel__limits_slots_full(limits, load, transfers, outages) &&
+    return !creel__limits_slots_full(limits, load, transfers, outages) && !load->backlogged &&
            load->waiting < MOST_WAITING && load->processing < most_processing &&
            (!limits->pages || done + pages < limits->pages);
 }

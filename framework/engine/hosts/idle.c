@@ -11,7 +11,7 @@
 static const double linger_seconds = 1;
 
 enum {
-    LEAST_LINGERING = 16
+    MOST_LINGERING = 16
 };
 
 static creel__host *oldest(const creel__list *list)
@@ -51,9 +51,7 @@ static void write_out(creel__hosts *hosts, size_t kept)
 
 void creel__idle_trim(creel__hosts *hosts)
 {
-    size_t quarter = hosts->concurrency / 4;
-
-    disconnect(hosts, quarter > LEAST_LINGERING ? quarter : LEAST_LINGERING);
+    disconnect(hosts, MOST_LINGERING);
     write_out(hosts, hosts->most_idle);
 }
 

@@ -1,7 +1,10 @@
 /* decompress.c: undoes Content-Encoding on the pool, within the body budget.
  *
  * A body's size is known only afterwards. So each first gets a small allowance, and the few that
- * need more then go one at a time, when the budget has room. */
+ * need more then go one at a time, when the budget has room.
+ *
+ * While the pool is full, bodies wait as they are. Unpacked, they would wait for their callbacks in
+ * several times the memory, and be out of the cache by then. */
 #include "engine/job/private.h"
 
 #include "http/decode.h"
@@ -82,8 +85,17 @@ static void after_decoding(creel__work *work)
     creel__wake(jobs->context.control);
 }
 
+static void submit_waiting(creel__jobs *jobs)
+{
+    while (jobs->packed_bodies.first && !creel__pool_is_full(jobs->pool))
+        creel__pool_submit(
+            jobs->pool,
+            &CREEL__CONTAINER(creel__list_pop(&jobs->packed_bodies), decoding, link)->work);
+}
+
 void creel__decompress_pump(creel__jobs *jobs)
 {
+    submit_waiting(jobs);
     /* Only a page that is being processed is sure to give memory back. */
     while (jobs->large_bodies.first && !jobs->decoding_large &&
            (creel__hosts_can_hold_more(jobs->context.hosts) || !jobs->load.processing)) {
@@ -128,6 +140,7 @@ creel_deferred *creel_response_decompress(creel_response *res)
     job->jobs->decoding++;
 
     creel_deferred *done = creel_deferred_ref(self->done);
-    creel__pool_submit(job->jobs->pool, &self->work);
+    creel__list_add(&job->jobs->packed_bodies, &self->link);
+    submit_waiting(job->jobs);
     return done;
 }

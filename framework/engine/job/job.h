@@ -39,6 +39,7 @@ typedef struct creel__job_load {
     size_t processing;      /* pages that are through */
     size_t waiting_fetches; /* inner fetches that wait for their host */
     int64_t scheduled;      /* requests, in this run */
+    bool backlogged;        /* bodies are waiting for the pool to have room */
     bool idle;              /* no job is left, and nothing waits to be submitted */
 } creel__job_load;
 

@@ -135,6 +135,7 @@ creel__job_load creel__jobs_load(const creel__jobs *jobs)
     creel__job_load load = jobs->load;
 
     load.waiting_fetches = creel__hosts_waiting_fetches(jobs->context.hosts);
+    load.backlogged = jobs->packed_bodies.first != NULL;
     load.idle = !jobs->open.first && !jobs->decoding && !jobs->needs_flush;
     return load;
 }

@@ -164,7 +164,8 @@ struct creel__jobs {
 
     /* decompress.c */
     size_t decoding;
-    creel__list large_bodies; /* that wait for room */
+    creel__list packed_bodies; /* that wait for the pool */
+    creel__list large_bodies;  /* that wait for room */
     bool decoding_large;
 };
 

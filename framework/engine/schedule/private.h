@@ -84,9 +84,9 @@ struct creel__scheduler {
     creel__host_gate gate;
     creel__table queues;
     creel__queue *recent;
-    /* Queues that may start a request. The open ones have none under way, or have some. The closed
-     * ones are next, with their hosts told so, or later. */
-    creel__list idle, busy, next, later;
+    /* Queues that may start a request. The open ones have started none yet, have none under way, or
+     * have some. The closed ones are next, with their hosts told so, or later. */
+    creel__list fresh, idle, busy, next, later;
     size_t open_count, next_count;
     creel__heap delayed;
     size_t entry_count, entry_bytes;

@@ -59,6 +59,8 @@ static void line_up(creel__queue *queue)
 
     if (!may_start(queue) || queue->state == CREEL__QUEUE_KNOCKING)
         place(queue, NULL);
+    else if (queue->state == CREEL__QUEUE_OPEN && !queue->stint_starts)
+        place(queue, &scheduler->fresh);
     else if (queue->state == CREEL__QUEUE_OPEN)
         place(queue, queue->downloading ? &scheduler->busy : &scheduler->idle);
     else if (queue->turn.list != &scheduler->next)
@@ -216,13 +218,15 @@ static creel__queue *next_to_open(creel__scheduler *scheduler)
 
 static creel__queue *choose(creel__scheduler *scheduler)
 {
-    for (creel__queue *queue; (!scheduler->idle.first || scheduler->open_count < FEW_HOSTS) &&
-                              (queue = next_to_open(scheduler));) {
+    bool has_few = scheduler->open_count - !!scheduler->fresh.first < FEW_HOSTS;
+
+    if (scheduler->idle.first && !has_few)
+        return first_of(&scheduler->idle);
+    for (creel__queue *queue; !scheduler->fresh.first && (queue = next_to_open(scheduler));)
         creel__queue_open(queue);
-        if (queue->state == CREEL__QUEUE_OPEN)
-            return queue;
-    }
-    return first_of(scheduler->idle.first ? &scheduler->idle : &scheduler->busy);
+    return first_of(scheduler->fresh.first  ? &scheduler->fresh
+                    : scheduler->idle.first ? &scheduler->idle
+                                            : &scheduler->busy);
 }
 
 creel__entry *creel__scheduler_take(creel__scheduler *scheduler)
@@ -361,8 +365,8 @@ size_t creel__scheduler_count(const creel__scheduler *scheduler)
 
 bool creel__scheduler_has_turns(const creel__scheduler *scheduler)
 {
-    return scheduler->idle.first || scheduler->busy.first || scheduler->next.first ||
-           scheduler->later.first;
+    return scheduler->fresh.first || scheduler->idle.first || scheduler->busy.first ||
+           scheduler->next.first || scheduler->later.first;
 }
 
 void creel__scheduler_each_queue(const creel__scheduler *scheduler,

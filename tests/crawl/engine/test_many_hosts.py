@@ -79,17 +79,13 @@ class ManyHosts(CrawlTest):
         self.assertEqual(self.count("page"), 1000)
         self.assertLessEqual(self.server.connections, 240)
 
-    def test_large_hosts_starve_no_other(self):
-        large, small = names(70, "large"), names(30, "small")
+    def test_endless_hosts_starve_no_other(self):
+        endless, small = names(66, "endless"), names(10, "small")
         self.server.fallback = lambda request: page(
-            links=[f"/{n}" for n in range(80)] if request.host in large and request.path == "/"
-            else [])
-        self.crawl(*self.listed(large + small), concurrency=4, queue_window=128,
-                   resolve=resolve(*large, *small))
-        self.assertEqual(self.count("page"), 70 * 81 + 30)
-        order = [request.host for request in self.server.requests]
-        first_small = min(order.index(host) for host in small)
-        self.assertLess(max(order[:first_small].count(host) for host in large), 81)
+            links=[f"{request.path}a", f"{request.path}b"] if request.host in endless else [])
+        self.start_crawl(*self.listed(endless + small), concurrency=4, queue_window=128,
+                         resolve=resolve(*endless, *small))
+        self.wait_until(lambda: self.count("page", "url LIKE '%small%'") == 10, "the small hosts")
 
     def test_a_host_comes_back_with_all_that_was_known_of_it(self):
         hosts = names(40)

@@ -13,6 +13,7 @@ static void pages_that_wait_for_their_host_leave_room(void **state)
     assert_true(creel__limits_have_room(&limits, &(creel__job_load){.downloading = 11}, 0, 0, 1));
     assert_true(creel__limits_have_room(
         &limits, &(creel__job_load){.downloading = 12, .waiting_fetches = 3}, 0, 0, 0));
+    assert_false(creel__limits_have_room(&limits, &(creel__job_load){.backlogged = true}, 0, 0, 0));
     assert_false(creel__limits_have_room(&limits, &(creel__job_load){0}, 0, 10, 0));
     assert_false(creel__limits_have_room(&limits, &(creel__job_load){.processing = 16}, 0, 0, 0));
 }
