@@ -1,6 +1,7 @@
 /* field_types.c: how a match becomes the value of a field. */
 #include "extract/query.h"
 
+#include "extract/markdown/markdown.h"
 #include "extract/table.h"
 #include "extract/values.h"
 
@@ -117,6 +118,13 @@ static const creel_value *read_readable(const creel_match *match, const char **p
     return creel__text_value(creel_node_readable_text(creel__match_markup(match)));
 }
 
+static const creel_value *read_markdown(const creel_match *match, const char **problem)
+{
+    creel__markdown_links links = {.page_url = match->page->url};
+
+    return creel__text_value(creel__markdown(creel__match_markup(match), &links));
+}
+
 static const creel_value *read_json(const creel_match *match, const char **problem)
 {
     return match->value ? creel_value_parse(creel_value_text(match->value))
@@ -135,6 +143,7 @@ static const creel__field_type types[] = {
     {.name = "url", .read = read_url},
     {.name = "html", .read = read_html},
     {.name = "readable", .read = read_readable},
+    {.name = "markdown", .read = read_markdown},
     {.name = "json", .read = read_json},
 };
 

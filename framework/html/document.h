@@ -29,8 +29,8 @@ typedef struct creel__document {
  * text and attribute values end with a NUL and hold none. HTML names are lower case, foreign ones
  * have the standard's case, and a prefix stays in the name ("xlink:href"). An attribute always has
  * exactly one text child, empty or not. No two text nodes are neighbours. A template's contents are
- * its children. The doctype is an xmlDtd among the document's children. Elements' `line`, `psvi`
- * and `_private` belong to the parser. */
+ * its children. The doctype is an xmlDtd among the document's children. An element's `line` is its
+ * creel__tag, and its `psvi` and `_private` belong to the parser. */
 typedef enum creel__namespace {
     CREEL__HTML,
     CREEL__SVG,
