@@ -74,3 +74,8 @@ add_custom_command(OUTPUT page_files.c
             -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     DEPENDS ${page_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM)
 target_sources(creel PRIVATE ${PROJECT_BINARY_DIR}/page_files.c)
+
+# What tools/train_content.py loads. It is built with the rest so that it cannot rot.
+add_library(content_probe MODULE tools/content_probe.c)
+target_link_libraries(content_probe PRIVATE creel_internal)
+set_target_properties(content_probe PROPERTIES PREFIX "")

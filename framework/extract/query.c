@@ -1,6 +1,7 @@
 /* query.c: tells a query's language from how it begins, and runs it. */
 #include "extract/query.h"
 
+#include "extract/auto/auto.h"
 #include "extract/table.h"
 #include "html/query.h"
 
@@ -111,6 +112,8 @@ static const creel__query_prefix prefixes[] = {
     {"json:", check_pointer, find_json, .gives_only_values = true},
     {"page:", creel__page_fact_check, creel__page_fact_find, .gives_only_values = true},
     {"carried:", check_carried, find_carried, .gives_only_values = true},
+    {"auto:", creel__auto_check, creel__auto_find, .gives_only_values = false},
+    {"schema:", creel__structured_check, creel__structured_find, .gives_only_values = true},
 };
 
 typedef struct parsed_query {

@@ -1,0 +1,93 @@
+/* choose.c: turns the model's chances into a choice of blocks. */
+#include "extract/content/content.h"
+
+#include "extract/content/model.h"
+
+#include <stdlib.h>
+
+enum {
+    ROUNDS = 4,
+    MOST_BLOCKS_IN_ROW = 24,
+    LONGEST_DATA_CELL = 200
+};
+
+static bool is_data_row(const creel__outline *outline, const creel__box *row)
+{
+    if (row->tag != TAG_TR || row->end_block - row->first_block > MOST_BLOCKS_IN_ROW)
+        return false;
+    for (uint32_t i = row->first_block; i < row->end_block; i++) {
+        uint8_t tag = outline->boxes[outline->blocks[i].container].tag;
+
+        if ((tag != TAG_TD && tag != TAG_TH) || outline->blocks[i].length > LONGEST_DATA_CELL)
+            return false;
+    }
+    return true;
+}
+
+/* A row with cells missing, or code with lines missing, would be wrong rather than short. */
+static void keep_wholes_together(const creel__outline *outline, float *chances)
+{
+    for (uint32_t i = 0; i < outline->box_count; i++) {
+        const creel__box *box = &outline->boxes[i];
+        float sum = 0, length = 0;
+
+        if (box->tag != TAG_PRE && !is_data_row(outline, box))
+            continue;
+        for (uint32_t at = box->first_block; at < box->end_block; at++) {
+            sum += chances[at] * outline->blocks[at].length;
+            length += outline->blocks[at].length;
+        }
+        for (uint32_t at = box->first_block; at < box->end_block; at++)
+            chances[at] = sum / length;
+        i = box->end - 1;
+    }
+}
+
+static bool is_furniture(const creel__outline *outline, uint32_t block)
+{
+    for (uint32_t box = outline->blocks[block].box, up = 0; box && up < 8; up++) {
+        uint8_t tag = outline->boxes[box].tag;
+
+        if (tag == TAG_NAV || tag == TAG_FOOTER || tag == TAG_BUTTON || tag == TAG_NOSCRIPT)
+            return true;
+        box = outline->boxes[box].parent;
+    }
+    return false;
+}
+
+/* A block improves the expected F1 if its chance is above half of that F1. So the less sure the
+ * model is of a page, the more it takes. */
+static float least_chance(const creel__outline *outline, const float *chances)
+{
+    float least = 0.4f;
+
+    for (int round = 0; round < ROUNDS; round++) {
+        double expected = 0, right = 0, taken = 0;
+
+        for (uint32_t i = 0; i < outline->block_count; i++) {
+            double length = outline->blocks[i].length;
+
+            expected += chances[i] * length;
+            right += chances[i] > least ? chances[i] * length : 0;
+            taken += chances[i] > least ? length : 0;
+        }
+        least = right > 0 ? right / (taken + expected) : 0;
+    }
+    return least;
+}
+
+const bool *creel__choose_content(const creel__outline *outline)
+{
+    uint32_t count = outline->block_count;
+    bool *chosen = creel__arena_zalloc(outline->arena, count + 1);
+    float *chances = creel__malloc((count + 1) * sizeof *chances);
+
+    creel__judge_blocks(outline, chances);
+    keep_wholes_together(outline, chances);
+
+    float least = least_chance(outline, chances);
+    for (uint32_t i = 0; i < count; i++)
+        chosen[i] = chances[i] > 0.5f || (chances[i] > least && !is_furniture(outline, i));
+    free(chances);
+    return chosen;
+}
