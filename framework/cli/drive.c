@@ -5,6 +5,7 @@
 #include "cli/crash.h"
 #include "cli/terminal/watch.h"
 #include "storage/export/export.h"
+#include "storage/export/pages.h"
 
 #include <event2/event.h>
 #include <stdlib.h>
@@ -48,6 +49,7 @@ static const char *resume_command(creel__args *args, const creel__launch *launch
 {
     creel__arena *arena = &args->arena;
     const char *output = creel__option_value(args, "output");
+    const char *folder = creel__option_value(args, "markdown");
     creel__buffer command = {0};
 
     creel__buffer_printf(&command, "creel resume %s", creel__shell_quote(arena, launch->db));
@@ -60,6 +62,8 @@ static const char *resume_command(creel__args *args, const creel__launch *launch
     }
     if (output)
         creel__buffer_printf(&command, " -o %s", creel__shell_quote(arena, output));
+    if (folder)
+        creel__buffer_printf(&command, " --markdown %s", creel__shell_quote(arena, folder));
     return creel__buffer_move(&command, arena);
 }
 
@@ -163,7 +167,11 @@ static int run_crawl(drive *self)
 static int check_output(drive *self, const creel_plan *plan)
 {
     const char *target = self->export.target = creel__option_value(self->args, "output");
+    const char *folder = creel__option_value(self->args, "markdown");
+    const char *refusal = folder ? creel__export_pages_check(&self->args->arena, folder) : NULL;
 
+    if (refusal)
+        return creel__usage_error(self->args, "%s", refusal);
     if (!target)
         return CREEL__EXIT_OK;
 
@@ -195,6 +203,27 @@ static int export_items(drive *self, int status)
     creel_log(CREEL_INFO, "Exported %s row%s to %s", creel__grouped(arena, export->rows),
               export->rows == 1 ? "" : "s",
               strcmp(export->target, "-") == 0 ? "standard output" : export->target);
+    return CREEL__EXIT_OK;
+}
+
+static int export_pages(const drive *self, const char *folder, int status)
+{
+    creel__arena *arena = &self->args->arena;
+    int64_t written = 0;
+
+    if (status != CREEL__EXIT_OK) {
+        creel_log(CREEL_INFO,
+                  "%s was not written; for the pages so far: creel export %s --markdown %s", folder,
+                  creel__shell_quote(arena, self->launch->db), creel__shell_quote(arena, folder));
+        return status;
+    }
+
+    const char *error = creel__export_pages(arena, self->launch->db, folder, &written);
+
+    if (error)
+        return creel__failure("%s", error);
+    creel_log(CREEL_INFO, "Exported %s page%s to %s", creel__grouped(arena, written),
+              written == 1 ? "" : "s", folder);
     return CREEL__EXIT_OK;
 }
 
@@ -242,6 +271,8 @@ int creel__drive(creel__args *args, creel__whole_plan *plan)
         status = self.launch->crawl ? run_crawl(&self) : say_finished(&self);
     if (self.export.target && self.launch->summary)
         status = export_items(&self, status);
+    if (creel__option_value(args, "markdown") && self.launch->summary)
+        status = export_pages(&self, creel__option_value(args, "markdown"), status);
     creel__launch_free(self.launch);
     if (self.base)
         event_base_free(self.base);

@@ -23,6 +23,8 @@ const creel__option creel__drive_options[] = {
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
      .help = "An argument, read from that variable, that is never stored or logged"},
     {"output", 'o', "FILE", .help = "Export the items when the crawl has ended"},
+    {"markdown", .value = "FOLDER",
+     .help = "Store the pages, and at the end write each as Markdown"},
     {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},
     {"quiet", 'q', .help = "Print only errors"},
     {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
@@ -30,6 +32,17 @@ const creel__option creel__drive_options[] = {
     {"log-every", .value = "SECONDS", .help = "Time between lines of progress in a log [10]"},
     {0},
 };
+
+/* A later -s can still turn it off. */
+static const char *const *with_stored_bodies(creel__args *args, const char *const *settings)
+{
+    creel__words words = {0};
+
+    for (; settings && *settings; settings++)
+        creel__words_add(&args->arena, &words, *settings);
+    creel__words_add(&args->arena, &words, "store_bodies=true");
+    return words.list;
+}
 
 static const char *const *joined(creel__args *args, const char *const *first, const char *option)
 {
@@ -79,6 +92,8 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
     common->fresh = creel__flag(args, "fresh");
     common->url_list = creel__option_value(args, "urls");
     common->plugins = creel__option_values(args, "plugin");
+    if (creel__option_value(args, "markdown"))
+        common->settings = with_stored_bodies(args, common->settings);
     common->settings = joined(args, common->settings, "set");
     common->args = joined(args, common->args, "arg");
     plan->sql_db = sql[0];

@@ -1,6 +1,7 @@
 /* export.c: `creel export`. */
 #include "storage/export/export.h"
 #include "cli/command.h"
+#include "storage/export/pages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 static const creel__option options[] = {
     {"output", 'o', "FILE",
      .help = "A .csv, .json, .jsonl or .xml file, perhaps with .gz; or FOLDER/ for a file per row"},
+    {"markdown", .value = "FOLDER",
+     .help = "Write each stored page as a Markdown file, in place of rows"},
     {"query", .value = "SQL", .help = "Export this query's rows in place of a table"},
     {"pass", .value = "N", .help = "Only that pass of an item table; \"last\" is the latest"},
     {"format", .value = "csv|json|jsonl|xml", .help = "Whatever the file is called [jsonl]"},
@@ -35,7 +38,29 @@ static const char *export_chosen(creel__args *args, creel__export *export, int64
     return error;
 }
 
-static int run_export(creel__args *args)
+static int export_pages(creel__args *args, const char *folder)
+{
+    static const char *const for_rows[] = {"output", "query", "pass", "format", "gzip", "raw"};
+    const char *error = creel__export_pages_check(&args->arena, folder);
+    int64_t written = 0;
+
+    for (size_t i = 0; i < CREEL__COUNT(for_rows); i++)
+        if (creel__flag(args, for_rows[i]))
+            return creel__usage_error(args, "--markdown writes pages, and --%s is for rows",
+                                      for_rows[i]);
+    if (args->operands[1])
+        return creel__usage_error(args, "give either a table or --markdown");
+    if (error)
+        return creel__usage_error(args, "%s", error);
+    if ((error = creel__export_pages(&args->arena, args->operands[0], folder, &written)))
+        return creel__failure("%s", error);
+    if (!creel__flag(args, "quiet"))
+        creel_log(CREEL_INFO, "wrote %" PRId64 " page%s to %s", written, written == 1 ? "" : "s",
+                  folder);
+    return CREEL__EXIT_OK;
+}
+
+static int export_rows(creel__args *args)
 {
     const char *output = creel__option_value(args, "output");
     const char *pass_word = creel__option_value(args, "pass");
@@ -66,6 +91,13 @@ static int run_export(creel__args *args)
     return CREEL__EXIT_OK;
 }
 
+static int run_export(creel__args *args)
+{
+    const char *folder = creel__option_value(args, "markdown");
+
+    return folder ? export_pages(args, folder) : export_rows(args);
+}
+
 const creel__command creel__export_command = {
     .name = "export",
     .operands = "DB [TABLE]",
@@ -75,6 +107,7 @@ const creel__command creel__export_command = {
                    "The file is replaced only once the export is complete.",
     .examples = "creel export shop.db product -o products.csv\n"
                 "creel export shop.db -o '{table}.jsonl.gz'\n"
+                "creel export site.db --markdown pages/\n"
                 "creel export shop.db --query 'SELECT * FROM product WHERE price < 5' -o cheap.xml",
     .min_operands = 1,
     .max_operands = 2,
