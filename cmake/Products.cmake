@@ -1,8 +1,8 @@
 # One object library per layer; a new source file in a layer's folder needs no entry here.
 set(CREEL_OBJECTS "")
 foreach(folder framework/base framework/async framework/text framework/html framework/extract
-               framework/http framework/net framework/engine storage middlewares pipelines framework/spiders
-               framework/app)
+               framework/http framework/net framework/browser framework/engine storage middlewares
+               pipelines framework/spiders framework/app)
     get_filename_component(layer ${folder} NAME)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
     if(NOT CREEL_REDIS)
@@ -15,15 +15,17 @@ foreach(folder framework/base framework/async framework/text framework/html fram
     endif()
 endforeach()
 
-# Redis's scripts are compiled in, each as the characters of a C string.
-foreach(script sync.lua status.lua)
-    set(source ${PROJECT_SOURCE_DIR}/storage/redis/${script})
+# The scripts for Redis and the browser are compiled in, each as the characters of a C string.
+foreach(path storage/redis/sync.lua storage/redis/status.lua framework/browser/page.js)
+    set(source ${PROJECT_SOURCE_DIR}/${path})
+    get_filename_component(script ${path} NAME)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(READ ${source} bytes HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
     file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/scripts/${script}.inc CONTENT "${bytes}0\n")
 endforeach()
 target_include_directories(creel_storage PRIVATE ${PROJECT_BINARY_DIR}/scripts)
+target_include_directories(creel_browser PRIVATE ${PROJECT_BINARY_DIR}/scripts)
 
 # Unit tests and benchmarks reach private functions through this archive.
 add_library(creel_internal STATIC ${CREEL_OBJECTS})

@@ -12,8 +12,8 @@ from support.harness import BUILD, ROOT
 
 # Layers in one step do not know each other.
 STEPS = [
-    {"base"}, {"async"}, {"text"}, {"html"}, {"extract"}, {"http"}, {"net"}, {"engine"},
-    {"storage", "middlewares", "pipelines", "spiders"}, {"app"}, {"cli"},
+    {"base"}, {"async"}, {"text"}, {"html"}, {"extract"}, {"http"}, {"net"}, {"browser"},
+    {"engine"}, {"storage", "middlewares", "pipelines", "spiders"}, {"app"}, {"cli"},
 ]
 RANK = {layer: rank for rank, step in enumerate(STEPS) for layer in step}
 LIKE_PLUGINS = {"middlewares", "pipelines", "spiders"}
@@ -22,6 +22,7 @@ MODULES = ["commit", "hosts", "schedule", "job", "crawl"]
 STORAGE_INTERFACES = {"engine/schedule/frontier.h", "engine/schedule/seen.h", "engine/hosts/gate.h",
                       "engine/commit/store.h", "engine/commit/outcome.h", "engine/control.h"}
 BLUEPRINT = "engine/job/blueprint.h"
+BROWSER = "browser/browser.h"
 # These hold only types and inline code, so a plugin could copy them.
 SELF_CONTAINED = {"base/setting_spec.h", "text/hex.h"}
 
@@ -40,13 +41,18 @@ def module_of(path):
     return path.parts[2] if layer_of(path) == "engine" and len(path.parts) > 3 else None
 
 
+def renders(path):
+    """Whether the file is part of the render middleware, the one stage that may use the browser."""
+    return path.parts[:2] == ("middlewares", "render")
+
+
 def include_fault(source, header):
     """Why the file `source` may not include `header`, or None. Both are relative to the root."""
     user, owner, name = layer_of(source), layer_of(header), str(header).removeprefix("framework/")
     if user != owner:
         if user in LIKE_PLUGINS:
             allowed = name in SELF_CONTAINED or (user, name) == ("spiders", BLUEPRINT)
-            return None if allowed else "is not public"
+            return None if allowed or (renders(source) and name == BROWSER) else "is not public"
         if RANK[owner] >= RANK[user]:
             return "is not in an earlier layer"
         if (user, owner) == ("storage", "engine") and name not in STORAGE_INTERFACES:
@@ -120,9 +126,11 @@ class Layers(unittest.TestCase):
         uses = [(source, layer, symbol) for source, layer, _, used in self.objects
                 for symbol in used if symbol in owners]
         self.assertIn((Path("pipelines/require.c"), "pipelines", "creel_drop"), uses)
+        for_rendering = declared_in(BROWSER)
         faults = [f"{source} uses {symbol} of {owners[symbol]}, which {reason}"
                   for source, layer, symbol in uses
-                  if (reason := fault(layer, owners[symbol], symbol))]
+                  if not (renders(source) and symbol in for_rendering)
+                  and (reason := fault(layer, owners[symbol], symbol))]
         self.assertFalse(faults, "\n" + "\n".join(faults))
 
     def test_includes_keep_the_same_order(self):
@@ -163,6 +171,8 @@ class Layers(unittest.TestCase):
         for source, header in (("engine/hosts/slots.c", "engine/job/job.h"),
                                ("engine/job/page.c", "engine/hosts/private.h"),
                                ("net/client.c", "engine/control.h"),
+                               ("browser/tabs.c", "engine/control.h"),
+                               ("spiders/site.c", BROWSER),
                                ("spiders/site.c", "base/memory.h")):
             self.assertIsNotNone(include_fault("framework" / Path(source),
                                                "framework" / Path(header)))
