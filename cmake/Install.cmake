@@ -60,5 +60,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # `creel run spider.c` compiles.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev | libc-dev, ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, pkg-config, chromium-headless-shell | chromium")
 include(CPack)

@@ -1,5 +1,6 @@
 /* plan.c: from a command line to a plan. */
 #include "app/launch/words.h"
+#include "browser/browser.h"
 #include "cli/drive.h"
 
 #include <stdlib.h>
@@ -9,6 +10,10 @@ const creel__option creel__begin_options[] = {
     {"fresh", .help = "Replace the crawl that is in the file"},
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"step", .value = "STEP", .repeats = true,
+     .help = "Do this to each page in a browser, as in 'click a.more' or 'scroll'"},
+    {"start-step", .value = "STEP", .repeats = true,
+     .help = "The same for the start URLs only, as in 'type #user=ann'; these come first"},
     {0},
 };
 
@@ -81,6 +86,38 @@ static int read_secrets(creel__args *args, creel_plan *plan)
     return CREEL__EXIT_OK;
 }
 
+/* The flags only write the setting render_steps, which is what a resume reads. */
+static int read_steps(creel__args *args, creel_plan *plan)
+{
+    static const char setting[] = "render_steps=";
+    creel_value *steps = creel__container_new(&args->arena, CREEL_LIST);
+    creel__words settings = {0};
+
+    CREEL_EACH(option, CREEL_LIST("start-step", "step")) {
+        CREEL_EACH(words, creel__option_values(args, option)) {
+            creel_value *step = creel__step_from_words(words);
+            const char *fault = creel__step_fault(step);
+
+            if (fault)
+                return creel__usage_error(args, "--%s: %s", option, fault);
+            if (strcmp(option, "start-step") == 0)
+                creel_value_set_bool(step, "start", true);
+            creel_value_set_value(steps, NULL, step);
+        }
+    }
+    if (!creel_value_count(steps))
+        return CREEL__EXIT_OK;
+    CREEL_EACH(pair, plan->settings) {
+        if (strncmp(pair, setting, strlen(setting)) == 0)
+            return creel__usage_error(args, "give the steps either by flags or as render_steps");
+        creel__words_add(&args->arena, &settings, pair);
+    }
+    creel__words_add(&args->arena, &settings,
+                     creel__arena_printf(&args->arena, "%s%s", setting, creel_value_json(steps)));
+    plan->settings = settings.list;
+    return CREEL__EXIT_OK;
+}
+
 int creel__read_plan(creel__args *args, creel__whole_plan *plan)
 {
     creel_plan *common = &plan->common;
@@ -112,6 +149,8 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
 
     int status = read_secrets(args, common);
 
+    if (status == CREEL__EXIT_OK)
+        status = read_steps(args, common);
     return status == CREEL__EXIT_OK && plan->debug ? creel__load_sanitizers(args) : status;
 }
 

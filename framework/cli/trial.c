@@ -20,6 +20,8 @@ const creel__option creel__trial_options[] = {
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
      .help = "An argument, read from that variable, that is never logged"},
+    {"step", .value = "STEP", .repeats = true,
+     .help = "Do this to the page in a browser, as in 'click a.more' or 'scroll'"},
     {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
     {0},
 };

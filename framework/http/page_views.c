@@ -30,8 +30,12 @@ static const char *charset_setting(const creel_response *res, const char *name)
 creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
                                         const char *content_type)
 {
-    return creel__page_decode(creel__response_arena(res), bytes, content_type,
-                              charset_setting(res, "force_encoding"),
+    const char *forced = charset_setting(res, "force_encoding");
+
+    /* The browser has read a rendered page in that charset already, and written it as UTF-8. */
+    if (forced && creel_response_header(res, "Creel-Rendered"))
+        forced = NULL;
+    return creel__page_decode(creel__response_arena(res), bytes, content_type, forced,
                               charset_setting(res, "encoding"));
 }
 

@@ -1,6 +1,8 @@
 /* cookies.c: sends and takes cookies as a browser does, and saves each change as it arrives.
  *
  * Session cookies are saved too: a crawl that was killed resumes logged in. */
+#include "cookies.h"
+
 #include "../support/common.h"
 #include "../support/cookie_jars.h"
 
@@ -31,6 +33,7 @@ static void save_cookie(const creel__cookie *cookie, bool removed, void *self)
     creel_value_set_int(saved, "serial", cookie->serial);
     creel_value_set_bool(saved, "host_only", cookie->host_only);
     creel_value_set_bool(saved, "secure", cookie->secure);
+    creel_value_set_bool(saved, "http_only", cookie->http_only);
     creel_store_put(
         self,
         creel_format("%s\t%s\t%s;%s", cookie->jar, cookie->domain, cookie->path, cookie->name),
@@ -48,16 +51,17 @@ static const char *saved_text(const creel_value *saved, const char *key)
 static void load_cookie(creel_stage *self, const creel_value *saved)
 {
     cookies *state = creel_stage_data(self);
-    creel__cookie cookie = {.jar = saved_text(saved, "jar"),
-                            .name = saved_text(saved, "name"),
-                            .value = saved_text(saved, "value"),
-                            .domain = saved_text(saved, "domain"),
-                            .path = saved_text(saved, "path"),
-                            .expires = creel_value_int(creel_value_get(saved, "expires"), 0),
-                            .serial = creel_value_int(creel_value_get(saved, "serial"), 0),
-                            .host_only =
-                                creel_value_bool(creel_value_get(saved, "host_only"), true),
-                            .secure = creel_value_bool(creel_value_get(saved, "secure"), true)};
+    creel__cookie cookie = {
+        .jar = saved_text(saved, "jar"),
+        .name = saved_text(saved, "name"),
+        .value = saved_text(saved, "value"),
+        .domain = saved_text(saved, "domain"),
+        .path = saved_text(saved, "path"),
+        .expires = creel_value_int(creel_value_get(saved, "expires"), 0),
+        .serial = creel_value_int(creel_value_get(saved, "serial"), 0),
+        .host_only = creel_value_bool(creel_value_get(saved, "host_only"), true),
+        .secure = creel_value_bool(creel_value_get(saved, "secure"), true),
+        .http_only = creel_value_bool(creel_value_get(saved, "http_only"), false)};
     int64_t now = time(NULL);
 
     if (cookie.expires > now && *cookie.path == '/')
@@ -229,6 +233,17 @@ static const creel__cookie **cookies_for(const creel_crawl *crawl, const char *j
     creel__jars *jars = reach_jars(crawl, &jar, &url);
 
     return jars ? creel__jars_match(jars, jar, url, time(NULL)) : NULL;
+}
+
+const creel__cookie **creel__site_cookies(const creel_crawl *crawl, const char *jar,
+                                          const char *url)
+{
+    creel__jars *jars = reach_jars(crawl, &jar, &url);
+
+    return jars ? creel__jars_of_site(jars, jar,
+                                      creel__cookie_site(creel_url_part(url, CREEL_URL_HOST)),
+                                      time(NULL))
+                : NULL;
 }
 
 const char *creel_cookie(const creel_crawl *crawl, const char *jar, const char *url,

@@ -71,9 +71,13 @@ static creel_deferred *close_headers(creel_stage *self)
     return creel_pass();
 }
 
+/* What a rendered page asks for began at that page. */
 static bool left_its_origin(const creel_request *req)
 {
-    return !same_origin(creel_request_url(req), creel_request_url(creel_request_original(req)));
+    const char *page = creel_url_join(NULL, creel_meta_text(req, "creel_rendered_page"));
+
+    return !same_origin(creel_request_url(req),
+                        page ? page : creel_request_url(creel_request_original(req)));
 }
 
 static creel_deferred *add_headers(creel_stage *self, creel_request *req)

@@ -29,7 +29,8 @@ static const creel_response *stored_page(const creel_result *result, const creel
 {
     const creel_response *stored = creel_result_response(result);
 
-    if (creel_response_status(stored) != 200 ||
+    /* What scripts draw can change while the file that loads them does not. */
+    if (creel_response_status(stored) != 200 || creel_response_header(stored, "Creel-Rendered") ||
         !same_resource(creel_response_url(stored), creel_request_url(req)))
         return NULL;
     return stored;

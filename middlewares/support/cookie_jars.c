@@ -138,6 +138,7 @@ static bool same_key(const creel__cookie *one, const creel__cookie *other)
 static bool is_renewal(const held_cookie *old, const creel__cookie *cookie)
 {
     return strcmp(old->cookie.value, cookie->value) == 0 && old->cookie.secure == cookie->secure &&
+           old->cookie.http_only == cookie->http_only &&
            old->cookie.host_only == cookie->host_only && cookie->expires >= old->reported_expiry &&
            cookie->expires - old->reported_expiry <= EXPIRY_SLACK;
 }
@@ -237,6 +238,21 @@ const creel__cookie **creel__jars_match(creel__jars *jars, const char *jar, cons
     }
     qsort(found, count, sizeof *found, compare_cookies);
     return count ? found : NULL;
+}
+
+const creel__cookie **creel__jars_of_site(creel__jars *jars, const char *jar, const char *site,
+                                          int64_t now)
+{
+    const cookie_list *list = find_list(jars, jar, site);
+    const creel__cookie **found = creel_alloc(((list ? list->count : 0) + 1) * sizeof *found);
+    size_t count = 0;
+
+    for (const held_cookie *next = list ? list->cookies : NULL; next; next = next->next) {
+        if (next->cookie.expires > now)
+            found[count++] = &next->cookie;
+    }
+    qsort(found, count, sizeof *found, compare_cookies);
+    return found;
 }
 
 static bool header_names(const char *header, const char *name)

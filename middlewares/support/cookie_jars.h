@@ -28,6 +28,9 @@ void creel__jars_put(creel__jars *jars, const creel__cookie *cookie, int64_t now
  * The array lives as long as the current page, and its members until the next put. */
 const creel__cookie **creel__jars_match(creel__jars *jars, const char *jar, const char *url,
                                         int64_t now);
+/* The same for all that the site has, whatever their host and path. It never gives NULL. */
+const creel__cookie **creel__jars_of_site(creel__jars *jars, const char *jar, const char *site,
+                                          int64_t now);
 /* A Cookie header: `by_hand`, which may be NULL, then the cookies that it does not name. */
 const char *creel__cookies_join(const char *by_hand, const creel__cookie **cookies);
 void creel__jars_clear(creel__jars *jars);

@@ -84,6 +84,8 @@ static void read_attributes(char *rest, int64_t now, creel__cookie *cookie)
             cookie->path = *value == '/' ? value : NULL;
         } else if (strcasecmp(name, "Secure") == 0) {
             cookie->secure = true;
+        } else if (strcasecmp(name, "HttpOnly") == 0) {
+            cookie->http_only = true;
         }
     }
 }
@@ -134,7 +136,8 @@ creel__cookie_line creel__cookie_from_line(const char *line, creel__cookie *cook
     char *fields[FIELDS], *end;
 
     line += strspn(line, " \t");
-    if (strncmp(line, "#HttpOnly_", strlen("#HttpOnly_")) == 0)
+    bool http_only = strncmp(line, "#HttpOnly_", strlen("#HttpOnly_")) == 0;
+    if (http_only)
         line += strlen("#HttpOnly_");
     char *rest = copy(line, strcspn(line, "\r\n"));
     if (*rest == '#' || !*rest)
@@ -150,7 +153,8 @@ creel__cookie_line creel__cookie_from_line(const char *line, creel__cookie *cook
                               .path = fields[PATH],
                               .expires = expires > 0 ? expires : CREEL__SESSION_COOKIE,
                               .host_only = strcasecmp(fields[SUBDOMAINS], "TRUE") != 0,
-                              .secure = strcasecmp(fields[SECURE], "TRUE") == 0};
+                              .secure = strcasecmp(fields[SECURE], "TRUE") == 0,
+                              .http_only = http_only};
     if ((*end && *end != '.') || *cookie->path != '/')
         return CREEL__COOKIE_MALFORMED;
     /* Browsers export cookies with no name, which RFC 6265 ignores. */

@@ -12,7 +12,7 @@ typedef struct creel__cookie {
     const char *path;
     int64_t expires; /* seconds since 1970, or CREEL__SESSION_COOKIE */
     int64_t serial;  /* rises with the time of creation; 0 until a jar has given it one */
-    bool host_only, secure;
+    bool host_only, secure, http_only;
 } creel__cookie;
 
 /* Both fill all but `jar` and `serial`, with texts that live as long as the current page. */

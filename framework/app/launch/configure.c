@@ -1,6 +1,7 @@
 /* configure.c: a launch's settings: who declares them, who sets them, and whether they make sense.
  */
 #include "app/launch/launch.h"
+#include "browser/browser.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -158,6 +159,23 @@ static bool check_all(creel__launch *launch)
     return true;
 }
 
+static const char *text_of(const creel__launch *launch, const char *setting)
+{
+    return creel_value_text(creel__settings_get(launch->settings, setting));
+}
+
+/* Here and not in the stage's open hook, which runs when --fresh has already erased the file. */
+static bool check_browser(creel__launch *launch)
+{
+    bool renders =
+        strcmp(text_of(launch, "render"), "never") != 0 || text_of(launch, "render_steps");
+    bool replays = creel_value_bool(creel__settings_get(launch->settings, "replay"), false);
+    const char *absence =
+        renders && !replays ? creel__browser_absence(text_of(launch, "browser")) : NULL;
+
+    return !absence || creel__launch_fail(launch, "%s", absence);
+}
+
 bool creel__launch_configure(creel__launch *launch)
 {
     if (launch->error || !creel__launch_load(launch) || !declare_all(launch) ||
@@ -166,5 +184,6 @@ bool creel__launch_configure(creel__launch *launch)
         !apply_given(launch) || !creel__launch_settle_start_urls(launch))
         return false;
     creel__launch_learn_secret_settings(launch);
-    return (!launch->applied_recipe || creel__recipe_finish(launch)) && check_all(launch);
+    return (!launch->applied_recipe || creel__recipe_finish(launch)) && check_all(launch) &&
+           check_browser(launch);
 }

@@ -144,6 +144,14 @@ static const char *past(const char *name, const char *prefix)
     return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
 }
 
+static void print_rendered(const closing *self, int64_t rendered)
+{
+    int64_t all = self->summary->done > rendered ? self->summary->done : rendered;
+
+    creel_log(CREEL_INFO, "  Rendered: %s, %.0f%% of those done", counted(self, rendered, "page"),
+              100.0 * (double)rendered / (double)all);
+}
+
 /* Returns whether any item was dropped or failed. */
 static bool print_counters(const closing *self)
 {
@@ -164,6 +172,8 @@ static bool print_counters(const closing *self)
         } else if (strcmp(name, "items/failed") == 0) {
             creel_log(CREEL_INFO, "  Failed in a stage: %s", counted(self, count, "item"));
             lost_items = true;
+        } else if (strcmp(name, "render/pages") == 0) {
+            print_rendered(self, count);
         } else if (strcmp(name, "pages/bad_bytes") == 0) {
             creel_log(CREEL_INFO,
                       "  Bad bytes: %s, now with U+FFFD; if the site names no charset or the wrong "
