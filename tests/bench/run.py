@@ -25,8 +25,10 @@ from bench.figures import machine
 from bench.jobs import JOBS, Skipped
 from bench.pieces import PIECES
 from bench.process import Wrong, exit_with
+from bench.render_job import render_job
 
 ABOUT = {name: function.__doc__ for name, function in [*JOBS.items(), *PIECES.items()]}
+ABOUT["render"] = render_job.__doc__
 
 
 def read_arguments() -> argparse.Namespace:
@@ -60,6 +62,9 @@ def main() -> int:
             try:
                 if name in PIECES:
                     PIECES[name](Path(folder), args.rounds)
+                    continue
+                if name == "render":
+                    render_job(Path(folder), args.rounds, args.scale, wanted)
                     continue
                 with JOBS[name](Path(folder), args.scale) as job:
                     if args.scale < 1:
