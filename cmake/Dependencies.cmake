@@ -6,7 +6,7 @@ pkg_check_modules(PARSING REQUIRED IMPORTED_TARGET
     libxml-2.0 libpcre2-8 icu-uc libxxhash zlib libzstd)
 pkg_check_modules(CRAWLING REQUIRED IMPORTED_TARGET
     libcurl libevent_core libevent_pthreads sqlite3 libpsl libbrotlidec libcrypto
-    libssl libcares libdeflate)
+    libssl libcares libdeflate yaml-0.1)
 pkg_check_modules(PROGRAM REQUIRED IMPORTED_TARGET libedit libevent_extra)
 pkg_check_modules(HIREDIS IMPORTED_TARGET hiredis)
 option(CREEL_REDIS "Share crawls through Redis" ${HIREDIS_FOUND})

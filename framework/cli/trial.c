@@ -114,6 +114,8 @@ static void start_page(creel_crawl *crawl, void *data)
     if (trial->callback) {
         creel__request_set_callback(req, trial->callback);
         req->follow_rules = creel__callback_follows_rules(crawl, trial->callback);
+    } else {
+        creel__start_shape(req);
     }
     CREEL_EACH(member, creel_value_members(trial->meta))
         creel_meta_set_value(req, member->key, member);
@@ -217,7 +219,8 @@ static int configure(creel__trial *trial, creel__whole_plan *plan)
 {
     creel__launch *launch = trial->launch = creel__launch_new(plan);
 
-    if (!creel__launch_configure(launch))
+    if (!creel__launch_configure(launch) ||
+        (!plan->offline && !creel__launch_check_arguments(launch)))
         return creel__launch_error(trial->args, launch);
     if (trial->callback && !creel__blueprint_has_callback(launch->blueprint, trial->callback)) {
         const char *names = launch->spider->callbacks.names;
@@ -275,6 +278,7 @@ int creel__trial_run(creel__trial *trial)
 
     if (status == CREEL__EXIT_OK)
         status = read_source(trial);
+    plan.offline = trial->from_file && !trial->may_fetch;
     if (status == CREEL__EXIT_OK)
         status = configure(trial, &plan);
     return status == CREEL__EXIT_OK ? run_crawl(trial) : status;

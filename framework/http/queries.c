@@ -46,6 +46,15 @@ static const creel_value *setting_of(const void *res, const char *name)
     return creel_request_setting(creel_response_request(res), name);
 }
 
+static const creel_value *fact_of(const void *res, const char *name)
+{
+    if (strcmp(name, "title") == 0)
+        return creel__text_value(creel_response_is_html(res) ? creel_response_title(res) : NULL);
+    if (strcmp(name, "hash") == 0)
+        return creel__text_value(creel_response_hash(res));
+    return has_syntax(res, "json") ? creel_json(res) : NULL;
+}
+
 static const char *resolve(const void *res, const char *link)
 {
     return creel_response_resolve(res, link);
@@ -53,7 +62,8 @@ static const char *resolve(const void *res, const char *link)
 
 const creel_match *creel_response_match(const creel_response *res)
 {
-    static const creel__page_methods methods = {tree_of, json_of, header_of, setting_of, resolve};
+    static const creel__page_methods methods = {tree_of,    json_of, header_of,
+                                                setting_of, fact_of, resolve};
 
     if (!res)
         return NULL;

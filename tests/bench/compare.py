@@ -106,6 +106,9 @@ def compare(job: Job, wanted: list[str], work: Path, rounds: int) -> None:
     if "creel-serial" in rates:
         share = rates["creel-serial"] / rates["creel"] * 100
         show("speed without .parallel against with", share, "%", least=70)
+    if "creel-file" in rates:
+        share = rates["creel-file"] / rates["creel"] * 100
+        show("speed of a spider file against C", share, "%", least=90)
     if job.most_mb:
         peak_mb = max(each.usage.peak_mb for each in runs["creel"])
         show("peak memory", peak_mb, "MB", most=job.most_mb)

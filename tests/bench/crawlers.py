@@ -16,7 +16,7 @@ PEERS = Path(os.environ.get("PEERS", "/opt/peers"))
 MODULES = PEERS / "node/node_modules"
 PYTHON_PEERS = ["aiohttp", "scrapy"]
 NODE_PEERS = {"crawlee": "@crawlee/cheerio", "spider-rs": "@spider-rs/spider-rs"}
-OURS = ["creel", "creel-serial", "bare-fetch"]
+OURS = ["creel", "creel-serial", "creel-file", "bare-fetch"]
 NAMES = [*OURS, "wget2", *PYTHON_PEERS, *NODE_PEERS]
 
 
@@ -31,7 +31,9 @@ def is_present(crawler: str) -> bool:
 def creel_spider(crawler: str, job: Job) -> str | Path:
     if job.site.kind == "links":
         return "site"
-    return SPIDERS / ("shop.c" if crawler == "creel" else "shop_serial.c")
+    return SPIDERS / {"creel-serial": "shop_serial.c", "creel-file": "shop.yaml"}.get(
+        crawler, "shop.c"
+    )
 
 
 def creel_words(crawler: str, job: Job) -> Command:

@@ -55,7 +55,7 @@ def shop(work: Path, scale: float) -> Iterator[Job]:
     """10,000 products of 12 kB. Follow links by CSS; store six fields of each."""
     site = sites.build_shop(work / "site", scaled(10_000, scale))
     with nginx.serve(work, "root site; charset utf-8;") as server:
-        crawlers = "creel creel-serial bare-fetch aiohttp scrapy crawlee".split()
+        crawlers = "creel creel-serial creel-file bare-fetch aiohttp scrapy crawlee".split()
         yield Job(site, server, crawlers, {"scrapy": 40, "aiohttp": 5, "bare-fetch": 0.4}, 60)
 
 

@@ -5,8 +5,8 @@ setting. They take turns for several rounds. Speed is the distinct pages in the 
 the wall time; only ratios within one run can be compared. Creel commits every outcome to SQLite,
 with robots.txt and autothrottle off. The peers keep their state in memory. bare-fetch is the
 limit: libcurl, given the URLs, parsing and storing nothing. creel-serial is the shop's spider
-without .parallel. wget2 and spider-rs only find links. The loop thread's time comes from further
-runs, by `creel bench --no-profile`.
+without .parallel, and creel-file is the same as a spider file. wget2 and spider-rs only find
+links. The loop thread's time comes from further runs, by `creel bench --no-profile`.
 
 Every run is checked: each page fetched once, and each row stored once with the right values. A
 peer's faults are noted. One of Creel's makes the exit status 1; a missed target does not.

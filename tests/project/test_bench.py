@@ -22,12 +22,13 @@ class Benchmark(CrawlTest):
         return self.creel(*words, program=program, status=status, env=env).stdout
 
     def test_jobs_run_and_give_ratios(self):
-        words = "shop tls slow one-page creel creel-serial bare-fetch --rounds 1 --scale 0.004"
-        text = self.script("run.py", *words.split())
+        words = "shop tls slow one-page creel creel-serial creel-file bare-fetch --rounds 1"
+        text = self.script("run.py", *words.split(), "--scale=0.004")
         self.assertEqual(re.findall(r"(?m)^  creel +(?:[\d,]+ +){3}1.00x +(\d+)", text),
                          ["42", "42", "21"])
         self.assertEqual(text.count("HTTP/2.0"), 2)
-        for figure in "against bare-fetch", "without .parallel", "loop thread", "against curl":
+        for figure in ("against bare-fetch", "without .parallel", "a spider file", "loop thread",
+                       "against curl"):
             self.assertIn(figure, text)
 
     def test_says_what_is_not_here(self):

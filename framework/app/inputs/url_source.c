@@ -7,6 +7,7 @@
 #include "app/inputs/url_list.h"
 #include "async/deferred.h"
 #include "base/clock.h"
+#include "engine/job/blueprint.h"
 #include "storage/query/reader.h"
 
 #include <creel/creel.h>
@@ -202,6 +203,7 @@ static bool start_batch(creel_crawl *crawl, const creel__url_input *input, feed 
             return false;
         CREEL_EACH(cell, creel_value_members(entry->meta))
             creel_meta_set_value(req, cell->key, cell);
+        creel__start_shape(req);
         self->urls++;
     }
     return true;

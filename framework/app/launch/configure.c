@@ -94,10 +94,39 @@ static bool set_for_spider(creel__launch *launch, const char *name, const char *
     return !error || creel__launch_fail(launch, "in the spider's .settings: %s", error);
 }
 
+static creel__spider_inputs inputs_of(const creel__launch *launch)
+{
+    return (creel__spider_inputs){.args = launch->args,
+                                  .secrets = launch->secret_args,
+                                  .has_urls = creel_value_count(launch->start_urls) ||
+                                              launch->url_input.path,
+                                  .offline = launch->offline || launch->replay};
+}
+
+bool creel__launch_check_arguments(creel__launch *launch)
+{
+    const char *error =
+        launch->spider_file
+            ? creel__spider_file_check_arguments(launch->spider_file, inputs_of(launch))
+            : NULL;
+
+    return !error || creel__launch_misuse(launch, "%s", error);
+}
+
+static bool settle_spider_file(creel__launch *launch)
+{
+    if (launch->spider_file)
+        launch->error = creel__spider_file_settle(launch->spider_file, inputs_of(launch));
+    return !launch->error;
+}
+
 static bool apply_spider(creel__launch *launch)
 {
     creel__buffer domains = {0};
 
+    if (launch->spider_file)
+        return !(launch->error = creel__spider_file_apply_settings(
+                     launch->spider_file, inputs_of(launch), launch->settings));
     for (const char *const *next = launch->spider->allowed_domains; next && *next; next++)
         creel__buffer_printf(&domains, "%s%s", domains.len ? "," : "", *next);
     if (domains.len &&
@@ -185,5 +214,5 @@ bool creel__launch_configure(creel__launch *launch)
         return false;
     creel__launch_learn_secret_settings(launch);
     return (!launch->applied_recipe || creel__recipe_finish(launch)) && check_all(launch) &&
-           check_browser(launch);
+           check_browser(launch) && settle_spider_file(launch);
 }

@@ -84,6 +84,7 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
     launch->fresh = common->fresh && !plan->restarted;
     launch->restarted = plan->restarted;
     launch->debug = plan->debug;
+    launch->offline = plan->offline;
     launch->reads_surroundings = plan->reads_surroundings;
     launch->settings = creel__settings_new();
     creel__launch_learn_secret_arguments(launch);
@@ -255,8 +256,8 @@ static bool check_callbacks(creel__launch *launch)
             return creel__launch_fail(
                 launch,
                 "%s has requests queued for the callback \"%s\", which the spider no longer lists; "
-                "put it back in CREEL_CALLBACKS, or start over with --fresh",
-                launch->db, name);
+                "put it back in %s, or start over with --fresh",
+                launch->db, name, launch->spider_file ? "`pages`" : "CREEL_CALLBACKS");
     }
     return true;
 }
@@ -310,7 +311,8 @@ bool creel__launch_open(creel__launch *launch)
     if (launch->replay)
         creel_value_set_text(launch->given_settings, "replay", "true");
     if (!creel__launch_configure(launch) || !creel__launch_plan_sharing(launch) ||
-        !check_start(launch) || (!resumes && !open_to_run(launch)))
+        (!resumes && !creel__launch_check_arguments(launch)) || !check_start(launch) ||
+        (!resumes && !open_to_run(launch)))
         return false;
     if (strcmp(launch->spider_name, creel__file_spider(launch->file)) != 0)
         return creel__launch_fail(
@@ -334,7 +336,7 @@ bool creel__launch_open(creel__launch *launch)
     }
     if (!check_callbacks(launch) ||
         (resumes && !creel__recipe_check_secrets(launch, launch->old_recipe)) ||
-        !start_file(launch))
+        (resumes && !creel__launch_check_arguments(launch)) || !start_file(launch))
         return false;
     launch->crawl = creel__launch_make_crawl(launch);
     creel__crawl_setup(launch->crawl)->store = creel__file_store(launch->file);

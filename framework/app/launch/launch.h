@@ -7,6 +7,7 @@
 
 #include "app/inputs/url_source.h"
 #include "app/plugins/registry.h"
+#include "app/spider_file/spider_file.h"
 #include "engine/crawl/crawl.h"
 #include "http/secrets.h"
 #include "storage/file/crawl_file.h"
@@ -21,6 +22,7 @@ typedef struct creel__whole_plan {
     const char *config;       /* NULL for creel.conf, if there is one */
     bool reads_surroundings;  /* the config file and the environment */
     bool debug;
+    bool offline;   /* the only page is a saved one */
     bool restarted; /* the same command crashed, so its file is kept and its stream is spent */
 } creel__whole_plan;
 
@@ -35,12 +37,13 @@ typedef struct creel__launch {
     creel_value *args, *secret_args, *given_settings, *stored_settings; /* maps of text */
     creel__url_input url_input;
     const creel_value *applied_recipe; /* of the crawl that is resumed or replayed, or NULL */
-    bool again, fresh, debug, reads_surroundings, resumes, restarted;
+    bool again, fresh, debug, reads_surroundings, resumes, restarted, offline;
 
     /* Set by creel__launch_configure. */
     creel__blueprint *blueprint;
-    const creel_spider *spider; /* the blueprint's */
-    creel__declared *stages;    /* those that are switched off too */
+    const creel_spider *spider;      /* the blueprint's */
+    creel__spider_file *spider_file; /* NULL unless the spider is YAML */
+    creel__declared *stages;         /* those that are switched off too */
     size_t stage_count;
     creel__settings *settings;
     creel__secrets secrets; /* those of the arguments are there from the start */
@@ -66,6 +69,8 @@ void creel__launch_free(creel__launch *launch);
 /* Loads the spider, if one is named, and the plugins, and works out the settings. It touches no
  * crawl file. creel__launch_open calls it. */
 bool creel__launch_configure(creel__launch *launch);
+/* False if a spider file lacks an argument. creel__launch_open calls it. */
+bool creel__launch_check_arguments(creel__launch *launch);
 /* A crawl with the launch's blueprint, stages, settings, arguments and start URLs, and no store. */
 creel_crawl *creel__launch_make_crawl(creel__launch *launch);
 /* Configures, opens the file and checks that the two fit. */

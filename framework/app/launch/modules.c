@@ -28,13 +28,19 @@ static bool add_stages(creel__launch *launch, const void *module, const char *mo
     return true;
 }
 
+static void add_hint_if_moved(creel__launch *launch, const char *path)
+{
+    if (launch->resumes && access(path, F_OK) != 0)
+        creel__launch_fail(launch, "%s; if it has moved, repeat the first command with --db %s",
+                           launch->error, launch->db);
+}
+
 static const void *load_file(creel__launch *launch, const char *path)
 {
     const void *module = creel__plugin_load(&launch->arena, path, launch->debug, &launch->error);
 
-    if (!module && launch->resumes && access(path, F_OK) != 0)
-        creel__launch_fail(launch, "%s; if it has moved, repeat the first command with --db %s",
-                           launch->error, launch->db);
+    if (!module)
+        add_hint_if_moved(launch, path);
     return module && add_stages(launch, module, path) ? module : NULL;
 }
 
@@ -45,9 +51,17 @@ static bool use_spider(creel__launch *launch, creel__blueprint *blueprint)
     return true;
 }
 
-static bool load_spider_file(creel__launch *launch)
+static bool read_spider_file(creel__launch *launch, const char *path)
 {
-    const char *path = launch->spider_path;
+    launch->error =
+        creel__spider_file_read(&launch->arena, path, &launch->spider_file, &launch->blueprint);
+    if (launch->error)
+        add_hint_if_moved(launch, path);
+    return !launch->error && use_spider(launch, launch->blueprint);
+}
+
+static bool load_compiled_spider(creel__launch *launch, const char *path)
+{
     const void *module = load_file(launch, path);
 
     if (!module)
@@ -75,7 +89,6 @@ static bool find_named_spider(creel__launch *launch)
         creel__blueprint *(*build)(void);
     } built_in[] = {{"site", creel__site_spider}, {"sitemap", creel__sitemap_spider}};
     creel__nearest nearest = {.typed = launch->spider_name};
-    const char *source = creel__arena_printf(&launch->arena, "%s.c", nearest.typed);
 
     for (const creel__declared *next =
              creel__module_declarations(creel__host_module(), &launch->arena);
@@ -91,10 +104,24 @@ static bool find_named_spider(creel__launch *launch)
             return use_spider(launch, built_in[i].build());
         creel__nearest_offer(&nearest, built_in[i].name);
     }
-    if (access(source, F_OK) == 0)
-        nearest.best = source;
+    CREEL_EACH(extension, CREEL_LIST("c", "yaml")) {
+        const char *source = creel__arena_printf(&launch->arena, "%s.%s", nearest.typed, extension);
+
+        if (access(source, F_OK) == 0)
+            nearest.best = source;
+    }
     return creel__launch_fail(launch, "there is no spider or spider file named %s%s", nearest.typed,
                               creel__nearest_hint(&nearest, &launch->arena, ""));
+}
+
+static bool load_spider(creel__launch *launch)
+{
+    const char *path = launch->spider_path;
+
+    if (!path)
+        return !launch->spider_name || find_named_spider(launch);
+    return creel__is_spider_file(path) ? read_spider_file(launch, path)
+                                       : load_compiled_spider(launch, path);
 }
 
 bool creel__launch_load(creel__launch *launch)
@@ -102,8 +129,7 @@ bool creel__launch_load(creel__launch *launch)
     if (!add_stages(launch, creel__builtin_module(), "Creel") ||
         !add_stages(launch, creel__host_module(), "this program"))
         return false;
-    if (launch->spider_path ? !load_spider_file(launch)
-                            : launch->spider_name && !find_named_spider(launch))
+    if (!load_spider(launch))
         return false;
     if (launch->spider)
         launch->spider_name = launch->spider->name;

@@ -6,13 +6,15 @@
 static const creel__option options[] = {
     {"allow", .value = "REGEX", .help = "Follow only links that match", .repeats = true},
     {"deny", .value = "REGEX", .help = "Follow no link that matches", .repeats = true},
+    {"follow", .value = "QUERY", .help = "Follow only the links that this finds", .repeats = true},
     {"depth", .value = "N", .help = "Go at most this many links from a start URL"},
     {"no-follow", .help = "Fetch only the start URLs"},
     {"sitemap", .help = "Take the pages from the sites' sitemaps, and not from links"},
-    {"field", .value = "NAME=CSS",
+    {"field", .value = "NAME=QUERY",
      .help = "A column to extract; NAME:number, :url or :list gives a type", .repeats = true},
-    {"each", .value = "CSS", .help = "Make a row of each match, and look for the fields in it"},
+    {"each", .value = "QUERY", .help = "Make a row of each match, and look for the fields in it"},
     {"item", .value = "TABLE", .help = "The table for those rows"},
+    {"print-spider", .help = "Print the spider file that does the same, and fetch nothing"},
     {0},
 };
 
@@ -32,8 +34,11 @@ static int check_options(creel__args *args)
     int64_t depth = 0;
 
     if (!args->operand_count && !creel__flag(args, "urls") && !creel__flag(args, "urls-sql") &&
-        !names_redis(args))
+        !creel__flag(args, "print-spider") && !names_redis(args))
         return creel__usage_error(args, "creel crawl needs a URL, --urls or --urls-sql");
+    if (creel__flag(args, "follow") &&
+        (creel__flag(args, "no-follow") || creel__flag(args, "sitemap")))
+        return creel__usage_error(args, "--follow goes with neither --no-follow nor --sitemap");
     if (!creel__option_int(args, "depth", 0, INT32_MAX, &depth))
         return CREEL__EXIT_USAGE;
     for (size_t i = 0; i < CREEL__COUNT(patterns); i++) {
@@ -48,7 +53,7 @@ static int check_options(creel__args *args)
 }
 
 /* The values of a repeated option are joined by newlines. */
-static void pass_on(creel__args *args, creel__words *to, const char *option)
+static void pass_on(creel__args *args, creel__words *to, const char *option, const char *argument)
 {
     creel__buffer pair = {0};
 
@@ -56,10 +61,56 @@ static void pass_on(creel__args *args, creel__words *to, const char *option)
         if (pair.len)
             creel__buffer_printf(&pair, "\n%s", value);
         else
-            creel__buffer_printf(&pair, "%s=%s", option, value);
+            creel__buffer_printf(&pair, "%s=%s", argument, value);
     }
     if (pair.len)
         creel__words_add(&args->arena, to, creel__buffer_move(&pair, &args->arena));
+}
+
+/* The spider's own and the command's. A secret has no place in a file. */
+static const creel_value *settings_to_print(creel__launch *launch)
+{
+    creel_value *settings = creel__container_new(&launch->arena, CREEL_MAP);
+    const creel__setting *setting;
+
+    for (size_t i = 0; (setting = creel__settings_at(launch->settings, i)); i++) {
+        if (setting->origin != CREEL__FROM_SPIDER && setting->origin != CREEL__FROM_COMMAND_LINE)
+            continue;
+        if (creel__setting_is_secret(setting))
+            creel_log(CREEL_WARNING,
+                      "%s holds a secret, so it is left out; give it to `creel run` with -s",
+                      setting->row->name);
+        else
+            creel_value_set_text(settings, setting->row->name, setting->text);
+    }
+    return settings;
+}
+
+static int print_spider(creel__args *args, creel__whole_plan *plan)
+{
+    int status = creel__read_plan(args, plan);
+
+    if (status != CREEL__EXIT_OK)
+        return status;
+
+    creel__launch *launch = creel__launch_new(plan);
+    creel__buffer file = {0};
+    const char *error = NULL;
+
+    if (!creel__launch_configure(launch))
+        status = creel__launch_error(args, launch);
+    else if ((error = creel__spider_file_write(&file, &args->arena, launch->blueprint, launch->args,
+                                               settings_to_print(launch), launch->start_urls)))
+        status = creel__usage_error(args, "%s", error);
+    else
+        fputs(creel__buffer_text(&file), stdout);
+    CREEL_EACH(option, CREEL_LIST("urls", "urls-sql", "plugin", "config", "db", "output"))
+        if (status == CREEL__EXIT_OK && creel__flag(args, option))
+            creel_log(CREEL_INFO, "--%s is no part of a spider file; give it to `creel run`",
+                      option);
+    creel__buffer_free(&file);
+    creel__launch_free(launch);
+    return status;
 }
 
 static int crawl(creel__args *args)
@@ -72,7 +123,8 @@ static int crawl(creel__args *args)
     if (status != CREEL__EXIT_OK)
         return status;
     for (size_t i = 0; i < CREEL__COUNT(passed); i++)
-        pass_on(args, &arguments, passed[i]);
+        pass_on(args, &arguments, passed[i], passed[i]);
+    pass_on(args, &arguments, "follow", "links");
     if (creel__flag(args, "no-follow"))
         creel__words_add(&args->arena, &arguments, "follow=false");
     if (depth)
@@ -85,7 +137,8 @@ static int crawl(creel__args *args)
                    .args = arguments.list,
                    .settings = settings.list}};
 
-    return creel__drive(args, &plan);
+    return creel__flag(args, "print-spider") ? print_spider(args, &plan)
+                                             : creel__drive(args, &plan);
 }
 
 const creel__command creel__crawl_command = {
@@ -96,6 +149,7 @@ const creel__command creel__crawl_command = {
                    "table `page` of site.db. Repeating the command carries on where it stopped.",
     .examples = "creel crawl https://example.com --depth 2\n"
                 "creel crawl https://example.com --each article --field name=h3 --item card\n"
+                "creel crawl https://example.com --follow a.next --print-spider > site.yaml\n"
                 "creel crawl --urls list.txt --no-follow -o pages.csv",
     .max_operands = CREEL__ANY_NUMBER,
     .options = {options, creel__begin_options, creel__drive_options},

@@ -1,6 +1,7 @@
-/* new.c: `creel new`. A name or URL goes only into a string literal, so any of them is valid C. */
+/* new.c: `creel new`. A name or URL goes only into a string literal, so any of them is valid. */
 #include "app/inputs/url_list.h"
 #include "app/plugins/plugin.h"
+#include "app/spider_file/spider_file.h"
 #include "base/log.h"
 #include "cli/command.h"
 
@@ -9,22 +10,22 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* The build makes a constant, NAME_template, of each file in templates/. */
+/* The build makes a constant, such as basic_c, of each file in templates/ and of the schema. */
 #include "templates.inc"
 
 typedef struct spider_template {
     const char *name;
-    const char *source;
+    const char *source, *yaml;
     const char *table;
     const char *options; /* that it needs to run */
 } spider_template;
 
 static const spider_template templates[] = {
-    {"basic", basic_template, "page", ""},
-    {"rules", rules_template, "page", ""},
-    {"sitemap", sitemap_template, "page", ""},
-    {"api", api_template, "record", ""},
-    {"login", login_template, "page", " -a user=NAME --secret password=ENV_VAR"},
+    {"basic", basic_c, basic_yaml, "page", ""},
+    {"rules", rules_c, rules_yaml, "page", ""},
+    {"sitemap", sitemap_c, sitemap_yaml, "page", ""},
+    {"api", api_c, api_yaml, "record", ""},
+    {"login", login_c, login_yaml, "page", " -a user=NAME --secret password=ENV_VAR"},
 };
 
 static const char name_mark[] = ".name = \"example\"";
@@ -68,6 +69,26 @@ static const char *fill_in(creel__arena *arena, const char *source, const char *
     return creel__buffer_move(&out, arena);
 }
 
+/* JSON's way to quote text is one of YAML's too. */
+static const char *yaml_line(const char *key, const char *text)
+{
+    creel_value quoted = {.type = CREEL_TEXT, .bytes = creel__span_of(text)};
+
+    return creel_format(
+        "\n%s: %s\n", key,
+        creel_regex_test(text, "^\\w[\\w.:/?=&%-]*[\\w/]$") ? text : creel_value_json(&quoted));
+}
+
+static const char *fill_in_yaml(const char *source, const char *name, const char *url)
+{
+    /* A brace would be read as the start of a range. */
+    const char *start = url ? yaml_line("start", creel_text_replace(url, "{", "%7B"))
+                            : "\n# start: https://example.com/\n";
+
+    source = creel_text_replace(source, "\nstart: https://example.com/\n", start);
+    return creel_text_replace(source, "\nname: example\n", yaml_line("name", name));
+}
+
 /* Returns 0 or an errno. It makes the whole file or none, and never replaces one. */
 static int create_file(const char *path, const char *text)
 {
@@ -102,6 +123,18 @@ static void write_editor_flags(creel__arena *arena, const char *folder)
     else if (!creel__buffer_read_file(&old, path) || !strstr(creel__buffer_text(&old), include))
         printf("Left %s as it is; your editor needs the line %s\n", path, include);
     creel__buffer_free(&old);
+}
+
+/* The spider file's first line names this one. */
+static void write_schema(creel__arena *arena, const char *folder)
+{
+    const char *path = creel__arena_printf(arena, "%sspider.schema.json", folder);
+    int error = create_file(path, spider_schema_json);
+
+    if (!error)
+        printf("Wrote %s, for your editor.\n", path);
+    else if (error != EEXIST)
+        creel_log(CREEL_WARNING, "cannot write %s: %s", path, strerror(error));
 }
 
 static const char *as_operand(creel__arena *arena, const char *path)
@@ -146,9 +179,11 @@ static int run(creel__args *args)
     const char *base = strrchr(typed, '/') ? strrchr(typed, '/') + 1 : typed;
     const char *dot = strrchr(base, '.');
     const char *folder = creel__arena_copy(arena, typed, (size_t)(base - typed));
-    const char *name =
-        dot && strcmp(dot, ".c") == 0 ? creel__arena_copy(arena, base, (size_t)(dot - base)) : base;
-    const char *path = creel__arena_printf(arena, "%s%s.c", folder, name);
+    bool is_yaml = creel__is_spider_file(base);
+    const char *name = dot && (is_yaml || strcmp(dot, ".c") == 0)
+                           ? creel__arena_copy(arena, base, (size_t)(dot - base))
+                           : base;
+    const char *path = is_yaml ? typed : creel__arena_printf(arena, "%s%s.c", folder, name);
     const spider_template *chosen = templates;
 
     if (strstr(typed, "://"))
@@ -166,14 +201,15 @@ static int run(creel__args *args)
             chosen = &templates[i];
     }
 
-    int error = create_file(path, fill_in(arena, chosen->source, name, url));
+    int error = create_file(path, is_yaml ? fill_in_yaml(chosen->yaml, name, url)
+                                          : fill_in(arena, chosen->source, name, url));
 
     if (error == EEXIST)
         return creel__failure("%s exists already; choose another name, or remove it", path);
     if (error)
         return creel__failure("cannot write %s: %s", path, strerror(error));
     printf("Wrote %s.\n", path);
-    write_editor_flags(arena, folder);
+    (is_yaml ? write_schema : write_editor_flags)(arena, folder);
     print_next_steps(arena, chosen, path, name, url);
     return CREEL__EXIT_OK;
 }
@@ -187,9 +223,11 @@ const creel__command creel__new_command = {
     .name = "new",
     .operands = "NAME [URL]",
     .summary = "Write a spider to start from",
-    .description = "Writes NAME.c, which runs as it is, and compile_flags.txt for an editor that "
-                   "uses clangd. No file is ever replaced.",
-    .examples = "creel new shop https://example.com\n"
+    .description = "Writes a spider that runs as it is. A NAME that ends in .yaml gives a spider "
+                   "file, with spider.schema.json for an editor. Any other gives NAME.c, with "
+                   "compile_flags.txt for an editor that uses clangd. No file is ever replaced.",
+    .examples = "creel new shop.yaml https://example.com\n"
+                "creel new shop https://example.com\n"
                 "creel new orders https://example.com/login --template login",
     .min_operands = 1,
     .max_operands = 2,

@@ -15,10 +15,11 @@ const creel__command creel__run_command = {
     .name = "run",
     .operands = "SPIDER [URL...]",
     .summary = "Run a spider",
-    .description = "SPIDER is a .c file, which is compiled and cached, a .so file, or the name of "
+    .description = "SPIDER is a .yaml file, a .c file, which is compiled and cached, a .so file, "
+                   "or the name of "
                    "a built-in spider. URLs replace its own start URLs. Repeating the command "
                    "carries on where it stopped.",
-    .examples = "creel run shop.c\n"
+    .examples = "creel run shop.yaml\n"
                 "creel run shop.c https://example.com/sale -s delay=500ms -o products.csv\n"
                 "creel run shop.c --plugin sign.c --secret token=SHOP_TOKEN",
     .min_operands = 1,

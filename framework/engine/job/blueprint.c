@@ -157,6 +157,21 @@ static const creel__blueprint *blueprint_of(const creel_crawl *crawl)
     return creel__jobs_of(crawl)->context.blueprint;
 }
 
+void creel__blueprint_shape_starts(creel__blueprint *blueprint, creel__start_shaper *shape,
+                                   void *data)
+{
+    blueprint->shape_start = shape;
+    blueprint->shape_start_data = data;
+}
+
+void creel__start_shape(creel_request *req)
+{
+    const creel__blueprint *blueprint = req ? blueprint_of(req->crawl) : NULL;
+
+    if (blueprint && blueprint->shape_start)
+        blueprint->shape_start(req, blueprint->shape_start_data);
+}
+
 void creel_request_set_errback(creel_request *req, creel_callback *errback)
 {
     if (req && req->crawl)

@@ -1,8 +1,9 @@
 /* blueprint.h: the spider and the stages of one crawl, put together at run time.
  *
- * A plugin's declarations, the flags of `creel crawl` and `creel parse` all arrive at a blueprint.
- * It serves one crawl, which it must outlive, and cannot be changed once that runs. Two blueprints
- * share nothing. This is all that a built-in spider may use beyond the public API. */
+ * A plugin's declarations, a spider file, the flags of `creel crawl` and `creel parse` all arrive
+ * at a blueprint. It serves one crawl, which it must outlive, and cannot be changed once that runs.
+ * Two blueprints share nothing. This is all that a built-in spider may use beyond the public API.
+ */
 #ifndef CREEL_ENGINE_JOB_BLUEPRINT_H
 #define CREEL_ENGINE_JOB_BLUEPRINT_H
 
@@ -10,6 +11,7 @@
 
 typedef struct creel__blueprint creel__blueprint;
 typedef void creel__bound_callback(creel_response *res, void *data);
+typedef void creel__start_shaper(creel_request *req, void *data);
 
 typedef struct creel__stage_options {
     int order;     /* 0 keeps its own */
@@ -32,6 +34,11 @@ void creel__blueprint_add_callback(creel__blueprint *blueprint, const char *name
                                    creel__bound_callback *function, void *data);
 /* "" always counts: it is the callback of a page that is fetched only for the spider's rules. */
 bool creel__blueprint_has_callback(const creel__blueprint *blueprint, const char *name);
+/* `shape` sets the callback, headers and so on of each start request that the spider did not make
+ * itself, such as one from a list. Whoever makes such a request calls creel__start_shape. */
+void creel__blueprint_shape_starts(creel__blueprint *blueprint, creel__start_shaper *shape,
+                                   void *data);
+void creel__start_shape(creel_request *req);
 /* Copies `declaration`, which is the struct for that kind. */
 void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
                                 const void *declaration, creel__stage_options options);
@@ -40,6 +47,8 @@ void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
  * blueprint's fails the running callback. */
 creel_request *creel__request_set_callback(creel_request *req, const char *name);
 creel_request *creel__request_set_errback(creel_request *req, const char *name);
+/* As creel_follow, with the method, headers, body, meta and settings of the page's own request. */
+creel_request *creel__follow_again(creel_response *res, const char *link);
 /* Whether the crawl applies the spider's rules to a page that this callback handles. */
 bool creel__callback_follows_rules(const creel_crawl *crawl, const char *name);
 

@@ -92,6 +92,23 @@ creel_request *creel_follow(creel_response *res, const char *link, creel_callbac
     return job ? schedule(job, req, callback) : NULL;
 }
 
+creel_request *creel__follow_again(creel_response *res, const char *link)
+{
+    const creel_request *old = creel_request_original(res->request);
+    creel_request *req = creel_follow(res, link, NULL);
+
+    if (!req)
+        return NULL;
+    creel_request_set_body(req, NULL, old->body.len ? old->body.data : NULL, old->body.len);
+    creel_request_set_method(req, old->method);
+    for (uint32_t i = 0; i < old->headers.count; i++)
+        creel_request_set_header(req, old->headers.list[i].name, old->headers.list[i].value);
+    req->meta = creel__value_copy(req->arena, old->meta);
+    req->overrides = creel__value_copy(req->arena, old->overrides);
+    req->priority = old->priority;
+    return req;
+}
+
 creel_request *creel__follow_url(creel_response *res, const creel__url *url,
                                  creel_callback *callback)
 {

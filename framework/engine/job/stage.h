@@ -66,6 +66,8 @@ struct creel__blueprint {
     creel_spider spider; /* once it is finished, its rules are at full size */
     void *data;
     CREEL__ARRAY(creel__callback) callbacks;
+    creel__start_shaper *shape_start; /* may be NULL */
+    void *shape_start_data;
     creel__chain stages, chains[CREEL__HOOK_COUNT];
 };
 

@@ -24,6 +24,9 @@ CREEL_API const creel_match *creel_query_first(const creel_match *within, const 
 
 /* NULL for a match that is only a value. */
 CREEL_API const creel_node *creel_match_node(const creel_match *match);
+/* The absolute URLs that the match gives as links, for CREEL_EACH: its own address, or else those
+ * of the links inside it. */
+CREEL_API const char **creel_match_links(const creel_match *match);
 /* The part of the match's text that creel_regex gives, or NULL. */
 CREEL_API const creel_match *creel_match_regex(const creel_match *match, const char *pattern);
 /* The match as a field type such as "number" or "url". With a NULL type, a node gives its text and
