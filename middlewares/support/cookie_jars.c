@@ -8,6 +8,8 @@
 
 /* A server that renews a cookie with every page should not cause a write with every page. */
 #define EXPIRY_SLACK 60
+/* What a site costs besides its cookies, which on many hosts is as much as they do. */
+#define SITE_BYTES 192
 
 typedef struct held_cookie {
     creel__cookie cookie;
@@ -76,6 +78,7 @@ static cookie_list *add_list(creel__jars *jars, const char *jar, const char *sit
     list->site = append_text(&room, site);
     allocated(tsearch(list, &jars->sites, compare_lists));
     link_as_newest(jars, list);
+    jars->bytes += SITE_BYTES;
     return list;
 }
 
@@ -110,6 +113,7 @@ static void remove_list(creel__jars *jars, cookie_list *list)
         remove_cookie(jars, list, &list->cookies);
     tdelete(list, &jars->sites, compare_lists);
     unlink_list(jars, list);
+    jars->bytes -= SITE_BYTES;
     free(list);
 }
 

@@ -31,6 +31,7 @@ typedef struct host {
     int64_t found, settled[CREEL__SKIPPED + 1];
     int64_t timed;
     double latency_us, bytes;
+    size_t rank; /* among the largest, from 1; or 0 */
 } host;
 
 struct creel__activity {
@@ -40,6 +41,8 @@ struct creel__activity {
     CREEL__ARRAY(block) blocks;
     size_t next_block;
     creel__table hosts;
+    host *largest[HOSTS_SHOWN]; /* in order, so that a report need not look at every host */
+    size_t largest_count;
     int64_t statuses[STATUS_LIMIT];
     creel__timeline timeline;
 };
@@ -111,6 +114,32 @@ static host *host_in(creel__activity *activity, sqlite3_stmt *row, int column)
     return entry->value;
 }
 
+static bool ranks_before(const host *one, const host *other)
+{
+    return one->found != other->found ? one->found > other->found
+                                      : strcmp(one->name, other->name) < 0;
+}
+
+static void count_found(creel__activity *activity, host *its)
+{
+    host **largest = activity->largest;
+
+    its->found++;
+    if (!its->rank && activity->largest_count < HOSTS_SHOWN) {
+        its->rank = ++activity->largest_count;
+    } else if (!its->rank) {
+        if (!ranks_before(its, largest[HOSTS_SHOWN - 1]))
+            return;
+        largest[HOSTS_SHOWN - 1]->rank = 0;
+        its->rank = HOSTS_SHOWN;
+    }
+    for (; its->rank > 1 && ranks_before(its, largest[its->rank - 2]); its->rank--) {
+        largest[its->rank - 1] = largest[its->rank - 2];
+        largest[its->rank - 1]->rank++;
+    }
+    largest[its->rank - 1] = its;
+}
+
 /* False when there were no more. */
 static bool read_found(creel__activity *activity, creel__db *db)
 {
@@ -126,7 +155,7 @@ static bool read_found(creel__activity *activity, creel__db *db)
         if (!count || id - activity->blocks.list[count - 1].first >= BLOCK_IDS)
             *CREEL__APPEND(&activity->arena, activity->blocks) = (block){.first = id};
         activity->blocks.list[activity->blocks.count - 1].found++;
-        host_in(activity, row, 1)->found++;
+        count_found(activity, host_in(activity, row, 1));
     }
     return activity->last_found != before;
 }
@@ -207,27 +236,10 @@ static void report_statuses(const creel__activity *activity, creel_value *list)
     }
 }
 
-static bool ranks_before(const host *one, const host *other)
-{
-    return one->found != other->found ? one->found > other->found
-                                      : strcmp(one->name, other->name) < 0;
-}
-
 static void report_hosts(const creel__activity *activity, creel_value *list)
 {
-    const host *largest[HOSTS_SHOWN + 1];
-    size_t count = 0;
-
-    for (creel__table_entry *entry = NULL; (entry = creel__table_next(&activity->hosts, entry));) {
-        size_t at = count;
-
-        for (; at && ranks_before(entry->value, largest[at - 1]); at--)
-            largest[at] = largest[at - 1];
-        largest[at] = entry->value;
-        count += count < HOSTS_SHOWN;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const host *its = largest[i];
+    for (size_t i = 0; i < activity->largest_count; i++) {
+        const host *its = activity->largest[i];
         creel_value *entry = creel_value_set_map(list, NULL);
 
         creel_value_set_text(entry, "name", its->name);
