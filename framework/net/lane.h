@@ -31,7 +31,8 @@ typedef struct creel__lanes {
     creel__lane **threads;
     size_t thread_count;
     double measured_at;
-    size_t sent; /* since then */
+    size_t sent;                /* since then */
+    atomic_size_t unread_sends; /* posted, and not yet taken by their lanes */
 } creel__lanes;
 
 /* The first five fields must be set. */

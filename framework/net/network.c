@@ -7,6 +7,7 @@
 
 enum {
     MOST_THREADS = 64,
+    UNREAD_SENDS_FOR_A_THREAD = 16,
     DESCRIPTORS_FOR_A_THREAD = 128 /* it takes about eight for itself */
 };
 
@@ -98,6 +99,11 @@ void creel__network_resume(creel__network *network)
 {
     if (network->shared.allowance.paused)
         creel__lanes_resume(&network->lanes);
+}
+
+bool creel__network_is_behind(const creel__network *network)
+{
+    return network->lanes.unread_sends > UNREAD_SENDS_FOR_A_THREAD * network->lanes.thread_count;
 }
 
 size_t creel__network_buffered(const creel__network *network)

@@ -41,6 +41,9 @@ void creel__network_shed(creel__network *network);
 void creel__network_allow(creel__network *network, size_t limit, size_t held, bool one_must_finish);
 /* Resumes the paused transfers that there is now room for. */
 void creel__network_resume(creel__network *network);
+/* Whether the threads have so many transfers yet to begin that more would only wait. Nothing says
+ * when that ends. */
+bool creel__network_is_behind(const creel__network *network);
 /* The memory in the bodies of transfers that have not come back. */
 size_t creel__network_buffered(const creel__network *network);
 

@@ -88,6 +88,7 @@ static void on_send(creel__work *message)
     CREEL__METER(&creel__meters.network);
     const creel__trip *trip = CREEL__CONTAINER(message, creel__trip, send);
 
+    trip->network->lanes.unread_sends--;
     creel__client_send(trip->peer->lane->client, trip->transfer);
 }
 
@@ -113,6 +114,7 @@ void creel__trip_dispatch(creel__trip *trip)
     if (++peer->sent > SENDS_WORTH_A_MOVE && network->lanes.thread_count && !peer->lane->base)
         creel__peers_close(&network->peers, peer);
     peer->lane->transfers++;
+    network->lanes.unread_sends++;
     trip->transfer->connections = &peer->connections;
     expect_message(trip);
     creel__lane_post(peer->lane, &trip->send);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 static const double heartbeat_seconds = 0.1, memory_check_seconds = 0.01;
+static const double network_check_seconds = 0.002;
 
 enum {
     /* Starting many at once makes their bodies come in a burst, for which the pool then waits. */
@@ -25,6 +26,15 @@ static bool has_room(const creel_crawl *crawl)
                                    creel__hosts_active(crawl->hosts),
                                    creel__hosts_outages(crawl->hosts)) &&
            !creel__hosts_over_budget(crawl->hosts) && !creel__writer_behind(crawl->writer);
+}
+
+/* While the network's threads are behind, more hosts would only hold more connections open. */
+static bool network_keeps_up(const creel_crawl *crawl)
+{
+    if (!creel__hosts_behind(crawl->hosts))
+        return true;
+    creel__timer_set(crawl->ticker.due, network_check_seconds);
+    return false;
 }
 
 static const creel__suspect *suspect_of(const creel_crawl *crawl, const creel__queued *request)
@@ -71,8 +81,8 @@ static void start_pages(creel_crawl *crawl)
 {
     size_t started = 0;
 
-    for (creel__entry *entry;
-         has_room(crawl) && (entry = creel__scheduler_take(crawl->scheduler));) {
+    for (creel__entry *entry; has_room(crawl) && network_keeps_up(crawl) &&
+                              (entry = creel__scheduler_take(crawl->scheduler));) {
         const creel__suspect *suspect = suspect_of(crawl, creel__entry_request(entry));
 
         if (suspect && suspect->crashes == 1)

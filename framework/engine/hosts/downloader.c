@@ -143,6 +143,11 @@ void creel__downloader_review_budget(creel__downloader *downloader)
     creel__network_resume(downloader->network);
 }
 
+bool creel__downloader_is_behind(const creel__downloader *downloader)
+{
+    return creel__network_is_behind(downloader->network);
+}
+
 void creel__downloader_shed(creel__downloader *downloader)
 {
     creel__network_shed(downloader->network);

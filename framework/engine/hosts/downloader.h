@@ -48,6 +48,8 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
 void creel__downloader_free(creel__downloader *downloader);
 /* Call it when the budget's `held` has fallen. */
 void creel__downloader_review_budget(creel__downloader *downloader);
+/* As creel__network_is_behind. */
+bool creel__downloader_is_behind(const creel__downloader *downloader);
 /* Gives back idle handles. */
 void creel__downloader_shed(creel__downloader *downloader);
 

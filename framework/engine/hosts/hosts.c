@@ -88,6 +88,11 @@ bool creel__hosts_cut_off(const creel__hosts *hosts)
     return hosts->outages.stopped >= hosts->concurrency;
 }
 
+bool creel__hosts_behind(const creel__hosts *hosts)
+{
+    return creel__downloader_is_behind(hosts->downloader);
+}
+
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts)
 {
     return hosts->budget.waiting_fetches;

@@ -62,6 +62,8 @@ typedef enum creel__wait_reason {
     CREEL__WAITS_FOR_CHECK /* of whose fault a failure is */
 } creel__wait_reason;
 
+/* The network's threads cannot keep up. Nothing wakes the crawl when they have. */
+bool creel__hosts_behind(const creel__hosts *hosts);
 /* Inner fetches that are waiting for their host. */
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts);
 
