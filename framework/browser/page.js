@@ -1,5 +1,5 @@
-// Runs in each document before the page's own scripts, and offers them as window.__creel.
-// Every function answers within a quarter of a second; null means "ask again".
+// Runs in each document before the page's own scripts. It offers drawing.c and steps.c the
+// functions in window.__creel. Each answers within a quarter of a second; null means "ask again".
 (() => {
   'use strict';
   if (window !== window.top) return;
@@ -31,6 +31,19 @@
   // A service worker would outlive the page, and answer for later ones.
   delete Navigator.prototype.serviceWorker;
 
+  function replace(owner, name, wrap) {
+    owner[name] = new Proxy(owner[name], { apply: wrap });
+  }
+
+  // What lies behind the first page in the tab's history is an earlier request's page.
+  const entries = history.length;
+  for (const name of ['back', 'go']) {
+    replace(History.prototype, name, (move, owner, [by]) => {
+      const goesBack = name === 'back' || by < 0;
+      if (!goesBack || document.referrer || history.length > entries) move.call(owner, by);
+    });
+  }
+
   // What the page is doing
 
   const observer = new MutationObserver(() => {
@@ -40,10 +53,6 @@
   });
   const watch = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
   watch(document);
-
-  function replace(owner, name, wrap) {
-    owner[name] = new Proxy(owner[name], { apply: wrap });
-  }
 
   replace(Element.prototype, 'attachShadow', (attach, host, words) => {
     const root = attach.apply(host, words);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    PAGES_PER_TAB = 50,
+    PAGES_PER_TAB = 25,
     IDLE_SECONDS = 30,
     SPARE_CONTEXTS = 16 /* that have no tab, but keep a jar's local storage */
 };

@@ -25,9 +25,9 @@ typedef struct creel__unsent {
 } unsent;
 
 static const char *const inherited_settings[] = {
-    "proxy",         "session", "user_agent",   "allow_private", "verify_tls", "http2",
-    "timeout",       "cache",   "cache_expiry", "max_body",      "cookie_jar", "connect_timeout",
-    "stall_timeout", "retries", "retry_wait",   "robots",        NULL};
+    "proxy",   "user_agent",   "allow_private", "verify_tls", "http2",           "timeout",
+    "cache",   "cache_expiry", "max_body",      "cookie_jar", "connect_timeout", "stall_timeout",
+    "retries", "retry_wait",   "robots",        NULL};
 
 /* Creel sets these itself. */
 static const char *const own_headers[] = {"User-Agent",       "Accept-Encoding",    "sec-ch-ua",
@@ -158,8 +158,10 @@ static const creel_result *download(creel__visit *visit, creel_request *req)
     const creel_result *result = NULL;
 
     creel_value_set_int(visit->asked, waiting.endpoint, times);
+    /* Another site that is down must not hold the page for as long as an outage may last. */
     waiting.stops_clock =
-        times <= MOST_EXCUSED_REPEATS && creel_value_count(visit->asked) <= MOST_EXCUSED_URLS;
+        times <= MOST_EXCUSED_REPEATS && creel_value_count(visit->asked) <= MOST_EXCUSED_URLS &&
+        (is_own_site(visit, req) || creel_value_real(stage_setting(visit->self, "delay"), 0) > 0);
     /* Under a delay, a poll would otherwise fill the host's queue faster than it empties. */
     while (has_unsent(state, &waiting)) {
         if ((result = pause_briefly()))

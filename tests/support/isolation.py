@@ -8,7 +8,7 @@ import struct
 from pathlib import Path
 
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
 
 
 def isolate_network() -> None:
@@ -23,3 +23,10 @@ def isolate_network() -> None:
         Path("/proc/self/gid_map").write_text(f"0 {group} 1")
     with socket.socket() as control:
         fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def add_address(address: str) -> None:
+    """Gives the namespace's loopback one more IPv4 address, which may be a public one."""
+    place = struct.pack("H2x4s16x", socket.AF_INET, socket.inet_aton(address))
+    with socket.socket() as control:
+        fcntl.ioctl(control, SIOCSIFADDR, struct.pack("16s", b"lo:1") + place)

@@ -47,15 +47,17 @@ class Drawing(RenderTest):
             "/moves": app("location = '/hop'"), "/hop": redirect("/end"),
             "/end": app("show('arrived')"), "/away-end": app("show('away')"),
             "/away": app(f"location = '{self.server.url('/away-end', 'other.test')}'"),
+            "/back": app("history.back(); show('nowhere')"),
             "/circle": app("location.reload()"),
             "/to-secret": app("location = '/secret'"),
             "/robots.txt": Reply("User-agent: *\nDisallow: /secret", content_type="text/plain")})
-        self.crawl(*self.urls("/first", "/204", "/file", "/to-204", "/to-file", "/moves", "/away",
-                              "/circle", "/to-secret"), *H1, "--field", "at=page:url", robots=True,
+        self.crawl(*self.urls("/first", "/back", "/204", "/file", "/to-204", "/to-file", "/moves",
+                              "/away", "/circle", "/to-secret"), *H1, "--field", "at=page:url",
+                   robots=True, concurrency=1,
                    render="always", render_tabs=1, max_redirects=3, resolve=resolve("other.test"))
         self.assertEqual({path: text for path, text in self.headings().items() if text},
                          {"/first": "first", "/to-204": "stayed", "/to-file": "stayed too",
-                          "/moves": "arrived", "/away": "away"})
+                          "/moves": "arrived", "/away": "away", "/back": "nowhere"})
         self.assertEqual(self.value("SELECT at FROM page WHERE h1 = 'arrived'"),
                          self.server.url("/end"))
         self.assertEqual((self.server.hits("/end"), self.server.hits("/secret")), (1, 0))

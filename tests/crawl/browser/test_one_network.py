@@ -4,8 +4,9 @@ import select
 import socket
 
 from support.harness import resolve
+from support.isolation import add_address
 from support.rendering import BROWSER, RenderTest, app, script
-from support.server import Reply
+from support.server import Reply, redirect
 
 H1 = ["--no-follow", "--field", "h1=h1"]
 
@@ -129,3 +130,18 @@ class OneNetwork(RenderTest):
         self.assertEqual((self.server.hits("/app.js"), self.server.hits("/data")), (1, 3))
         times = [request.time for request in self.server.requests]
         self.assertGreater(times[-1] - times[0], 1)
+
+    def test_a_public_page_cannot_reach_a_private_address_and_the_cache_answers(self):
+        add_address("203.0.114.1")  # only inside the namespace
+        public = self.serve(address="203.0.114.1")
+        self.server.routes["/private"] = Reply("read", headers={"Access-Control-Allow-Origin": "*"})
+        public.routes.update({"/data": "own, ", "/hop": redirect(self.server.url("/private")),
+                              "/": app("show(await get('/data') + "
+                                       "await get('/hop').catch(() => 'refused'))")})
+        settings = {"render": "always", "render_wait": "h1", "cache": True}
+        self.crawl(public.url(), *H1, **settings)
+        self.assertEqual((public.hits("/hop"), self.server.requests), (1, []))
+        self.crawl(public.url(), *H1, "--again", allow_private=True, **settings)
+        self.assertEqual(self.column("SELECT h1 FROM page ORDER BY _pass"),
+                         ["own, refused", "own, read"])
+        self.assertEqual(public.hits("/data"), 1)
