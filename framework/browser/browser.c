@@ -130,7 +130,7 @@ creel__browser *creel__browser_new(const char *program, size_t tabs)
     *browser = (creel__browser){.program = creel__strdup(program),
                                 .most_tabs = tabs,
                                 .base = loop->base,
-                                .link = {on_event, on_lost, browser},
+                                .link = {on_event, on_lost, .data = browser},
                                 .free_tabs = creel_semaphore_new(tabs),
                                 .turn = creel_semaphore_new(1)};
     browser->housekeeping = event_new(browser->base, -1, EV_PERSIST, keep_house, browser);

@@ -48,9 +48,9 @@ const creel_result *creel__visit_fetch(void *visit, const creel__page_request *r
 bool creel__visit_is_delayed(void *visit);
 void creel__note_sent(const creel_event *event, void *renderer);
 
-/* jar.c */
-const creel_value *creel__visit_cookies(void *visit);
-void creel__visit_cookie_changed(void *visit, const creel_value *cookie, bool removed);
+/* jar.c. Their data is a visit. */
+const creel_value *creel__visit_cookies(void *data);
+void creel__visit_cookie_changed(void *data, const creel_value *cookie, bool removed);
 
 /* auto.c. It awaits, and returns what the response hook does. */
 creel_deferred *creel__render_if_needed(creel_stage *self, creel_response *res);

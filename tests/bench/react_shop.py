@@ -125,7 +125,7 @@ def build_spa(root: Path, products: int) -> None:
 
     def page(path: str, title: str, **fields: object) -> None:
         (root / f"{path}.html").write_text(SHELL)
-        data = {"title": title, **fields, "config": words(120), "footer": words(40)}
+        data = dict(fields, title=title, config=words(120), footer=words(40))
         (root / f"api/{path}.json").write_bytes(json.dumps(data, ensure_ascii=False).encode())
 
     for folder in ("list", "p", "api/list", "api/p", "img", "static"):

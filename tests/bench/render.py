@@ -96,7 +96,7 @@ def compare(work: Path, rounds: int, products: int, crawlers: list[str]) -> None
             for crawler in crawlers:
                 url = f"{server.origins[0]}/list/0.html"
                 runs[crawler].append(measure(crawler, url, work / f"{crawler}-{n}", truth))
-    medians = {name: Run(*map(statistics.median, zip(*its))) for name, its in runs.items()}
+    medians = {name: Run._make(map(statistics.median, zip(*its))) for name, its in runs.items()}
     for name, run in medians.items():
         show(f"{name}: products a second", run.rate)
         show(f"{name}: CPU time for each", run.cpu_ms, "ms")
