@@ -113,8 +113,9 @@ static int say_finished(const drive *self)
               creel__grouped(&launch->arena, summary->failed),
               launch->resumes ? "" : ", and --fresh replaces it");
 
-    const char *verdict = creel__launch_verdict(launch);
+    const char *verdict = creel__launch_judge_finished(launch);
 
+    creel__print_findings(launch->findings);
     if (!verdict)
         return CREEL__EXIT_OK;
     if (!summary->failed)

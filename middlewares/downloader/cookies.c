@@ -17,6 +17,7 @@
 typedef struct cookies {
     creel__jars jars;
     pthread_t loop_thread;
+    bool warned_of_size;
 } cookies;
 
 static void save_cookie(const creel__cookie *cookie, bool removed, void *self)
@@ -180,6 +181,20 @@ static bool take_header(creel__jars *jars, const char *jar, const char *url, con
     return true;
 }
 
+/* Servers commonly refuse a request whose head is larger than 8 kB. */
+static size_t room_for_cookies(const creel_request *req)
+{
+    enum {
+        LARGEST_HEAD = 8000,
+        ADDED_LATER = 400 /* the names of Host and Cookie, Accept-Encoding, a proxy's login, ... */
+    };
+    size_t used = ADDED_LATER + strlen(creel_request_url(req));
+
+    CREEL_EACH(header, creel_request_headers(req))
+        used += strlen(header) + strlen("\r\n");
+    return used < LARGEST_HEAD ? LARGEST_HEAD - used : 0;
+}
+
 static creel_deferred *send_cookies(creel_stage *self, creel_request *req)
 {
     cookies *state = creel_stage_data(self);
@@ -187,9 +202,16 @@ static creel_deferred *send_cookies(creel_stage *self, creel_request *req)
     if (state->jars.bytes == 0 || !request_flag(req, "cookies"))
         return creel_pass();
 
-    const creel__cookie **found =
-        creel__jars_match(&state->jars, jar_name(creel_request_setting(req, "cookie_jar")),
-                          creel_request_url(req), time(NULL));
+    size_t left_out;
+    const creel__cookie **found = creel__jars_match_within(
+        &state->jars, jar_name(creel_request_setting(req, "cookie_jar")), creel_request_url(req),
+        time(NULL), room_for_cookies(req), &left_out);
+    if (left_out && !state->warned_of_size) {
+        state->warned_of_size = true;
+        creel_warn("the cookies for %s no longer fit in a request head of 8 kB, so the oldest are "
+                   "left out",
+                   creel_request_host(req));
+    }
     if (found)
         creel_request_set_header(req, "Cookie",
                                  creel__cookies_join(creel_request_header(req, "Cookie"), found));

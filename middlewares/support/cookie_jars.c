@@ -219,14 +219,28 @@ static int compare_cookies(const void *one_member, const void *other_member)
     return (one->serial > other->serial) - (one->serial < other->serial);
 }
 
+static size_t sent_bytes(const creel__cookie *cookie)
+{
+    return strlen(cookie->name) + strlen(cookie->value) + strlen("; =");
+}
+
 const creel__cookie **creel__jars_match(creel__jars *jars, const char *jar, const char *url,
                                         int64_t now)
+{
+    size_t left_out;
+
+    return creel__jars_match_within(jars, jar, url, now, SIZE_MAX, &left_out);
+}
+
+const creel__cookie **creel__jars_match_within(creel__jars *jars, const char *jar, const char *url,
+                                               int64_t now, size_t room, size_t *left_out)
 {
     url_view to = view_url(url);
     const char *host = memcpy(creel_alloc(to.host_len + 1), to.host, to.host_len);
     const cookie_list *list = find_list(jars, jar, creel__cookie_site(host));
-    size_t count = 0;
+    size_t count = 0, bytes = 0;
 
+    *left_out = 0;
     if (!list)
         return NULL;
 
@@ -240,6 +254,10 @@ const creel__cookie **creel__jars_match(creel__jars *jars, const char *jar, cons
             path_matches(cookie->path, to.path))
             found[count++] = cookie;
     }
+    for (size_t i = 0; i < count; i++)
+        bytes += sent_bytes(found[i]);
+    for (; bytes > room; count--, ++*left_out)
+        bytes -= sent_bytes(*found++);
     qsort(found, count, sizeof *found, compare_cookies);
     return count ? found : NULL;
 }
@@ -279,7 +297,7 @@ const char *creel__cookies_join(const char *by_hand, const creel__cookie **cooki
     if (!cookies)
         return by_hand;
     CREEL_EACH(cookie, cookies)
-        size += strlen(cookie->name) + strlen(cookie->value) + strlen("; =");
+        size += sent_bytes(cookie);
 
     char *header = creel_alloc(size), *end = stpcpy(header, by_hand ? by_hand : "");
     CREEL_EACH(cookie, cookies) {

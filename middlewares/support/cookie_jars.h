@@ -31,6 +31,9 @@ const creel__cookie **creel__jars_match(creel__jars *jars, const char *jar, cons
 /* The same for all that the site has, whatever their host and path. It never gives NULL. */
 const creel__cookie **creel__jars_of_site(creel__jars *jars, const char *jar, const char *site,
                                           int64_t now);
+/* As creel__jars_match, without those set longest ago, until the rest fit in `room` bytes. */
+const creel__cookie **creel__jars_match_within(creel__jars *jars, const char *jar, const char *url,
+                                               int64_t now, size_t room, size_t *left_out);
 /* A Cookie header: `by_hand`, which may be NULL, then the cookies that it does not name. */
 const char *creel__cookies_join(const char *by_hand, const creel__cookie **cookies);
 void creel__jars_clear(creel__jars *jars);

@@ -10,10 +10,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+#define DRAFT_SUFFIX "-creel-draft"
 
 enum {
     PAGE_BYTES = 16384, /* half as fast again as 4096 */
@@ -233,11 +236,19 @@ static bool open_file(creel__file *file, const creel__file_options *options)
         return errno == EAGAIN ? fail_before_opening(file, path, "is in use by another crawl")
                                : fail_with_errno(file, path, "written");
 
+    char *draft = creel__side_path(path, DRAFT_SUFFIX);
+    bool drafted = access(draft, F_OK) == 0;
+    bool fresh = options->fresh || (options->fresh_if_drafted && drafted);
+
+    creel__arena_defer(&file->arena, free, draft);
+    if (drafted)
+        remove_database(draft);
+
     bool readable = connect_to(file, path, options->create, &format);
-    if (options->fresh && (readable ? format > 0 : creel__schema_is_ours(db))) {
+    if (fresh && (readable ? format > 0 : creel__schema_is_ours(db))) {
         creel__db_close(db);
-        remove_database(path);
-        if (connect_to(file, path, true, &format) && format)
+        file->replaced_path = creel__arena_strdup(&file->arena, path);
+        if (connect_to(file, draft, true, &format) && format)
             return creel__db_fail(db, "cannot be removed to start afresh");
     }
     if (!configure(db))
@@ -264,14 +275,47 @@ creel__file *creel__file_open(const creel__file_options *options, char **error)
     return NULL;
 }
 
+/* SQLite finds its log by the file's name, so the draft is closed for the renaming. */
+bool creel__file_take_place(creel__store *store)
+{
+    creel__file *file = creel__file_of(store);
+    const char *path = file->replaced_path;
+    creel__db *db = &file->db;
+    int format;
+
+    if (!path || !creel__file_commit(file))
+        return creel__file_sound(file);
+
+    char *draft = creel__strdup(db->path), *real = creel__side_path(path, "");
+    creel__items_forget_tables(&file->items);
+    creel__db_close(db);
+    if (creel__side_size(draft, "-wal") > 0) {
+        fail_before_opening(file, draft, "could not be completed, so the old crawl was kept");
+    } else {
+        remove_database(real);
+        if (rename(draft, real) != 0) {
+            fail_with_errno(file, draft, "renamed");
+        } else {
+            file->replaced_path = NULL;
+            if (connect_to(file, path, false, &format) && configure(db) && file->is_worker)
+                creel__db_exec(db, "PRAGMA synchronous = FULL");
+        }
+    }
+    free(draft);
+    free(real);
+    return creel__file_sound(file);
+}
+
 static void close_file(creel__file *file, bool remove)
 {
     char *path = creel__strdup(file->db.path);
 
     creel__items_free(&file->items);
+    creel__crowds_free(&file->crowds);
+    free(file->traps);
     creel__db_close(&file->replay);
     creel__db_close(&file->db);
-    if (remove)
+    if (remove || file->replaced_path)
         remove_database(path);
     creel__lock_release(&file->lock);
     creel__table_clear(&file->counts, NULL);
@@ -296,6 +340,11 @@ void creel__file_discard(creel__file *file)
 const char *creel__file_error(const creel__file *file)
 {
     return file->db.error ? file->db.error : file->replay.error;
+}
+
+bool creel__file_is_draft(const creel__file *file)
+{
+    return file->replaced_path != NULL;
 }
 
 bool creel__file_is_new(const creel__file *file)

@@ -7,6 +7,7 @@
 #define CREEL_STORAGE_FILE_CRAWL_FILE_H
 
 #include "engine/commit/store.h"
+#include "storage/query/findings.h"
 
 #include <creel/plugin.h>
 
@@ -15,7 +16,10 @@ typedef struct creel__file creel__file;
 typedef struct creel__file_options {
     const char *path;
     bool create; /* make it if it is missing or empty; `spider` must then be given */
-    bool fresh;  /* and replace a crawl that is there; any other file is still refused */
+    /* And replace a crawl that is there; any other file is still refused. The new crawl is a draft
+     * beside the old one, until the store is told that it has opened. */
+    bool fresh;
+    bool fresh_if_drafted; /* the same, if a run that was given `fresh` left its draft behind */
     /* A file that holds another spider's crawl, or other start URLs, is refused. Either may be NULL
      * to accept any. The URLs end with NULL; their order and repeats do not matter. */
     const char *spider;
@@ -31,6 +35,8 @@ void creel__file_discard(creel__file *file);
 
 const char *creel__file_error(const creel__file *file);
 bool creel__file_is_new(const creel__file *file);
+/* Whether it has yet to replace the old crawl. Closing it then deletes it. */
+bool creel__file_is_draft(const creel__file *file);
 const char *creel__file_spider(const creel__file *file);
 /* The map that the last start was given; NULL if there was none, or the file was stripped. */
 const creel_value *creel__file_recipe(const creel__file *file);
@@ -48,6 +54,7 @@ const char **creel__file_queued_callbacks(creel__file *file);
 typedef struct creel__run_options {
     const creel_value *recipe; /* a map, without secrets; NULL keeps the one that is there */
     bool again;                /* begin a new pass, if this one is finished */
+    bool limit_ends_pass;      /* or if a limit stopped its last run */
     creel_tables tables;       /* as the spider declared them */
     /* Items past this many in the pass are held back, unseen, until a run with a higher limit.
      * 0 for no limit. */
@@ -62,6 +69,13 @@ bool creel__file_start(creel__file *file, const creel__run_options *options);
 creel__store *creel__file_store(creel__file *file);
 /* Puts an earlier recipe back, for a run that never opened. The stop commits it. */
 void creel__file_restore_recipe(creel__file *file, const creel_value *recipe);
+/* How many requests and items the pass has settled. */
+int64_t creel__file_progress(const creel__file *file);
+/* Whether the pass's run before this one was stopped by a limit, or by the spider. */
+bool creel__file_was_stopped(creel__file *file);
+/* Judges the pass when the engine is done with it. The stop commits the findings. */
+creel__findings creel__file_review(creel__file *file, creel__arena *arena,
+                                   const creel__expectations *expected);
 /* Completes the run's row. `ending` is one word, such as "interrupted"; `reason` may be NULL. After
  * the store has failed it writes nothing, and returns false. */
 bool creel__file_stop(creel__file *file, bool pass_finished, const char *ending,
@@ -69,8 +83,8 @@ bool creel__file_stop(creel__file *file, bool pass_finished, const char *ending,
 
 /* Upkeep, on a file that is open and not started. */
 
-/* Queues this pass's failed requests again: all, or those for which `condition`, SQL over the
- * columns of creel_requests, is true. */
+/* Queues this pass's failed requests again, and those in a crowd: all, or those for which
+ * `condition`, SQL over the columns of creel_requests, is true. */
 bool creel__file_retry(creel__file *file, const char *condition, int64_t *queued);
 /* Deletes all but the last `keep` passes (at least 1), and gives their room back. */
 bool creel__file_prune(creel__file *file, int64_t keep, int64_t *pruned);

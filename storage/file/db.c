@@ -71,14 +71,28 @@ static bool connect_to(creel__db *db, int mode, const char *parameters)
     return true;
 }
 
-/* Reading needs side files, which cannot be made in every folder. With no log there, no crawl is
- * writing and the file is complete in itself. */
-static bool must_read_as_immutable(creel__db *db)
+/* Reading needs side files, which cannot be made in every folder. A crawl that is running has made
+ * them. With no log, the file is complete in itself; a killed crawl's log is indexed in memory,
+ * which SQLite does for a connection that has the file to itself. */
+static bool read_without_side_files(creel__db *db)
 {
     int code = sqlite3_exec(db->handle, "PRAGMA user_version", NULL, NULL, NULL);
+    bool has_log = creel__side_size(db->path, "-wal") > 0;
 
-    return (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) &&
-           creel__side_size(db->path, "-wal") <= 0;
+    if (code != SQLITE_READONLY && code != SQLITE_CANTOPEN)
+        return true;
+    if (!has_log || creel__side_size(db->path, "-shm") < 0) {
+        sqlite3_close(db->handle);
+        if (!connect_to(db, SQLITE_OPEN_READONLY, has_log ? "?vfs=unix-none" : "?immutable=1"))
+            return false;
+        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        if (!has_log ||
+            sqlite3_exec(db->handle, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version", NULL,
+                         NULL, NULL) == SQLITE_OK)
+            return true;
+    }
+    return creel__db_fail(db, "cannot be read here: its latest commits are in the -wal file beside "
+                              "it, and that or the -shm file cannot be opened");
 }
 
 bool creel__db_open(creel__db *db, const char *path, bool writable)
@@ -99,10 +113,7 @@ bool creel__db_open(creel__db *db, const char *path, bool writable)
         return !sqlite3_db_readonly(db->handle, "main") ||
                creel__db_fail(db, "cannot be written: it is read-only");
     db->made_side_files = creel__side_size(path, "-wal") < 0;
-    if (!must_read_as_immutable(db))
-        return true;
-    sqlite3_close(db->handle);
-    return connect_to(db, SQLITE_OPEN_READONLY, "?immutable=1");
+    return read_without_side_files(db);
 }
 
 static void finalize(void *statement)

@@ -3,9 +3,11 @@
 #define CREEL_STORAGE_FILE_FILE_H
 
 #include "storage/file/crawl_file.h"
+#include "storage/file/crowds.h"
 #include "storage/file/items.h"
 #include "storage/file/lock.h"
 #include "storage/file/schema.h"
+#include "storage/query/traps.h"
 
 /* The pass's row of creel_tallies, as it will be at the next commit. */
 typedef struct creel__tally {
@@ -26,6 +28,8 @@ struct creel__file {
     const char *spider;
     const creel_value *recipe;
     bool created, stripped;
+    char *replaced_path; /* while this is a draft: the crawl whose place it will take */
+    bool is_worker;
     bool committed; /* since it was opened */
     int64_t run;    /* its row in creel_run_log; 0 before the start */
     int64_t max_items;
@@ -33,6 +37,10 @@ struct creel__file {
     creel__tally tally;
     creel__table counts; /* name to int64_t in `scratch`: what the next commit adds */
     creel__items items;
+    creel__crowds crowds;
+    creel__traps *traps;  /* of the URLs that this run has found; NULL before the start */
+    bool traps_are_whole; /* this run began the pass */
+    bool warned_of_trap, has_orphans;
     bool responses_indexed, queue_indexed_by_depth;
     double waiting_since, give_up_at; /* of the present wait for another program's lock */
     bool warned_of_wait;
@@ -49,6 +57,9 @@ static inline bool creel__file_sound(creel__file *file)
     file->store.error = file->db.error ? file->db.error : file->replay.error;
     return !file->store.error;
 }
+
+/* crawl_file.c: a draft takes the place of the crawl that it replaces. */
+bool creel__file_take_place(creel__store *store);
 
 /* runs.c */
 /* Reads that pass's tally, or the latest one's for 0. */
@@ -71,6 +82,7 @@ void creel__queue_add(creel__file *file, const creel__queued *request);
 void creel__queue_settle(creel__file *file, const creel__outcome *outcome);
 
 /* responses.c */
+void creel__responses_find_orphans(creel__file *file);
 void creel__responses_add(creel__file *file, int64_t request,
                           const creel__stored_response *response);
 bool creel__responses_find(creel__store *store, creel__fingerprint fingerprint, creel__arena *arena,

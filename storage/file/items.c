@@ -229,9 +229,14 @@ void creel__items_flush(creel__items *items)
         flush_table(items, items->changed);
 }
 
-void creel__items_free(creel__items *items)
+void creel__items_forget_tables(creel__items *items)
 {
     creel__table_clear(&items->tables, creel__item_table_free);
+}
+
+void creel__items_free(creel__items *items)
+{
+    creel__items_forget_tables(items);
     creel__table_clear(&items->declared, NULL);
     creel__arena_clear(&items->arena);
 }

@@ -27,6 +27,8 @@ int64_t creel__items_add(creel__items *items, const char *type, const creel_valu
                          int64_t request, int64_t at_ms);
 /* Writes the row counts, and what is known of each field. */
 void creel__items_flush(creel__items *items);
+/* After a flush: lets go of the connection. Tables are read again when they are next needed. */
+void creel__items_forget_tables(creel__items *items);
 void creel__items_free(creel__items *items);
 
 #endif

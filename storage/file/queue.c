@@ -9,12 +9,25 @@
 enum {
     /* A refill that passes over this many deeper requests makes an index by depth worth its cost.
      */
-    MAX_PASSED_OVER = 20000
+    MAX_PASSED_OVER = 20000,
+    URLS_BETWEEN_TRAP_CHECKS = 64
 };
 
 #define THAT_REQUEST " WHERE host = ?1 AND priority = ?2 AND request = ?3"
 #define QUEUED_COLUMNS \
     "SELECT request, depth, priority, errback, attempts, due_ms, url_with_login, packed"
+
+static void watch_for_traps(creel__file *file, const char *url, const creel__queued *request)
+{
+    creel__traps_note(file->traps, url, request->depth);
+    if (file->warned_of_trap || request->id % URLS_BETWEEN_TRAP_CHECKS)
+        return;
+
+    const char *trap = creel__traps_describe(file->traps, &file->scratch);
+    if (trap)
+        creel_log(CREEL_WARNING, "so far, %s", trap);
+    file->warned_of_trap = trap != NULL;
+}
 
 void creel__queue_add(creel__file *file, const creel__queued *request)
 {
@@ -32,6 +45,8 @@ void creel__queue_add(creel__file *file, const creel__queued *request)
                sql_text(request->errback), sql_int(request->attempts), sql_int(request->due_ms),
                sql_text(url == request->url ? NULL : request->url), sql_blob(request->packed));
     file->tally.requests[CREEL__PENDING]++;
+    if (file->traps)
+        watch_for_traps(file, url, request);
 }
 
 void creel__queue_settle(creel__file *file, const creel__outcome *outcome)
@@ -65,6 +80,8 @@ void creel__queue_settle(creel__file *file, const creel__outcome *outcome)
                sql_text(creel__without_logins(&file->scratch, outcome->error)));
     file->tally.requests[CREEL__PENDING]--;
     file->tally.requests[outcome->state]++;
+    creel__crowds_note(&file->crowds, db, outcome,
+                       file->tally.requests[CREEL__DONE] + file->tally.requests[CREEL__SKIPPED]);
 }
 
 static bool each_fingerprint(creel__store *store,

@@ -36,6 +36,34 @@ static void add_header(creel_value *map, const char *name, const char *text)
     creel_value_set_text(earlier, NULL, text);
 }
 
+/* An inner response is committed before the page that fetched it. If a run ended in between, the
+ * response is an orphan, and its page will fetch it again. It stays until then, since a replay may
+ * need it, and the page may not ask a second time. */
+void creel__responses_find_orphans(creel__file *file)
+{
+    creel__db_exec(&file->db,
+                   "CREATE TEMP TABLE creel_orphans(asked BLOB, id INTEGER, PRIMARY KEY(asked, id))"
+                   " WITHOUT ROWID;"
+                   "INSERT INTO creel_orphans SELECT asked, id FROM creel_bodies b"
+                   " WHERE request IS NULL AND pass = %lld AND NOT EXISTS"
+                   " (SELECT 1 FROM creel_settled WHERE request = b.caller AND state != 0)",
+                   (long long)file->tally.pass);
+    file->has_orphans = !file->db.error && sqlite3_changes(file->db.handle) > 0;
+}
+
+static void replace_orphan(creel__db *db, creel__fingerprint asked)
+{
+    creel__fingerprint_bytes bytes;
+    creel_value key = sql_fingerprint(asked, &bytes);
+    creel_value id = sql_int(
+        creel__db_int(db, CREEL__SQL(db, "SELECT id FROM creel_orphans WHERE asked = ?", key)));
+
+    if (!id.integer)
+        return;
+    CREEL__RUN(db, "DELETE FROM creel_orphans WHERE asked = ? AND id = ?", key, id);
+    CREEL__RUN(db, "DELETE FROM creel_bodies WHERE id = ?", id);
+}
+
 void creel__responses_add(creel__file *file, int64_t request,
                           const creel__stored_response *response)
 {
@@ -53,11 +81,17 @@ void creel__responses_add(creel__file *file, int64_t request,
         add_header(is_private(name) ? hidden : shown, name,
                    creel__without_logins(&arena, header->value));
     }
-    CREEL__RUN(&file->db, "INSERT INTO creel_bodies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               sql_int(file->tally.pass), sql_id(request), sql_fingerprint(response->asked, &asked),
-               sql_fingerprint(response->ended, &ended), sql_int(response->inner),
-               sql_text(creel__without_logins(&arena, response->url)), sql_int(response->status),
-               *shown, hidden->count ? *hidden : sql_text(NULL), sql_blob(response->body));
+    CREEL__RUN(
+        &file->db,
+        "INSERT INTO creel_bodies(pass, request, asked, ended, is_inner, url, status, headers,"
+        " private_headers, body, caller) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        sql_int(file->tally.pass), sql_id(request), sql_fingerprint(response->asked, &asked),
+        sql_fingerprint(response->ended, &ended), sql_int(response->inner),
+        sql_text(creel__without_logins(&arena, response->url)), sql_int(response->status), *shown,
+        hidden->count ? *hidden : sql_text(NULL), sql_blob(response->body),
+        sql_id(response->caller));
+    if (response->inner && file->has_orphans)
+        replace_orphan(&file->db, response->asked);
     creel__arena_clear(&arena);
 }
 

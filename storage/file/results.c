@@ -221,6 +221,7 @@ const creel__result_ops creel__file_results = {
     .pack_body = creel__body_pack,
     .find_response = creel__responses_find,
     .shed = shed,
+    .opened = creel__file_take_place,
 };
 
 const creel__key_ops creel__file_keys = {.each = each_key};

@@ -65,6 +65,22 @@ int64_t creel__file_held_items(const creel__file *file)
     return file->tally.held;
 }
 
+int64_t creel__file_progress(const creel__file *file)
+{
+    const creel__tally *tally = &file->tally;
+
+    return tally->requests[CREEL__DONE] + tally->requests[CREEL__FAILED] +
+           tally->requests[CREEL__SKIPPED] + tally->items;
+}
+
+bool creel__file_was_stopped(creel__file *file)
+{
+    return creel__db_int(&file->db, CREEL__SQL(&file->db,
+                                               "SELECT ending = 'stopped' FROM creel_run_log"
+                                               " WHERE pass = ? AND id < ? ORDER BY id DESC",
+                                               sql_int(file->tally.pass), sql_int(file->run)));
+}
+
 bool creel__file_can_crawl(creel__file *file)
 {
     return !file->stripped ||
@@ -123,6 +139,8 @@ static void begin_pass(creel__file *file)
 {
     creel__db_exec(&file->db, "DELETE FROM creel_queue; DELETE FROM creel_shelf;"
                               "DELETE FROM creel_claims;"
+                              "UPDATE creel_spares SET errback = NULL, url_with_login = NULL,"
+                              " packed = NULL WHERE coalesce(url_with_login, packed) NOT NULL;"
                               "DELETE FROM creel_keys WHERE space GLOB 'pass/*'");
     CREEL__RUN(&file->db,
                "INSERT INTO creel_tallies(pass, first_request)"
@@ -151,6 +169,13 @@ static bool open_replay(creel__db *db, const char *path)
     return !db->error;
 }
 
+static bool at_limit(creel__db *db)
+{
+    return creel__db_int(
+        db, CREEL__PLAIN_SQL(db, "SELECT EXISTS (SELECT 1 FROM creel_run_log"
+                                 " WHERE id = (SELECT max(id) FROM creel_run_log) AND at_limit)"));
+}
+
 bool creel__file_start(creel__file *file, const creel__run_options *options)
 {
     creel__db *db = &file->db;
@@ -165,8 +190,16 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     else
         creel__items_declare(&file->items, options->tables);
     release_in_every_pass(file);
-    if (options->again && file->tally.finished)
+    if (options->again && (file->tally.finished || (options->limit_ends_pass && at_limit(db))))
         begin_pass(file);
+    CREEL__RUN(db, "DELETE FROM creel_findings WHERE pass = ?", sql_int(file->tally.pass));
+    file->is_worker = options->shared_crawl != NULL;
+    file->traps = creel__traps_new();
+    file->traps_are_whole =
+        !creel__db_int(db, CREEL__SQL(db, "SELECT 1 FROM creel_found WHERE id >= ?",
+                                      sql_int(file->tally.first_request)));
+    if (!file->traps_are_whole)
+        creel__responses_find_orphans(file);
     if (options->recipe)
         save_recipe(file, options->recipe);
     file->tally.finished = false;
@@ -188,11 +221,39 @@ void creel__file_restore_recipe(creel__file *file, const creel_value *recipe)
         save_recipe(file, recipe);
 }
 
+creel__findings creel__file_review(creel__file *file, creel__arena *arena,
+                                   const creel__expectations *expected)
+{
+    creel__db *db = &file->db;
+
+    if (!creel__file_sound(file) || !creel__db_begin(db))
+        return (creel__findings){0};
+    creel__items_create_declared(&file->items);
+    creel__tally_save(file);
+
+    creel__findings findings =
+        creel__findings_make(db, arena, expected, file->traps_are_whole ? file->traps : NULL);
+    for (size_t i = 0; i < findings.count; i++) {
+        const creel__finding *finding = &findings.list[i];
+
+        CREEL__RUN(db, "INSERT INTO creel_findings VALUES (NULL, ?, ?, ?, ?)",
+                   sql_int(file->tally.pass), sql_text(finding->kind), sql_int(finding->fails),
+                   sql_text(finding->message));
+    }
+    CREEL__RUN(db, "UPDATE creel_run_log SET at_limit = ? WHERE id = ?",
+               sql_int(expected->at_limit), sql_int(file->run));
+    return findings;
+}
+
 bool creel__file_stop(creel__file *file, bool pass_finished, const char *ending, const char *reason)
 {
     if (!creel__file_sound(file) || !creel__db_begin(&file->db))
         return false;
     file->tally.finished = pass_finished;
+    if (pass_finished) {
+        creel__tally_save(file);
+        creel__crowds_trim(&file->db);
+    }
     creel__items_create_declared(&file->items);
     CREEL__RUN(&file->db,
                "UPDATE creel_run_log SET stopped_ms = ?, ending = ?, reason = ? WHERE id = ?",

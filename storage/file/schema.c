@@ -71,9 +71,15 @@ static const char format_1[] =
  * defaults, so a step must mean something without rows of its own making. */
 /* clang-format off */
 static const char format_2[] =
-    /* Why a finished pass's data cannot be trusted, as its last run judged it. */
+    /* Why a pass's data cannot be trusted, as its last run judged it. */
     "CREATE TABLE creel_findings(id INTEGER PRIMARY KEY, pass INTEGER, kind TEXT, fails INTEGER,"
     " message TEXT);"
+    /* See crowds.h. Once their pass is over, the last three columns are emptied. */
+    "CREATE TABLE creel_spares(request INTEGER PRIMARY KEY, crowd TEXT, redirected INTEGER,"
+    " items INTEGER, errback TEXT, url_with_login TEXT, packed BLOB);"
+    "ALTER TABLE creel_run_log ADD COLUMN at_limit INTEGER DEFAULT 0;"
+    /* Of an inner response: the request whose page fetched it. */
+    "ALTER TABLE creel_bodies ADD COLUMN caller INTEGER;"
     ;
 /* clang-format on */
 

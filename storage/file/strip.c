@@ -4,7 +4,6 @@
 
 #include "storage/file/logins.h"
 #include "storage/file/schema.h"
-#include "storage/query/connection.h"
 #include "text/url.h"
 
 #include <errno.h>
@@ -103,6 +102,7 @@ static char *clean(const char *draft)
                             "DELETE FROM creel_journal; DELETE FROM creel_worker;"
                             "DELETE FROM creel_queue; DELETE FROM creel_held;"
                             "UPDATE creel_tallies SET held = 0;"
+                            "UPDATE creel_spares SET url_with_login = NULL, packed = NULL;"
                             "UPDATE creel_shelf SET url_with_login = NULL, packed = NULL;"
                             "UPDATE creel_bodies SET private_headers = NULL"
                             " WHERE private_headers NOT NULL");
@@ -113,21 +113,20 @@ static char *clean(const char *draft)
     return creel__db_close_with_error(&db);
 }
 
+/* Not through a reader, whose stand-ins for an older file's tables would get in VACUUM's way. */
 static char *copy(const char *path, const char *draft)
 {
-    char *error = NULL;
-    creel__reader *reader = creel__reader_open(path, &error);
-
-    if (!reader)
-        return error;
-
+    creel__db db = {0};
     /* Absolute, so that SQLite cannot take the name for a URI. */
-    char *target = creel__side_path(draft, "");
-    reader->runs_own_sql = true;
-    sqlite3_limit(reader->db.handle, SQLITE_LIMIT_ATTACHED, 1);
-    if (!creel__db_exec(&reader->db, "VACUUM INTO %Q", target))
-        error = creel__asprintf("cannot copy %s: %s", path, sqlite3_errmsg(reader->db.handle));
-    creel__reader_close(reader);
+    char *target = creel__side_path(draft, ""), *error = NULL;
+
+    if (creel__db_open(&db, path, false) && !creel__schema_format(&db))
+        creel__db_fail(&db, "holds no crawl yet");
+    if (db.error)
+        error = creel__strdup(db.error);
+    else if (!creel__db_exec(&db, "VACUUM INTO %Q", target))
+        error = creel__asprintf("cannot copy %s: %s", path, sqlite3_errmsg(db.handle));
+    creel__db_close(&db);
     free(target);
     return error;
 }

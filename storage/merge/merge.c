@@ -273,8 +273,11 @@ static void fill_file(creel__merging *merging, creel__merge_report *report)
     finished &= !list_absent_workers(merging, report);
     for (size_t i = 0; i < merging->parts.count; i++)
         check(merging, merging->parts.list[i].db.error);
-    if (!merging->error)
-        creel__file_stop(file, finished, finished ? "finished" : "stopped", "merged");
+    if (merging->error)
+        return;
+    creel__file_review(file, merging->arena,
+                       &(creel__expectations){.max_failed = INT64_MAX, .finished = finished});
+    creel__file_stop(file, finished, finished ? "finished" : "stopped", "merged");
 }
 
 /* In the new merge's transaction, so that the earlier one outlives a failure or a kill. */

@@ -220,7 +220,8 @@ static void add_counters(creel__db *db, creel__db *from)
 static void copy_part(creel__merging *merging, size_t index)
 {
     static const char *const by_request[] = {"creel_settled", "creel_shelf",  "creel_hops",
-                                             "creel_anchors", "creel_bodies", "creel_problems"};
+                                             "creel_anchors", "creel_bodies", "creel_problems",
+                                             "creel_spares"};
 
     copy_rows(merging, index, "creel_found", "id");
     for (size_t i = 0; i < CREEL__COUNT(by_request); i++)

@@ -73,6 +73,18 @@ typedef struct creel__counter {
     int64_t value;
 } creel__counter;
 
+/* See findings.h. */
+typedef struct creel__finding {
+    const char *kind; /* one word, such as "min_fill" or "trap" */
+    const char *message;
+    bool fails; /* the run; otherwise it is a warning */
+} creel__finding;
+
+typedef struct creel__findings {
+    const creel__finding *list;
+    size_t count;
+} creel__findings;
+
 /* The latest pass, at one moment. It is quick however large the crawl is. */
 typedef struct creel__summary {
     const char *spider;
@@ -92,6 +104,7 @@ typedef struct creel__summary {
     size_t table_count;
     const creel__counter *counters; /* by name */
     size_t counter_count;
+    creel__findings findings; /* of the last run, if it finished or was stopped */
 } creel__summary;
 
 const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena *arena);

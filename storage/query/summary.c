@@ -156,6 +156,19 @@ static void read_counters(creel__db *db, creel__arena *arena, creel__summary *su
     summary->counter_count = counters.count;
 }
 
+static void read_findings(creel__db *db, creel__arena *arena, creel__summary *summary)
+{
+    CREEL__ARRAY(creel__finding) findings = {0};
+    sqlite3_stmt *row =
+        CREEL__SQL(db, "SELECT kind, message, fails FROM creel_findings WHERE pass = ? ORDER BY id",
+                   sql_int(summary->pass));
+
+    while (creel__db_row(db, row))
+        *CREEL__APPEND(arena, findings) = (creel__finding){
+            copy_text(arena, row, 0), copy_text(arena, row, 1), sqlite3_column_int(row, 2)};
+    summary->findings = (creel__findings){findings.list, findings.count};
+}
+
 const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena *arena)
 {
     creel__summary *summary = creel__arena_zalloc(arena, sizeof *summary);
@@ -170,5 +183,6 @@ const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena 
     read_failures(db, arena, summary);
     read_tables(db, arena, summary);
     read_counters(db, arena, summary);
+    read_findings(db, arena, summary);
     return creel__reader_end(reader) ? summary : NULL;
 }

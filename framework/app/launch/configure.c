@@ -74,7 +74,8 @@ static bool declare_switch(creel__launch *launch, const creel__declared *stage)
 
 static bool declare_all(creel__launch *launch)
 {
-    bool ok = declare(launch, creel__engine_settings) && declare(launch, creel__share_settings);
+    bool ok = declare(launch, creel__engine_settings) && declare(launch, creel__verdict_settings) &&
+              declare(launch, creel__share_settings);
 
     for (size_t i = 0; ok && i < launch->stage_count; i++) {
         const creel__stage_head *head = launch->stages[i].declaration;

@@ -37,7 +37,7 @@ static void read_finished(creel__launch *launch)
                                         .failed = summary->failed,
                                         .skipped = summary->skipped,
                                         .items = summary->items};
-    launch->error = creel__launch_verdict(launch);
+    launch->error = creel__launch_judge_finished(launch);
 }
 
 static void interrupt(creel_deferred *deferred, void *data)

@@ -81,7 +81,7 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
         creel__arena_strdup(arena, plan->sql ? plan->sql_db : common->url_list);
     launch->url_input.query = creel__arena_strdup(arena, plan->sql);
     launch->again = common->again;
-    launch->fresh = common->fresh && !plan->restarted;
+    launch->fresh = common->fresh;
     launch->restarted = plan->restarted;
     launch->debug = plan->debug;
     launch->offline = plan->offline;
@@ -219,11 +219,13 @@ static bool open_to_run(creel__launch *launch)
     if (launch->fresh && creel__same_file(launch->db, launch->url_input.path))
         return creel__launch_misuse(launch, "--fresh would erase %s, which the URLs come from",
                                     launch->db);
-    launch->file = open_file(launch, &(creel__file_options){.path = launch->db,
-                                                            .create = true,
-                                                            .fresh = launch->fresh,
-                                                            .spider = launch->spider_name,
-                                                            .start_urls = texts_of(launch, urls)});
+    launch->file =
+        open_file(launch, &(creel__file_options){.path = launch->db,
+                                                 .create = true,
+                                                 .fresh = launch->fresh && !launch->restarted,
+                                                 .fresh_if_drafted = launch->fresh,
+                                                 .spider = launch->spider_name,
+                                                 .start_urls = texts_of(launch, urls)});
     if (launch->file)
         launch->old_recipe = creel__value_copy(&launch->arena, creel__file_recipe(launch->file));
     return launch->file != NULL;
@@ -292,11 +294,15 @@ static bool start_file(creel__launch *launch)
     creel__run_options options = {
         .recipe = creel__recipe_write(launch),
         .again = launch->again,
+        .limit_ends_pass =
+            creel_value_bool(creel__settings_get(launch->settings, "limit_ends_pass"), false),
         .tables = launch->spider->tables,
         .max_items = creel_value_int(creel__settings_get(launch->settings, "max_items"), 0),
         .shared_crawl = launch->fleet ? launch->fleet->crawl : NULL,
         .replay_path = launch->replay};
 
+    /* Before the start, for the items that it releases are progress too. */
+    launch->progress_before = creel__file_progress(launch->file);
     return creel__file_start(launch->file, &options) ||
            creel__launch_fail(launch, "%s", creel__file_error(launch->file));
 }
@@ -344,15 +350,6 @@ bool creel__launch_open(creel__launch *launch)
     return true;
 }
 
-const char *creel__launch_verdict(creel__launch *launch)
-{
-    const creel__summary *summary = launch->summary;
-
-    if (summary->done || summary->items || summary->failed + summary->skipped == 0)
-        return creel__shortfall(&launch->arena, launch->settings, summary->items, summary->failed);
-    return summary->failed ? "none of its requests succeeded" : "all of its requests were left out";
-}
-
 const char *creel__ending_name(creel__ending ending)
 {
     static const char *const names[] = {
@@ -371,11 +368,13 @@ static creel_deferred *close_file(const creel_result *result, void *data)
 
     *outcome = creel__crawl_progress(launch->crawl);
     launch->unmatched_queries = creel__crawl_unmatched_queries(launch->crawl);
-    launch->error = outcome->failure;
-    if (!launch->error && outcome->ending >= CREEL__ABORTED)
+    if (outcome->ending >= CREEL__ABORTED)
         launch->error = outcome->reason;
+    else if (outcome->ending != CREEL__INTERRUPTED)
+        launch->error = creel__launch_judge_run(launch);
 
     bool never_opened = outcome->ending == CREEL__NEVER_OPENED;
+    bool kept_old_crawl = creel__file_is_draft(launch->file);
     const char *reason = creel__mask_text(&launch->secrets, CREEL__HIDE_IN_MESSAGE, &launch->arena,
                                           launch->error ? launch->error : outcome->reason);
 
@@ -391,7 +390,10 @@ static creel_deferred *close_file(const creel_result *result, void *data)
                           creel__ending_name(outcome->ending), reason) &&
         !launch->error)
         creel__launch_fail(launch, "%s", creel__file_error(launch->file));
-    launch->summary = never_opened ? NULL : read_summary(launch);
+    if (kept_old_crawl)
+        creel_log(CREEL_WARNING, "the new crawl did not start, so %s still holds the old one",
+                  launch->db);
+    launch->summary = never_opened || kept_old_crawl ? NULL : read_summary(launch);
     if (never_opened)
         creel__file_discard(launch->file);
     else

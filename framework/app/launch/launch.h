@@ -55,11 +55,13 @@ typedef struct creel__launch {
     bool was_finished;  /* before this run, and no new pass was asked for */
     creel_crawl *crawl; /* NULL when there is nothing to run */
     creel__source source;
+    int64_t progress_before;
     creel__fleet_options *fleet; /* NULL unless the crawl is shared */
 
     /* Set when the run has ended. */
     creel__progress outcome;
     const char **unmatched_queries;
+    creel__findings findings;
     const creel__summary *summary; /* may be NULL after an error; also set if `was_finished` */
 } creel__launch;
 
@@ -78,9 +80,10 @@ bool creel__launch_open(creel__launch *launch);
 /* Runs `crawl`. Succeeds, once the file is closed, with `outcome` set and `error` too if the crawl
  * failed. The launch must outlive it. */
 CREEL_MUST_USE creel_deferred *creel__launch_run(creel__launch *launch, struct event_base *base);
-/* For a pass that was finished already: why it counts as failed, by this run's settings, or NULL.
- */
-const char *creel__launch_verdict(creel__launch *launch);
+/* For a pass that was finished already: sets `findings` by this run's settings, and returns why it
+ * counts as failed, or NULL. */
+const char *creel__launch_judge_finished(creel__launch *launch);
+extern const creel_setting_row *const creel__verdict_settings;
 /* Whether both paths lead to one file. `other` may be NULL. */
 bool creel__same_file(const char *one, const char *other);
 /* One word for an ending, as creel_runs has it. */
@@ -90,6 +93,8 @@ const char *creel__ending_name(creel__ending ending);
 
 CREEL_PRINTF(2, 3) bool creel__launch_fail(creel__launch *launch, const char *format, ...);
 CREEL_PRINTF(2, 3) bool creel__launch_misuse(creel__launch *launch, const char *format, ...);
+/* verdict.c: as creel__launch_judge_finished, for a run that has just finished or been stopped. */
+const char *creel__launch_judge_run(creel__launch *launch);
 /* modules.c: finds the spider and the stages. */
 bool creel__launch_load(creel__launch *launch);
 /* configure.c: 0 for the stage's own order, and -1 if it is switched off. */

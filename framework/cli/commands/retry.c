@@ -18,7 +18,7 @@ static int retry(creel__args *args)
     else if (!queued)
         printf("No failed request %s.\n", condition ? "meets the condition" : "is in this pass");
     else
-        printf("Queued %" PRId64 " failed request%s again. Fetch with: creel resume %s\n", queued,
+        printf("Queued %" PRId64 " request%s again. Fetch with: creel resume %s\n", queued,
                queued == 1 ? "" : "s", creel__shell_quote(&args->arena, path));
     creel__file_close(file);
     free(error);
@@ -36,8 +36,10 @@ const creel__command creel__retry_command = {
     .name = "retry",
     .operands = "DB",
     .summary = "Queue failed requests again",
-    .description = "The latest pass's failed requests become pending, with their headers, body and "
-                   "meta, and a full set of retries. `creel resume` then fetches them.",
+    .description =
+        "The latest pass's failed requests become pending, with their headers, body and "
+        "meta, and a full set of retries. So do those that a warning has named for ending at one "
+        "page, such as a login page; their rows are deleted. `creel resume` then fetches them.",
     .examples = "creel retry shop.db\n"
                 "creel retry shop.db --where \"status >= 500 OR code = 'timeout'\"",
     .min_operands = 1,

@@ -52,6 +52,19 @@ static void add_counts(creel_value *report, const creel__summary *summary)
     creel_value_set_int(report, "errors", summary->errors);
 }
 
+void creel__add_findings(creel_value *report, creel__findings findings)
+{
+    creel_value *list = creel_value_set_list(report, "findings");
+
+    for (size_t i = 0; i < findings.count; i++) {
+        creel_value *finding = creel_value_set_map(list, NULL);
+
+        creel_value_set_text(finding, "kind", findings.list[i].kind);
+        creel_value_set_bool(finding, "fails", findings.list[i].fails);
+        creel_value_set_text(finding, "message", findings.list[i].message);
+    }
+}
+
 creel_value *creel__status_report(creel__arena *arena, const creel__summary *summary)
 {
     creel_value *report = creel__container_new(arena, CREEL_MAP);
@@ -86,6 +99,8 @@ creel_value *creel__status_report(creel__arena *arena, const creel__summary *sum
         creel_value_set_text(failure, "url", summary->failures[i].url);
         creel_value_set_text(failure, "error", summary->failures[i].error);
     }
+
+    creel__add_findings(report, summary->findings);
 
     creel_value *stats = creel_value_set_map(report, "stats");
     for (size_t i = 0; i < summary->counter_count; i++)
@@ -155,6 +170,11 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
         add_line(out, i ? "" : "Failures", "%s: %" PRId64 ", such as %s%s%s", group->cause,
                  group->count, group->url, adds ? ": " : "", adds ? group->error : "");
     }
+    for (size_t i = 0; i < summary->findings.count; i++) {
+        const creel__finding *finding = &summary->findings.list[i];
+
+        add_line(out, finding->fails ? "Error" : "Warning", "%s", finding->message);
+    }
     if (summary->errors || summary->warnings)
         add_line(out, "Problems", "in creel_errors: errors %" PRId64 ", warnings %" PRId64,
                  summary->errors, summary->warnings);
@@ -168,8 +188,15 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
 
 static int status(creel__args *args)
 {
+    const char *format = creel__option_value(args, "format");
+
+    if (format && creel__flag(args, "json"))
+        return creel__usage_error(args, "give --json or --format, not both");
     if (strstr(args->operands[0], "://"))
-        return creel__print_fleet_status(args);
+        return format ? creel__usage_error(args, "--format is for a crawl file; Redis takes --json")
+                      : creel__print_fleet_status(args);
+    if (!format)
+        format = creel__flag(args, "json") ? "json" : "text";
 
     char *error = NULL;
     creel__reader *reader = creel__reader_open(args->operands[0], &error);
@@ -179,8 +206,10 @@ static int status(creel__args *args)
 
     if (!summary)
         result = creel__failure("%s", reader ? creel__reader_error(reader) : error);
-    else if (creel__flag(args, "json"))
+    else if (strcmp(format, "json") == 0)
         write_json(&out, &args->arena, summary);
+    else if (strcmp(format, "prometheus") == 0)
+        creel__write_metrics(&out, args->operands[0], state_of(summary), summary);
     else
         write_text(&out, args, summary);
     creel__reader_close(reader);
@@ -191,6 +220,7 @@ static int status(creel__args *args)
 }
 
 static const creel__option options[] = {
+    {.name = "format", .value = "text|json|prometheus", .help = "How it is printed [text]"},
     {.name = "json", .help = "Print one JSON object, with every counter"},
     {0},
 };
@@ -204,6 +234,7 @@ const creel__command creel__status_command = {
                    "crawl that is shared there. The password may be in CREEL_REDIS_PASSWORD.",
     .examples = "creel status shop.db\n"
                 "creel status shop.db --json\n"
+                "creel status shop.db --format prometheus > shop.tmp && mv shop.tmp shop.prom\n"
                 "creel status redis://10.0.0.5:6379/0",
     .min_operands = 1,
     .max_operands = 1,

@@ -20,6 +20,7 @@ static const struct {
 } cures[] = {
     {"robots", "the site's robots.txt forbids them"},
     {"offsite", "they lead to other hosts; allow those with -s allowed_domains=DOMAIN"},
+    {"nofollow", "the pages ask that they are not followed"},
     {"not stored", "the replayed crawl holds no response for them; it needs -s store_bodies=true"},
 };
 
@@ -78,6 +79,7 @@ static const creel_value *as_fields(const closing *self, double seconds)
         creel_value_set_int(tables, summary->tables[i].name, summary->tables[i].rows);
     for (size_t i = 0; i < summary->failure_count; i++)
         creel_value_set_int(failures, summary->failures[i].cause, summary->failures[i].count);
+    creel__add_findings(fields, summary->findings);
     return fields;
 }
 
@@ -165,7 +167,9 @@ static bool print_counters(const closing *self)
             continue;
         if ((cause = past(name, "requests/dropped/")) && strcmp(cause, "duplicate") != 0) {
             creel_log(CREEL_INFO, "  Left out (%s): %s%s", cause, counted(self, count, "request"),
-                      cure_for(self, cause));
+                      strcmp(cause, "path_repeats") == 0
+                          ? "; if they are real pages, raise max_path_repeats"
+                          : cure_for(self, cause));
         } else if ((cause = past(name, "items/dropped/"))) {
             creel_log(CREEL_INFO, "  Dropped (%s): %s", cause, counted(self, count, "item"));
             lost_items = true;
@@ -240,6 +244,13 @@ static void print_next_step(const closing *self)
                                  creel__sample_query(self->arena, best ? best->name : NULL)));
 }
 
+void creel__print_findings(creel__findings findings)
+{
+    for (size_t i = 0; i < findings.count; i++)
+        if (!findings.list[i].fails)
+            creel_log(CREEL_WARNING, "%s", findings.list[i].message);
+}
+
 void creel__print_closing(creel__launch *launch, double seconds)
 {
     const creel__summary *summary = launch->summary;
@@ -261,6 +272,7 @@ void creel__print_closing(creel__launch *launch, double seconds)
         creel_log(CREEL_INFO, "  The default concurrency held this crawl back; with so many hosts, "
                               "try -s concurrency=500");
     warn_of_unread_args(&self);
+    creel__print_findings(launch->findings);
     if (!summary->items && !launch->fleet)
         creel_log(CREEL_WARNING, "no item was stored: %s",
                   why_nothing(&self, lost_items, *unmatched != '\0'));

@@ -1,5 +1,6 @@
 #include "cli/terminal/manual.h"
 
+#include "app/launch/launch.h"
 #include "app/plugins/registry.h"
 #include "engine/crawl/crawl.h"
 
@@ -10,6 +11,7 @@ static creel__settings *builtin_settings(creel__arena *arena)
     const creel__declared *next = creel__module_declarations(creel__builtin_module(), arena);
 
     creel__settings_declare(settings, creel__engine_settings);
+    creel__settings_declare(settings, creel__verdict_settings);
     for (; next->declaration; next++) {
         const creel_spider *spider = next->declaration;
         const creel__stage_head *stage = next->declaration;

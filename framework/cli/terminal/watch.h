@@ -29,5 +29,7 @@ const char *creel__duration(creel__arena *arena, double seconds);
 
 /* closing.c: what the launch's file holds, after a run of `seconds`. */
 void creel__print_closing(creel__launch *launch, double seconds);
+/* Those that are only warnings. The others make up the run's error. */
+void creel__print_findings(creel__findings findings);
 
 #endif

@@ -64,6 +64,7 @@ typedef struct creel__stored_response {
     creel__headers headers;
     creel__span body; /* from pack_body when written, and plain when read */
     bool inner;
+    int64_t caller; /* of an inner one: the request whose page fetched it, or 0 */
 } creel__stored_response;
 
 typedef struct creel__stored_link {
@@ -76,7 +77,8 @@ typedef struct creel__outcome {
 
     /* The request that it settles. With id 0 there is none: a start source, a hook or a stage's
      * own keys made the outcome, and only the arrays apply. */
-    creel__queued request; /* `attempts` and `due_ms` are the new values; `packed` is empty */
+    creel__queued request;      /* `attempts` and `due_ms` are the new values; `packed` is empty */
+    creel__span packed_request; /* what `packed` was, in case the page proves to be the wrong one */
     creel__state state;
     int status;            /* 0 without a response */
     creel_code code;       /* why it failed, was skipped or is retried */

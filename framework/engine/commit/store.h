@@ -31,6 +31,8 @@ typedef struct creel__result_ops {
                           creel__stored_response *found);
     /* Memory is short: give back caches. */
     void (*shed)(creel__store *store);
+    /* Every open hook has succeeded, so the crawl will begin. May be NULL. */
+    bool (*opened)(creel__store *store);
 } creel__result_ops;
 
 /* Some of a host's pending requests. */

@@ -117,7 +117,8 @@ creel__progress creel__crawl_progress(const creel_crawl *crawl)
     return (creel__progress){
         .ending = crawl->control.ending,
         .reason = crawl->reason,
-        .failure = crawl->failure,
+        .at_limit = crawl->at_limit && crawl->control.ending == CREEL__STOPPED,
+        .done_elsewhere = crawl->control.loaded && crawl->frontier->done_elsewhere,
         .done = totals->done,
         .failed = totals->failed,
         .skipped = totals->skipped,

@@ -62,10 +62,9 @@ void creel__crawl_interrupt(creel_crawl *crawl);
  * "pages/bad_bytes" (pages that were not valid in their charset). */
 typedef struct creel__progress {
     creel__ending ending;
-    const char *reason; /* of the ending, in words */
-    /* Why the exit status is 1, or NULL. A finished crawl can have one: no start URL could be
-     * fetched, or `min_items` or `max_failed` was not kept. */
-    const char *failure;
+    const char *reason;  /* of the ending, in words */
+    bool at_limit;       /* a limit has stopped it, and not the spider */
+    bool done_elsewhere; /* another worker has had a request succeed */
     int64_t done, failed, skipped, pending, items;
     int64_t in_flight;
     bool starting; /* a start source is still running */
@@ -74,9 +73,6 @@ typedef struct creel__progress {
 } creel__progress;
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl);
-/* How those counts break `min_items` or `max_failed`, or NULL. */
-const char *creel__shortfall(creel__arena *arena, const creel__settings *settings, int64_t items,
-                             int64_t failed);
 /* Each counter of the pass, in no order. */
 void creel__crawl_each_count(const creel_crawl *crawl,
                              void (*visit)(const creel__count *count, void *data), void *data);

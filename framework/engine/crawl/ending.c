@@ -1,4 +1,4 @@
-/* ending.c: the conditions that end a crawl early, and those that make its end a failure. */
+/* ending.c: the conditions that end a crawl early. */
 #include "engine/crawl/private.h"
 
 #include "base/clock.h"
@@ -17,9 +17,11 @@ void creel__crawl_check_counts(creel_crawl *crawl)
     const char *name =
         creel__limit_reached(&crawl->limits, creel__jobs_totals(crawl->jobs), work_left);
 
-    if (name)
-        creel__crawl_end(crawl, CREEL__STOPPED, "reached %s=%" PRId64, name,
-                         creel_value_int(creel_setting(crawl, name), 0));
+    if (!name)
+        return;
+    crawl->at_limit |= creel__running(&crawl->control);
+    creel__crawl_end(crawl, CREEL__STOPPED, "reached %s=%" PRId64, name,
+                     creel_value_int(creel_setting(crawl, name), 0));
 }
 
 static int64_t resident_bytes(void)
@@ -78,44 +80,10 @@ void creel__crawl_check_resources(creel_crawl *crawl)
 {
     if (!creel__running(&crawl->control) || !crawl->control.opened)
         return;
-    if (crawl->limits.deadline && creel__now() >= crawl->limits.deadline)
+    if (crawl->limits.deadline && creel__now() >= crawl->limits.deadline) {
+        crawl->at_limit = true;
         creel__crawl_end(crawl, CREEL__STOPPED, "reached max_time");
-    else if (crawl->limits.memory)
+    } else if (crawl->limits.memory) {
         check_memory(crawl);
-}
-
-const char *creel__shortfall(creel__arena *arena, const creel__settings *settings, int64_t items,
-                             int64_t failed)
-{
-    int64_t least_items = creel_value_int(creel__settings_get(settings, "min_items"), 0);
-    int64_t most_failed = creel_value_int(creel__settings_get(settings, "max_failed"), INT64_MAX);
-
-    if (items < least_items)
-        return creel__arena_printf(
-            arena, "%" PRId64 " items were stored, but min_items is %" PRId64, items, least_items);
-    if (failed > most_failed)
-        return creel__arena_printf(arena, "%" PRId64 " requests failed, but max_failed is %" PRId64,
-                                   failed, most_failed);
-    return NULL;
-}
-
-void creel__crawl_judge(creel_crawl *crawl)
-{
-    const creel__totals *totals = creel__jobs_totals(crawl->jobs);
-
-    if (crawl->control.ending == CREEL__ABORTED || crawl->control.ending == CREEL__NEVER_OPENED)
-        crawl->failure = crawl->reason;
-    else if (crawl->control.ending == CREEL__INTERRUPTED)
-        crawl->failure = NULL;
-    else if (crawl->control.ending == CREEL__FINISHED && !totals->done && !totals->items &&
-             !crawl->frontier->done_elsewhere && totals->failed + totals->skipped)
-        crawl->failure = totals->failed > creel_stats_get(crawl, "requests/failed/failed") +
-                                              creel_stats_get(crawl, "requests/failed/misuse") +
-                                              creel_stats_get(crawl, "requests/failed/crash") ||
-                                 !totals->failed
-                             ? "no start URL could be fetched"
-                             : "every page failed";
-    else
-        crawl->failure = creel__shortfall(&crawl->arena, creel__crawl_setup(crawl)->settings,
-                                          totals->items, totals->failed);
+    }
 }

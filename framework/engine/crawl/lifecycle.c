@@ -56,9 +56,15 @@ static creel_deferred *run_idle_hooks(void *jobs)
     return NULL;
 }
 
+static bool tell_store_of_opening(creel__store *store, void *unused)
+{
+    return !store->results->opened || store->results->opened(store);
+}
+
 static void crawl_until_idle(creel_crawl *crawl)
 {
     crawl->control.opened = true;
+    creel_deferred_unref(creel__writer_ask(crawl->writer, tell_store_of_opening, NULL, NULL));
     creel__hooks_announce(crawl->jobs, CREEL_CRAWL_OPENED, NULL);
     creel__sources_start(crawl);
     creel__crawl_drain(crawl);
@@ -118,7 +124,6 @@ static void tear_down(evutil_socket_t fd, short what, void *data)
     creel__hosts_free(crawl->hosts);
     crawl->hosts = NULL;
     creel__writer_free(crawl->writer);
-    creel__crawl_judge(crawl);
     if (crawl->control.base)
         creel__loop_leave(crawl);
     creel_resolve(ended, NULL, NULL);

@@ -35,7 +35,8 @@ struct creel_crawl {
     creel__frontier *frontier;
 
     const creel_value *finished_sources; /* a map */
-    const char *reason, *failure, *source_failure;
+    const char *reason, *source_failure;
+    bool at_limit;
     double short_since; /* of memory */
     double grace_until; /* for jobs that outlast a stop */
     creel_deferred *ended;
@@ -50,8 +51,6 @@ void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *form
 /* End the crawl if it has reached a limit: of the counts, or of time and memory. */
 void creel__crawl_check_counts(creel_crawl *crawl);
 void creel__crawl_check_resources(creel_crawl *crawl);
-/* Sets `failure` if the crawl, which has ended, is not what was asked for. */
-void creel__crawl_judge(creel_crawl *crawl);
 
 /* tick.c */
 void creel__tick_start(creel_crawl *crawl);

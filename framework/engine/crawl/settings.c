@@ -119,6 +119,11 @@ static const creel__setting_spec settings[] = {
 
     {"depth_limit", CREEL_SETTING_INT, NULL, "Most links between a start URL and a page",
      .scope = CREEL__PER_CRAWL},
+    {"strip_params", CREEL_SETTING_LIST, NULL,
+     "Parameters to take out of each URL before it is queued, such as utm_*,jsessionid",
+     .scope = CREEL__PER_CRAWL},
+    {"keep_params", CREEL_SETTING_LIST, NULL, "Take out all parameters but these",
+     .scope = CREEL__PER_CRAWL},
     {"max_time", CREEL_SETTING_SECONDS, "0", "Stop after running this long; 0 for never",
      .scope = CREEL__PER_CRAWL},
     {"max_pages", CREEL_SETTING_INT, "0", "Stop when this many requests are done; 0 for never",
@@ -127,10 +132,6 @@ static const creel__setting_spec settings[] = {
      .scope = CREEL__PER_CRAWL},
     {"max_errors", CREEL_SETTING_INT, "0",
      "Stop when this many requests and items have failed; 0 for never", .scope = CREEL__PER_CRAWL},
-    {"min_items", CREEL_SETTING_INT, "0", "Exit with status 1 if fewer items were stored",
-     .scope = CREEL__PER_CRAWL},
-    {"max_failed", CREEL_SETTING_INT, NULL, "Exit with status 1 if more requests failed",
-     .scope = CREEL__PER_CRAWL},
 
     {"encoding", CREEL_SETTING_TEXT, "UTF-8", "Charset of pages that declare none",
      .scope = CREEL__PER_REQUEST, .check = &charset},

@@ -97,6 +97,7 @@ creel_deferred *creel_fetch(const creel_request *req)
     job->request = creel__request_copy(job->arena, req);
     job->site.url = creel__arena_strdup(job->arena, caller->site.url);
     job->site.fingerprint = caller->site.fingerprint;
+    job->page_id = caller->page_id;
     job->request->inner = true;
     job->request->retries = job->request->redirects = 0;
     job->from_public = req->from_public;

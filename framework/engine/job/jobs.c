@@ -27,6 +27,8 @@ creel__jobs *creel__jobs_new(const creel__job_context *context)
         .context = *context,
         .pool = creel__pool_new(control->base, thread_count(control)),
         .decimal_mark = creel__chosen_convention(creel__control_setting(control, "decimal_mark")),
+        .params = {creel__control_setting(control, "strip_params"),
+                   creel__control_setting(control, "keep_params")},
         .store_bodies = creel_value_bool(creel__control_setting(control, "store_bodies"), false),
         .store_links = creel_value_bool(creel__control_setting(control, "store_links"), false),
     };

@@ -17,6 +17,9 @@ static void describe(creel__outcome *outcome, const creel__queued *queued,
         callback ? callback->name : creel__arena_strdup(arena, queued->callback);
     outcome->request.errback = creel__arena_strdup(arena, queued->errback);
     outcome->request.packed = (creel__span){0};
+    if (queued->packed.len)
+        outcome->packed_request = (creel__span){
+            creel__arena_copy(arena, queued->packed.data, queued->packed.len), queued->packed.len};
     outcome->request.attempts++;
     outcome->request.due_ms = 0;
 }
@@ -102,7 +105,7 @@ static void after_download(creel__job *job)
     outcome->state = CREEL__DONE;
     outcome->claims_url = !job->request->dont_filter && strcmp(job->request->method, "GET") == 0;
     if (outcome->claims_url)
-        outcome->claim = creel__request_fingerprint(attempt->hop);
+        creel__job_claim(job, attempt->hop);
     job->failure = attempt->failure ? creel__result_ref(attempt->failure) : NULL;
     job->response = attempt->response
                         ? attempt->response
@@ -130,6 +133,7 @@ void creel__page_start(creel__jobs *jobs, creel__entry *entry, const char *failu
 
     jobs->load.downloading++;
     job->entry = entry;
+    job->page_id = queued->id;
     job->site.url = creel__arena_strdup(job->arena, queued->url);
     job->site.fingerprint = queued->fingerprint;
     job->handling.callback = creel__callback_named(context->blueprint, queued->callback);

@@ -11,6 +11,7 @@
 #include "base/table.h"
 #include "engine/job/stage.h"
 #include "http/response.h"
+#include "text/url_params.h"
 
 typedef struct creel__job creel__job;
 
@@ -117,6 +118,7 @@ struct creel__job {
     creel_deferred *done;    /* of a fetch or a task */
 
     creel__crash_site site; /* the page that it is, or fetches for */
+    int64_t page_id;        /* likewise; 0 if there is none */
     creel__entry *entry;
     CREEL__ARRAY(creel__host *) hosts; /* of its hops, whose stages' data must stay in memory */
     creel_request *request;
@@ -149,6 +151,7 @@ struct creel__jobs {
     creel__pool *pool;
     struct creel__watchdog *watchdog;
     char decimal_mark;
+    creel__param_rules params;
     bool store_bodies, store_links;
 
     pthread_mutex_t lock; /* guards the next two */
@@ -237,6 +240,12 @@ bool creel__on_loop(const char *function);
 /* Runs `run` on the pool, and then `done` on the loop. */
 void creel__job_to_pool(creel__job *job, void (*run)(creel__work *work),
                         void (*done)(creel__work *work));
+
+/* identity.c */
+/* Applies strip_params and keep_params. */
+void creel__strip_params(const creel__jobs *jobs, creel_request *req);
+/* Makes the request's URL, stripped likewise, the one that the page claims. */
+void creel__job_claim(creel__job *job, const creel_request *req);
 
 /* signals.c */
 void creel__signal_send(const creel_event *event);

@@ -49,6 +49,7 @@ static void keep_response(const creel__job *job)
         .status = res->status,
         .body = job->jobs->context.store->results->pack_body(arena, body, charset_of(res)),
         .inner = job->kind == CREEL__FETCH,
+        .caller = job->kind == CREEL__FETCH ? job->page_id : 0,
     };
     for (uint32_t i = 0; i < res->headers.count; i++)
         creel__headers_add(&stored->headers, arena, creel__span_of(res->headers.list[i].name),

@@ -57,7 +57,7 @@ static void add_children(creel__job *job, creel_request *const *requests, size_t
     int64_t duplicates = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const creel_request *req = requests[i];
+        creel_request *req = requests[i];
 
         if (!req)
             continue;
@@ -65,6 +65,7 @@ static void add_children(creel__job *job, creel_request *const *requests, size_t
             creel__job_count(job, "requests/dropped/depth", 1);
             continue;
         }
+        creel__strip_params(job->jobs, req);
 
         creel__fingerprint fingerprint =
             req->dont_filter ? unfiltered_fingerprint(job, req, job->draft.unfiltered++)

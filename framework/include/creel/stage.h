@@ -50,6 +50,12 @@ CREEL_API double creel_route_wait(creel_stage *self, const creel_request *req, c
  * in a row the route rests, and lets one request through at a time until one is not blocked. */
 CREEL_API void creel_route_report(creel_stage *self, const creel_request *req, bool blocked);
 
+/* For spider middlewares and callbacks: the page counts as the one at `link`. If a page of this
+ * pass has ended there or claimed it before, this one is skipped as "already stored"; otherwise
+ * `link` is not queued from now on. It does nothing to a POST or a dont-filter request.
+ * Since 1.1. */
+CREEL_API void creel_response_claim(const creel_response *res, const char *link);
+
 /* For item hooks: a new, empty item that goes on from the next stage. NULL keeps the type. */
 CREEL_API creel_item *creel_item_split(const creel_item *item, const char *type);
 /* For item hooks: the page that emitted the item. */

@@ -113,14 +113,15 @@ class Scheduling(CrawlTest):
         url = self.fan([f"/{n}" for n in range(30)])
         self.run_spider(FAN, url, max_pages=11)
         self.assertEqual((len(self.server.requests), self.count("row")), (11, 30))
-        self.run_spider(FAN, url, max_pages=11)
+        self.run_spider(FAN, url, max_pages=11, status=1)
         self.run_spider(FAN, url, max_pages=100)
         self.assertEqual((len(self.server.requests), self.count("row")), (31, 90))
 
     def test_the_item_limit_is_exact_in_the_middle_of_a_page(self):
         url = self.fan([f"/{n}" for n in range(10)])
-        for limit, rows in ((7, 7), (7, 7), (8, 8), (29, 29), (30, 30), (0, 30)):
-            self.run_spider(FAN, url, max_items=limit)
+        for limit, rows, status in ((7, 7, 0), (7, 7, 1), (8, 8, 0), (29, 29, 0), (30, 30, 0),
+                                    (0, 30, 0)):
+            self.run_spider(FAN, url, max_items=limit, status=status)
             self.assertEqual(self.rows("SELECT count(*), count(DISTINCT id) FROM row"),
                              [(rows, rows)])
 

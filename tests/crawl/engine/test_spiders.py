@@ -123,7 +123,7 @@ class Hooks(CrawlTest):
                 creel_background(creel_response_crawl(res), broken, NULL, NULL);
             }
             CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(first, record));
-        """, self.server.url())
+        """, self.server.url(), status=1)
         urls = self.column("SELECT url FROM row ORDER BY _id")
         self.assertEqual(urls, [self.server.url("/late"), self.server.url("/last")])
         self.assertEqual(self.column("SELECT message FROM creel_errors"), ["no luck"])

@@ -48,6 +48,7 @@ static void assert_fresh_replaces_it(void)
 
     assert_true(file && creel__file_is_new(file));
     assert_true(creel__file_start(file, &(creel__run_options){0}));
+    assert_true(creel__file_store(file)->results->opened(creel__file_store(file)));
     stop_crawl(file, false);
     assert_query("SELECT count(*) FROM creel_requests", "0");
 }
@@ -333,6 +334,34 @@ static void a_file_is_read_in_a_folder_that_cannot_be_written(void **state)
     assert_string_equal(count, "2");
 }
 
+static void a_killed_crawl_is_read_in_a_folder_that_cannot_be_written(void **state)
+{
+    bool is_root = geteuid() == 0;
+    creel__file *file = start_crawl(NULL);
+
+    write_outcome(file, QUEUE(page(1), page(2), page(3)));
+    assert_true(creel__file_store(file)->results->commit(creel__file_store(file)));
+
+    creel__span database = file_bytes(CRAWL_DB), log = file_bytes(CRAWL_DB "-wal");
+    creel__file_close(file);
+    save_file("copy.db", database);
+    save_file("copy.db-wal", log);
+    assert_true(chmod("copy.db", 0444) == 0 && chmod("copy.db-wal", 0444) == 0 &&
+                chmod(".", 0555) == 0);
+    if (is_root && seteuid(65534) != 0)
+        skip();
+
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open("copy.db", &error);
+    const creel__summary *summary = reader ? creel__reader_summary(reader, test_arena()) : NULL;
+
+    creel__reader_close(reader);
+    assert_true(!is_root || seteuid(0) == 0);
+    assert_int_equal(chmod(".", 0700), 0);
+    assert_null(error);
+    assert_int_equal(summary ? summary->pending : 0, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -351,6 +380,7 @@ int main(void)
         FOLDER_TEST(another_programs_lock_is_waited_for_until_told_to_stop),
         FOLDER_TEST(a_reader_only_reads),
         FOLDER_TEST(a_file_is_read_in_a_folder_that_cannot_be_written),
+        FOLDER_TEST(a_killed_crawl_is_read_in_a_folder_that_cannot_be_written),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,68 @@
+/* diff.c: `creel diff`. */
+#include "storage/query/diff.h"
+
+#include "cli/command.h"
+#include "storage/export/export.h"
+
+#include <stdlib.h>
+
+static int compare(creel__args *args, creel__reader *reader, creel__diff *diff)
+{
+    const char *format = creel__option_value(args, "format");
+    creel__export export = {
+        .target = "-", .format = format ? format : "table", .raw = creel__flag(args, "raw")};
+    const char *query = creel__diff_query(reader, &args->arena, diff);
+    const char *error = query ? creel__export_query(&args->arena, &export, reader, query, NULL)
+                              : creel__reader_error(reader);
+
+    if (error)
+        return creel__failure("%s", error);
+    return export.rows && creel__flag(args, "exit-code") ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;
+}
+
+static int run_diff(creel__args *args)
+{
+    creel__diff diff = {.table = args->operands[1],
+                        .key = creel__option_values(args, "key"),
+                        .ignore = creel__option_values(args, "ignore")};
+
+    if (!creel__option_int(args, "from", 1, INT32_MAX, &diff.from) ||
+        !creel__option_int(args, "to", 1, INT32_MAX, &diff.to))
+        return CREEL__EXIT_USAGE;
+
+    char *error = NULL;
+    creel__reader *reader = creel__reader_open(args->operands[0], &error);
+    int status = reader ? compare(args, reader, &diff) : creel__failure("%s", error);
+
+    creel__reader_close(reader);
+    free(error);
+    return status;
+}
+
+static const creel__option options[] = {
+    {"key", .value = "FIELD", .repeats = true,
+     .help = "What identifies a row [the table's key, or else url]"},
+    {"ignore", .value = "FIELD", .repeats = true, .help = "A field that is not compared"},
+    {"from", .value = "PASS", .help = "The earlier pass [the one before the later]"},
+    {"to", .value = "PASS", .help = "The later pass [the latest]"},
+    {"exit-code", .help = "Exit with status 1 if there is a difference"},
+    {"format", .value = "table|csv|json|jsonl", .help = "How the rows are printed [table]"},
+    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
+    {0},
+};
+
+const creel__command creel__diff_command = {
+    .name = "diff",
+    .operands = "DB [TABLE]",
+    .summary = "Show the rows that are new, changed or gone between two passes",
+    .description = "A changed row has a line for each field that differs. A row whose page could "
+                   "not be fetched is unreachable, and not gone. Without a key, rows are only ever "
+                   "new or missing.",
+    .examples = "creel diff shop.db\n"
+                "creel diff shop.db product --key sku --ignore scraped_at\n"
+                "creel diff shop.db --from 1 --format jsonl --exit-code",
+    .min_operands = 1,
+    .max_operands = 2,
+    .options = {options},
+    .run = run_diff,
+};
