@@ -66,6 +66,7 @@ static void finish(creel__handle *handle, CURLcode result)
         curl_easy_setopt(handle->easy, CURLOPT_VERBOSE, 0L);
     event_del(handle->timer);
     creel__list_remove(&client->running, &handle->link);
+    client->running_count--;
     /* libcurl sends again only five times in the whole life of a handle. */
     if (handle->run.sends > 1)
         creel__handle_free(handle);
@@ -137,6 +138,7 @@ void creel__client_send(creel__client *client, creel__transfer *transfer)
         .last_byte = now,
         .deadline = timeout > 0 ? now + timeout - transfer->lookup_time : INFINITY};
     creel__list_add(&client->running, &handle->link);
+    client->running_count++;
     if (transfer->options.record_wire)
         transfer->wire.started_ms = creel__wall_ms();
 

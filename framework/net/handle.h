@@ -20,7 +20,7 @@ struct creel__client {
     creel__list running; /* oldest first */
     creel__list spare;
     creel__sockets sockets;
-    size_t paused;
+    size_t running_count, paused;
 };
 
 /* It keeps its easy handle and its timer from one transfer to the next. */

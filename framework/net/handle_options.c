@@ -5,7 +5,9 @@
 #include <openssl/ssl.h>
 
 enum {
-    RECEIVE_BYTES = 64 * 1024
+    RECEIVE_BYTES = 64 * 1024,
+    TLS_RECORD_BYTES = 16 * 1024,
+    MANY_TRANSFERS = 32
 };
 
 static void set_text(CURL *easy, CURLoption option, const char *text)
@@ -64,7 +66,6 @@ void creel__handle_configure(creel__handle *handle)
     curl_easy_setopt(easy, CURLOPT_PRIVATE, handle);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, handle->curl_error);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
@@ -128,6 +129,11 @@ void creel__handle_configure_transfer(creel__handle *handle)
         handle->plain_get = plain_get;
     }
     curl_easy_setopt(handle->easy, CURLOPT_URL, transfer->url.text);
+    /* Each transfer has a buffer of its own, and TLS seldom fills more than one record of it. */
+    curl_easy_setopt(handle->easy, CURLOPT_BUFFERSIZE,
+                     transfer->url.secure && handle->client->running_count > MANY_TRANSFERS
+                         ? (long)TLS_RECORD_BYTES
+                         : (long)RECEIVE_BYTES);
     curl_easy_setopt(handle->easy, CURLOPT_CONNECT_TO, transfer->connect_to);
     curl_easy_setopt(handle->easy, CURLOPT_FORBID_REUSE, (long)transfer->closes_connection);
     curl_easy_setopt(handle->easy, CURLOPT_HTTPHEADER, transfer->header_lines);
