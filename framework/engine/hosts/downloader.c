@@ -189,8 +189,6 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
     transfer->data = from;
     send_allowance(downloader);
     creel__network_send(downloader->network, transfer);
-    if (events->resolved)
-        events->resolved(data);
     return transfer;
 }
 

@@ -28,8 +28,6 @@ typedef struct creel__transfer_end {
 } creel__transfer_end;
 
 typedef struct creel__transfer_events {
-    /* The host's name has been looked up. Called from inside net, so it may only take note. */
-    void (*resolved)(void *data);
     void (*ended)(void *data, const creel__transfer_end *end);
 } creel__transfer_events;
 
