@@ -115,14 +115,23 @@ void creel__body_save(creel__handle *handle)
         refuse_file(handle);
 }
 
+static int open_nameless_file(void)
+{
+    char *path = creel__asprintf("%s/creel-body-XXXXXX", spill_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
 static bool begin_spill(creel__handle *handle)
 {
     creel__descriptors *descriptors = &handle->client->shared->descriptors;
     creel__buffer *body = &handle->transfer->answer.body;
     const creel__transfer *transfer = handle->transfer;
-    int fd = descriptors->open < descriptors->limit
-                 ? open(spill_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)
-                 : -1;
+    int fd = descriptors->open < descriptors->limit ? open_nameless_file() : -1;
 
     if (fd < 0)
         return false;

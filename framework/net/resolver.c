@@ -129,6 +129,8 @@ static void settle(entry *self)
     self->expires = creel__now() + fmax(seconds, shortest_seconds);
 }
 
+static void ask(creel__resolver *resolver, entry *self);
+
 static void on_announce(evutil_socket_t fd, short what, void *data)
 {
     creel__resolver *resolver = data;
@@ -136,6 +138,10 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
     for (creel__link *link; (link = creel__list_pop(&resolver->finished));) {
         entry *self = CREEL__CONTAINER(link, entry, link);
 
+        if (self->status == ARES_EDESTRUCTION) { /* the name servers have changed */
+            ask(resolver, self);
+            continue;
+        }
         settle(self);
         creel__list_add(&resolver->cached, &self->link);
         /* A waiter may ask again, and those behind it then wait for that lookup. */

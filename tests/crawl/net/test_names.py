@@ -93,6 +93,16 @@ class Names(CrawlTest):
         self.assertEqual(self.count("creel_requests", "state = 'pending'"), 1)
         running.kill()
 
+    def test_a_change_of_name_server_is_noticed(self):
+        self.names.answers["a.test"] = [SILENCE]
+        running = self.start_crawl(self.server.url("/", "a.test"), connect_timeout=0, timeout=0,
+                                   retries=3, retry_wait="1ms")
+        self.wait_until(lambda: self.names.asked)
+        self.names.answers["a.test.home.test"] = [["127.0.0.1"]]
+        self.write("resolv.conf", "nameserver 127.0.0.1\nsearch home.test\noptions ndots:2\n")
+        running.wait()
+        self.assertEqual(self.count("page"), 1)
+
     def test_a_public_page_cannot_reach_a_name_with_a_private_address(self):
         subprocess.run(["ip", "address", "replace", "203.0.113.7/32", "dev", "lo"], check=True)
         public = self.serve({"/": page(links=[self.server.url("/", "inside.test")])},
