@@ -115,6 +115,19 @@ static void apply_method(CURL *easy, const creel__transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)creel__transfer_connects_anew(transfer));
 }
 
+/* Newer versions of libcurl put a path's escapes in upper case, which to some servers is another
+ * path. NULL leaves it to libcurl, as it must be for a proxy that may be sent the whole URL. */
+static const char *exact_target(creel__transfer *transfer)
+{
+    const creel__url *url = &transfer->url;
+    const char *path = url->text + url->path_start;
+
+    if ((transfer->options.proxy && !url->secure) ||
+        !memchr(path, '%', url->query_start - url->path_start))
+        return NULL;
+    return creel__arena_copy(&transfer->arena, path, url->fragment_start - url->path_start);
+}
+
 void creel__handle_configure_transfer(creel__handle *handle)
 {
     const creel__transfer *transfer = handle->transfer;
@@ -129,6 +142,7 @@ void creel__handle_configure_transfer(creel__handle *handle)
         handle->plain_get = plain_get;
     }
     curl_easy_setopt(handle->easy, CURLOPT_URL, transfer->url.text);
+    curl_easy_setopt(handle->easy, CURLOPT_REQUEST_TARGET, exact_target(handle->transfer));
     /* Each transfer has a buffer of its own, and TLS seldom fills more than one record of it. */
     curl_easy_setopt(handle->easy, CURLOPT_BUFFERSIZE,
                      transfer->url.secure && handle->client->running_count > MANY_TRANSFERS

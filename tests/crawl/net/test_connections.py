@@ -31,6 +31,12 @@ class Connections(CrawlTest):
         self.crawl(self.server.url())
         self.assertEqual(self.rows("SELECT status, title FROM page"), [(200, "да")])
 
+    def test_escapes_are_sent_as_they_were_written(self):
+        self.server.fallback = page()
+        self.crawl(self.server.url("/a%2fb%C3%a9?q=%2f#part"), self.server.url("/plain"),
+                   concurrency=1)
+        self.assertCountEqual(self.server.targets(), ["/a%2fb%C3%a9?q=%2f", "/plain"])
+
     def test_the_end_inside_the_headers_is_no_page(self):
         self.server.routes["/"] = Reply(raw=b"HTTP/1.1 200 OK\r\nServer: x\r\n", close=True)
         self.crawl(self.server.url(), status=1)
