@@ -283,6 +283,10 @@ static void add_variants(const char *text, creel__date_word_kind kind, int value
 static void add_counted(char *text, const char *plural, creel__date_word_kind kind, int value,
                         uint64_t bit)
 {
+    /* Newer data repeats the number after such a word, in brackets. */
+    if (strcmp(plural, "two") == 0 && creel_text_ends_with(text, " ({0})"))
+        text[strlen(text) - strlen(" ({0})")] = '\0';
+
     char *number = strstr(text, "{0}");
 
     add_variants(text, kind, !number && strcmp(plural, "two") == 0 ? 2 * value : value, bit);

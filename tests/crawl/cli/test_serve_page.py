@@ -109,7 +109,7 @@ class Page(DashboardTest):
 
     def check_errors_are_explained(self):
         browser = self.browser
-        browser.type("#editor", 'SELECT "<b>"')
+        browser.type("#editor", "SELECT [<b>]")
         browser.click("#run", "Run")
         browser.wait_for("#sql-rows .error", "No such column: <b>")
         browser.open(self.address.partition("#")[0] + "#key=old")
