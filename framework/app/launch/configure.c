@@ -197,8 +197,9 @@ static const char *text_of(const creel__launch *launch, const char *setting)
 /* Here and not in the stage's open hook, which runs when --fresh has already erased the file. */
 static bool check_browser(creel__launch *launch)
 {
-    bool renders =
-        strcmp(text_of(launch, "render"), "never") != 0 || text_of(launch, "render_steps");
+    bool renders = strcmp(text_of(launch, "render"), "never") != 0 ||
+                   text_of(launch, "render_steps") ||
+                   (creel__spider_file_renders(launch->spider_file) && !launch->offline);
     bool replays = creel_value_bool(creel__settings_get(launch->settings, "replay"), false);
     const char *absence =
         renders && !replays ? creel__browser_absence(text_of(launch, "browser")) : NULL;

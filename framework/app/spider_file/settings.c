@@ -40,6 +40,19 @@ const creel_value *creel__read_settings(const creel__part *map, creel__template_
     return settings;
 }
 
+/* A secret goes by its name, so that it is no part of the request. */
+static void read_text_to_type(const creel__part *part, creel__template_use use, creel_value *step)
+{
+    const char *text = creel__part_template(part, use);
+    const char *name = creel_regex(text, "^\\$\\{([^}]*)\\}$");
+    const creel__argument *argument = name ? creel__argument_named(part->file->steps, name) : NULL;
+
+    if (argument && argument->secret)
+        creel_value_set_text(step, "arg", name);
+    else
+        creel_value_set_text(step, "text", text);
+}
+
 static void read_browser_step(const creel__part *map, creel__template_use use, creel_value *step)
 {
     creel__part_allow_keys(
@@ -48,7 +61,7 @@ static void read_browser_step(const creel__part *map, creel__template_use use, c
         const char *key = member->key, *text = "";
 
         if (strcmp(key, "text") == 0) {
-            creel_value_set_text(step, key, creel__part_template(member, use));
+            read_text_to_type(member, use, step);
             continue;
         }
         if (strcmp(key, "times") == 0) {
@@ -64,7 +77,7 @@ static void read_browser_step(const creel__part *map, creel__template_use use, c
         else if (creel_regex_test(key, "^(press|script|screenshot|pdf)$"))
             text = creel__part_text(member);
         else if (!scrolls_page)
-            text = creel__part_query(member, NULL);
+            text = creel__part_selector(member);
         /* A script has its own use for "${". */
         creel_value_set_text(step, key, text ? creel__template_quote(text) : NULL);
     }
@@ -114,11 +127,26 @@ static void apply(creel__spider_file *file, const creel__written_setting *writte
     const char *expected = value && setting ? creel__setting_fault(setting->row, value) : NULL;
 
     creel__part_check(written->part, error);
+    /* A check may say more than what it expected. */
+    creel__part_check(written->part, file->scope->failure);
     if (expected)
         creel__part_fail(written->part, "it must be %s", expected);
     if (!written->of_step && !file->error)
         creel__part_check(written->part,
                           creel__settings_set(settings, written->name, text, CREEL__FROM_SPIDER));
+}
+
+bool creel__spider_file_renders(const creel__spider_file *file)
+{
+    for (size_t i = 0; file && i < file->settings.count; i++) {
+        const creel__written_setting *setting = &file->settings.list[i];
+
+        if (setting->of_step &&
+            (strcmp(setting->name, "render_steps") == 0 ||
+             (strcmp(setting->name, "render") == 0 && strcmp(setting->text, "never") != 0)))
+            return true;
+    }
+    return false;
 }
 
 void creel__apply_written_settings(creel__spider_file *file, creel__settings *settings)

@@ -27,6 +27,8 @@ const char *creel__spider_file_apply_settings(creel__spider_file *file, creel__s
                                               creel__settings *settings);
 /* Works out the start requests, once the arguments are final. */
 const char *creel__spider_file_settle(creel__spider_file *file, creel__spider_inputs inputs);
+/* Whether any step asks for a browser. `file` may be NULL. */
+bool creel__spider_file_renders(const creel__spider_file *file);
 /* Says which argument is missing, or should have been a secret. */
 const char *creel__spider_file_check_arguments(creel__spider_file *file,
                                                creel__spider_inputs inputs);
