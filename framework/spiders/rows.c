@@ -65,11 +65,11 @@ static const creel_value *look_up(creel_item *row, const creel__field *field,
 static const creel_value *value_of(creel_item *row, const creel__field *field,
                                    const creel_match *within)
 {
-    const creel_value *value = NULL;
+    const creel_value *value = look_up(row, field, &field->lookup, within);
 
-    for (const creel__lookup *lookup = &field->lookup; lookup && is_empty(value);
-         lookup = lookup->next)
-        value = look_up(row, field, lookup, within);
+    for (const creel__lookup *other = field->lookup.next; other && is_empty(value);
+         other = other->next)
+        value = look_up(row, field, other, within);
     if (!field->fallback || !is_empty(value))
         return value;
     creel_item_set_value(row, field->name, field->fallback);

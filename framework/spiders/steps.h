@@ -9,9 +9,10 @@
 #include "engine/job/blueprint.h"
 
 /* Runs the next statement for each member of a linked list. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator. */
 #define CREEL__LINKED(name, first) \
     for (__typeof__(*(first)) *name = (first); name; name = name->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Names of meta that begin with this are the spider's own notes, and are not carried on. */
 #define CREEL__OWN_META "creel/"

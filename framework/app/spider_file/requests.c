@@ -72,7 +72,10 @@ static const creel_value *read_request(const creel__part *map, creel__template_u
 
 void creel__read_starts(const creel__part *list)
 {
-    creel__request_step **end = list ? &list->file->steps->starts : NULL;
+    if (!list)
+        return;
+
+    creel__request_step **end = &list->file->steps->starts;
 
     CREEL__LINKED(member, creel__part_list(list)) {
         creel__spider_file *file = member->file;

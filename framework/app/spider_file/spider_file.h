@@ -19,9 +19,9 @@ typedef struct creel__spider_inputs {
 
 /* Whether the path ends in .yaml or .yml. */
 bool creel__is_spider_file(const char *path);
-/* The file lives as long as the arena. The caller frees `*blueprint`, also after an error. */
+/* `*made` lives as long as the arena. The caller frees `*blueprint`, also after an error. */
 const char *creel__spider_file_read(creel__arena *arena, const char *path,
-                                    creel__spider_file **file, creel__blueprint **blueprint);
+                                    creel__spider_file **made, creel__blueprint **blueprint);
 /* Sets the crawl's settings, and checks those of each step, once all have been declared. */
 const char *creel__spider_file_apply_settings(creel__spider_file *file, creel__spider_inputs inputs,
                                               creel__settings *settings);
