@@ -2,12 +2,10 @@
  * the environment names. The choice is made on the attempt's copy, so it is never stored. */
 #include "../support/common.h"
 #include "../support/no_proxy.h"
-
-#include <math.h>
+#include "../support/proxy_list.h"
 
 typedef struct proxies {
-    const creel_value **list;
-    size_t count, next;
+    creel__proxy_list list;
     char *for_http, *for_https, *exempt;
 } proxies;
 
@@ -26,47 +24,31 @@ static char *first_set(const char *const *names)
 static creel_deferred *open_proxies(creel_stage *self)
 {
     proxies *state = creel_stage_data(self);
-    const creel_value *list = stage_setting(self, "proxies");
+    creel_deferred *failure = creel__proxy_list_read(&state->list, self);
 
-    state->list = creel_value_members(list);
-    state->count = creel_value_count(list);
-    if (state->count > 0 && stage_setting(self, "proxy"))
-        return creel_fail("proxy and proxies are both set; use one of them");
+    if (failure)
+        return failure;
+    if (state->list.urls.count > 0 && stage_setting(self, "proxy"))
+        return creel_fail("proxy and %s are both set; use one of them",
+                          creel_value_count(stage_setting(self, "proxies")) ? "proxies"
+                                                                            : "proxies_file");
     /* Not HTTP_PROXY: under CGI, a visitor's Proxy header sets that. */
     state->for_http = first_set(CREEL_LIST("http_proxy", "all_proxy", "ALL_PROXY"));
     state->for_https =
         first_set(CREEL_LIST("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"));
     state->exempt = first_set(CREEL_LIST("no_proxy", "NO_PROXY"));
-    return enabled_if(self, state->count > 0 || state->for_http || state->for_https);
+    return enabled_if(self, state->list.urls.count > 0 || state->for_http || state->for_https);
 }
 
 static creel_deferred *close_proxies(creel_stage *self)
 {
     proxies *state = creel_stage_data(self);
 
+    creel__text_list_clear(&state->list.urls);
     free(state->for_http);
     free(state->for_https);
     free(state->exempt);
     return creel_pass();
-}
-
-/* The next that is ready, or else the one that rests least. */
-static const char *next_in_list(creel_stage *self, proxies *state, const creel_request *req)
-{
-    size_t best = state->next;
-    double least = INFINITY;
-
-    for (size_t tried = 0; tried < state->count && least > 0; tried++) {
-        size_t at = (state->next + tried) % state->count;
-        double wait = creel_route_wait(self, req, creel_value_text(state->list[at]));
-
-        if (wait < least) {
-            least = wait;
-            best = at;
-        }
-    }
-    state->next = (best + 1) % state->count;
-    return creel_value_text(state->list[best]);
 }
 
 static const char *from_environment(const proxies *state, const char *url)
@@ -83,8 +65,10 @@ static creel_deferred *choose_proxy(creel_stage *self, creel_request *req)
     if (creel_request_setting(req, "proxy"))
         return creel_pass();
 
-    const char *proxy = state->count > 0 ? next_in_list(self, state, req)
-                                         : from_environment(state, creel_request_url(req));
+    const char *proxy =
+        state->list.urls.count > 0
+            ? state->list.urls.entries[creel__proxy_list_take(&state->list, self, req)]
+            : from_environment(state, creel_request_url(req));
     if (proxy)
         creel_request_override(req, "proxy", proxy);
     return creel_pass();
@@ -93,7 +77,9 @@ static creel_deferred *choose_proxy(creel_stage *self, creel_request *req)
 CREEL_MIDDLEWARE(.name = "proxies", .order = 750,
                  .declares = CREEL__SETTINGS({"proxies", CREEL_SETTING_LIST, NULL,
                                               "Proxy URLs that requests take in turn",
-                                              .scope = CREEL__PER_CRAWL,
-                                              .form = CREEL__SERVER_URL}),
+                                              .scope = CREEL__PER_CRAWL, .form = CREEL__SERVER_URL},
+                                             {"proxies_file", CREEL_SETTING_TEXT, NULL,
+                                              "File with more of them, one on each line",
+                                              .scope = CREEL__PER_CRAWL, .form = CREEL__PATH}),
                  .data_size = sizeof(proxies), .open = open_proxies, .close = close_proxies,
                  .request = choose_proxy);

@@ -2,6 +2,7 @@
  *
  * When the retries are used up, the last response or error goes on as if this stage were absent. */
 #include "../support/backoff.h"
+#include "../support/blocks.h"
 #include "../support/busy_host.h"
 #include "../support/common.h"
 #include "../support/http_date.h"
@@ -16,7 +17,11 @@ typedef struct retry {
 static creel_deferred *open_retry(creel_stage *self)
 {
     creel_deferred *failure = creel__statuses_check(self, "retry_status");
+    const char *query = creel_value_text(stage_setting(self, "retry_if"));
+    const char *mistake = query && *query ? creel_query_check(query, NULL, NULL) : NULL;
 
+    if (!failure && mistake)
+        failure = creel_fail("retry_if: %s", mistake);
     return failure ? failure : enabled_if(self, !replaying(self));
 }
 
@@ -75,6 +80,16 @@ static void speed_up(creel_stage *self, const creel_response *res)
     }
 }
 
+/* With no retries left the request fails, since the page is not the one that was asked for. */
+static creel_deferred *retry_block(creel_stage *self, const creel_response *res)
+{
+    const creel_request *req = creel_response_request(res);
+
+    creel_stats_add(creel_stage_crawl(self), "retry/blocks", 1);
+    return creel_retry(fmax(fmin(asked_wait(res), creel__longest_wait(req)), creel__backoff(req)),
+                       "the page matches retry_if");
+}
+
 static creel_deferred *check_response(creel_stage *self, creel_response *res)
 {
     const retry *state = creel_stage_data(self);
@@ -84,6 +99,13 @@ static creel_deferred *check_response(creel_stage *self, creel_response *res)
 
     if (!busy && state->slowed_hosts > 0)
         speed_up(self, res);
+    if (is_success(status) && creel__block_query(req)) {
+        bool blocked = creel__is_block_page(res);
+
+        creel_route_report(self, req, blocked);
+        if (blocked)
+            return retry_block(self, res);
+    }
     if (status == 200)
         return creel_pass();
 
@@ -108,6 +130,9 @@ CREEL_MIDDLEWARE(.name = "retry", .order = 550,
                  .declares = CREEL__SETTINGS(
                      {"retry_status", CREEL_SETTING_LIST, "408,429,500,502,503,504,522,524",
                       "Statuses that are tried again", .scope = CREEL__PER_REQUEST},
+                     {"retry_if", CREEL_SETTING_TEXT, NULL,
+                      "A query; a 2xx page in which it finds something is tried again",
+                      .scope = CREEL__PER_REQUEST},
                      {"retry_wait", CREEL_SETTING_SECONDS, "1",
                       "Wait before the first retry; it doubles with each one",
                       .scope = CREEL__PER_REQUEST},

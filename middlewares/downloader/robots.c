@@ -157,7 +157,7 @@ static void note_rules(const visit *first, creel__robots *rules)
 
 static bool may_pass(creel_code code)
 {
-    return code == CREEL_BAD_STATUS || creel__failure_may_pass(code);
+    return code == CREEL_BAD_STATUS || code == CREEL_BAD_CONTENT || creel__failure_may_pass(code);
 }
 
 static void note_failure(const visit *first, creel_code code, const char *cause)
@@ -178,7 +178,8 @@ static void note_failure(const visit *first, creel_code code, const char *cause)
 
     double outage_limit = creel_value_real(stage_setting(first->self, "outage_limit"), 0);
     /* The engine waits for a host that has answered before; one that has not gets no such wait. */
-    bool answered = code == CREEL_BAD_STATUS || code == CREEL_TRUNCATED;
+    bool answered =
+        code == CREEL_BAD_STATUS || code == CREEL_BAD_CONTENT || code == CREEL_TRUNCATED;
     if (may_pass(code) && now - site->failing_since <= outage_limit &&
         (answered || site->failures <= creel_value_int(stage_setting(first->self, "retries"), 0)))
         creel_host_pause(first->self, first->req,

@@ -47,7 +47,8 @@ const char *creel__host_table_configure(creel__hosts *hosts, creel__arena *arena
     hosts->grouping = strcmp(grouping, "domain") == 0    ? CREEL__BY_DOMAIN
                       : strcmp(grouping, "address") == 0 ? CREEL__BY_ADDRESS
                                                          : CREEL__BY_NAME;
-    hosts->has_proxy = is_given(control, "proxy") || is_given(control, "proxies");
+    hosts->has_proxy = is_given(control, "proxy") || is_given(control, "proxies") ||
+                       is_given(control, "proxies_file");
     hosts->most_idle = (size_t)creel_value_int(creel__control_setting(control, "queue_window"), 0) /
                        WINDOW_PER_IDLE_HOST;
     hosts->scratch.path =
