@@ -105,6 +105,8 @@ typedef struct creel__summary {
     const creel__counter *counters; /* by name */
     size_t counter_count;
     creel__findings findings; /* of the last run, if it finished or was stopped */
+    /* Lists, or NULL: why a running crawl is waiting, and how each proxy fared in the last run. */
+    const creel_value *waiting, *proxies;
 } creel__summary;
 
 const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena *arena);

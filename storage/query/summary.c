@@ -169,6 +169,21 @@ static void read_findings(creel__db *db, creel__arena *arena, creel__summary *su
     summary->findings = (creel__findings){findings.list, findings.count};
 }
 
+static const creel_value *read_watched(creel__db *db, creel__arena *arena, const char *key)
+{
+    sqlite3_stmt *row = CREEL__SQL(
+        db, "SELECT value FROM creel_keys WHERE space = '" CREEL__WATCH_SPACE "' AND key = ?",
+        sql_text(key));
+    const creel_value *value = NULL;
+
+    while (creel__db_row(db, row)) {
+        creel__span packed = creel__column_bytes(row, 0);
+
+        value = creel__value_unpack(arena, &packed);
+    }
+    return value;
+}
+
 const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena *arena)
 {
     creel__summary *summary = creel__arena_zalloc(arena, sizeof *summary);
@@ -184,5 +199,7 @@ const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena 
     read_tables(db, arena, summary);
     read_counters(db, arena, summary);
     read_findings(db, arena, summary);
+    summary->waiting = summary->running ? read_watched(db, arena, "waiting") : NULL;
+    summary->proxies = read_watched(db, arena, "proxies");
     return creel__reader_end(reader) ? summary : NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/commands/fleet_status.h"
+#include "cli/terminal/waiting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -102,6 +103,10 @@ creel_value *creel__status_report(creel__arena *arena, const creel__summary *sum
 
     creel__add_findings(report, summary->findings);
 
+    creel_value *none = creel__container_new(arena, CREEL_LIST);
+    creel_value_set_value(report, "waiting", summary->waiting ? summary->waiting : none);
+    creel_value_set_value(report, "proxies", summary->proxies ? summary->proxies : none);
+
     creel_value *stats = creel_value_set_map(report, "stats");
     for (size_t i = 0; i < summary->counter_count; i++)
         creel_value_set_int(stats, summary->counters[i].name, summary->counters[i].value);
@@ -139,6 +144,12 @@ static const char *empty_fields(creel__arena *arena, const creel__summary *summa
     return creel__buffer_move(&list, arena);
 }
 
+static void add_lines(creel__buffer *out, const char *label, const char **lines)
+{
+    for (size_t i = 0; lines[i]; i++)
+        add_line(out, i ? "" : label, "%s", lines[i]);
+}
+
 static void write_text(creel__buffer *out, creel__args *args, const creel__summary *summary)
 {
     const char *db = creel__shell_quote(&args->arena, args->operands[0]);
@@ -155,6 +166,8 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
     add_line(out, "Requests",
              "%" PRId64 " done, %" PRId64 " pending, %" PRId64 " failed, %" PRId64 " skipped",
              summary->done, summary->pending, summary->failed, summary->skipped);
+    add_lines(out, "Waiting", creel__waiting_lines(&args->arena, summary->waiting));
+    add_lines(out, "Proxies", creel__proxy_lines(&args->arena, summary->proxies));
     for (size_t i = 0; i < summary->table_count; i++) {
         const creel__table_summary *table = &summary->tables[i];
 

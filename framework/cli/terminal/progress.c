@@ -1,6 +1,7 @@
 /* progress.c: how far a crawl has come: a line kept up to date on a terminal, or else logged. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "cli/terminal/waiting.h"
 #include "cli/terminal/watch.h"
 
 #include <event2/event.h>
@@ -61,8 +62,14 @@ static double sample_rate(creel__watch *watch, const creel__progress *now)
 
 static const char *describe(creel__arena *arena, const creel__progress *now, double rate)
 {
+    const char *waiting = creel__waiting_phrase(arena, now->waiting, now->in_flight > 0);
     creel__buffer line = {0};
 
+    /* A terminal cuts the line off, and at a standstill the reason is worth more than the rest. */
+    if (waiting && creel__console_is_live() && !now->in_flight && rate < 0.5)
+        return creel__arena_printf(
+            arena, "%s done, %s, %s queued, %s failed", creel__grouped(arena, now->done), waiting,
+            creel__grouped(arena, now->pending), creel__grouped(arena, now->failed));
     creel__buffer_printf(&line, "%s done, %s%s queued, %s failed, %s items, ",
                          creel__grouped(arena, now->done), creel__grouped(arena, now->pending),
                          now->starting ? "+" : "", creel__grouped(arena, now->failed),
@@ -74,6 +81,8 @@ static const char *describe(creel__arena *arena, const creel__progress *now, dou
     if (now->pending && rate > 0.005)
         creel__buffer_printf(&line, ", %s left",
                              creel__duration(arena, (double)now->pending / rate));
+    if (waiting)
+        creel__buffer_printf(&line, ", %s", waiting);
     return creel__buffer_move(&line, arena);
 }
 
@@ -89,6 +98,8 @@ static void log_progress(creel__arena *arena, const creel__progress *now, double
     creel_value_set_int(fields, "items", now->items);
     creel_value_set_int(fields, "in_flight", now->in_flight);
     creel_value_set_real(fields, "per_second", round(rate * 100) / 100);
+    if (creel_value_count(now->waiting))
+        creel_value_set_value(fields, "waiting", now->waiting);
     creel__console_event(CREEL_INFO, fields, describe(arena, now, rate));
 }
 

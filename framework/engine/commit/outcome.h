@@ -51,6 +51,8 @@ typedef struct creel__put {
 
 /* The space of the spider's state. Spaces that begin with "pass/" are emptied by a new pass. */
 #define CREEL__STATE_SPACE "pass/state"
+/* Has the keys "waiting" and "proxies", for whoever watches the crawl through its file. */
+#define CREEL__WATCH_SPACE "pass/watch"
 
 typedef struct creel__count {
     const char *name;

@@ -126,6 +126,7 @@ creel__progress creel__crawl_progress(const creel_crawl *crawl)
         .items = limit && totals->items > limit ? limit : totals->items,
         .in_flight = crawl->hosts ? (int64_t)creel__hosts_active(crawl->hosts) : 0,
         .starting = crawl->control.starting,
+        .waiting = crawl->survey.waiting,
         .wants_concurrency =
             crawl->limits.default_concurrency && creel__concurrency_binds(&crawl->ticker.effort),
     };

@@ -70,6 +70,9 @@ typedef struct creel__progress {
     bool starting; /* a start source is still running */
     /* The default `concurrency` is what has held this run back. */
     bool wants_concurrency;
+    /* Why it is waiting, as docs/commands.md describes for `creel status`; lent until the next turn
+     * of the loop, and NULL unless it is running. */
+    const creel_value *waiting;
 } creel__progress;
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl);

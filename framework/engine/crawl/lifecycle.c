@@ -108,6 +108,7 @@ static creel_deferred *live(void *data)
     if (frontier->ops->close)
         require(crawl, frontier->ops->close(frontier));
 
+    creel__survey_end(crawl);
     creel__jobs_close(crawl->jobs);
     creel__tick_stop(crawl);
     require(crawl, creel__writer_commit(crawl->writer));

@@ -20,6 +20,15 @@ typedef struct creel__ticker {
     bool ticking, tick_wanted;
 } creel__ticker;
 
+/* waiting.c: the latest survey, and what of it is in the file, as JSON. */
+typedef struct creel__survey {
+    creel__arena arena;
+    const creel_value *waiting;
+    double taken_at, proxies_at;
+    char *stored_waiting, *stored_proxies;
+    bool writer_was_behind;
+} creel__survey;
+
 struct creel_crawl {
     creel__jobs *jobs; /* first, as job.h asks; NULL if the crawl never ran */
     creel__setup setup;
@@ -27,6 +36,7 @@ struct creel_crawl {
     creel__limits limits;
     creel__arena arena;
     creel__ticker ticker;
+    creel__survey survey;
 
     creel__writer *writer;
     creel__ledger *ledger;
@@ -51,6 +61,12 @@ void creel__crawl_end(creel_crawl *crawl, creel__ending ending, const char *form
 /* End the crawl if it has reached a limit: of the counts, or of time and memory. */
 void creel__crawl_check_counts(creel_crawl *crawl);
 void creel__crawl_check_resources(creel_crawl *crawl);
+
+/* waiting.c */
+/* Takes a new survey, if it is time for one. */
+void creel__survey_take(creel_crawl *crawl);
+/* Stores the proxies' last state, and that nothing waits any more. */
+void creel__survey_end(creel_crawl *crawl);
 
 /* tick.c */
 void creel__tick_start(creel_crawl *crawl);

@@ -184,8 +184,10 @@ static void on_heartbeat(evutil_socket_t fd, short what, void *data)
 {
     creel_crawl *crawl = data;
 
-    if (crawl->control.opened && creel__running(&crawl->control))
+    if (crawl->control.opened && creel__running(&crawl->control)) {
         note_effort(crawl);
+        creel__survey_take(crawl);
+    }
     creel__crawl_check_resources(crawl);
     creel__crawl_wake(crawl);
     creel__timer_set(crawl->ticker.heartbeat,

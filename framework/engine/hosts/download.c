@@ -204,3 +204,30 @@ bool creel__download_cancel(creel__download *download)
     creel__drop_own_failure(download);
     return true;
 }
+
+void creel__download_explain(const creel__download *download, creel__wait_visitor *visit,
+                             void *data)
+{
+    const creel__case *facts = &download->facts;
+    double now = creel__now();
+
+    if (!download->waiting_in) {
+        /* A lone request that is out as a probe is still held up by its breaker. */
+        if (facts->probing && download->transfer)
+            creel__route_explain(facts->probing, visit, data);
+        return;
+    }
+
+    const creel__host *host = download->host;
+    const creel__pace *pace = host->server ? &host->server->pace : &host->pace;
+
+    if (facts->held)
+        visit(data, facts->reason, facts->awaits_name ? facts->awaits_name : host->name,
+              facts->awaits
+                  ? creel__breaker_due(facts->awaits, true, download->hosts->outages.limit)
+                  : 0);
+    else if (pace->paused_until > now)
+        visit(data, CREEL__WAITS_FOR_PAUSE, host->name, pace->paused_until);
+    else if (creel__pace_wait(pace, now) > 0)
+        visit(data, CREEL__WAITS_FOR_DELAY, host->name, now + creel__pace_wait(pace, now));
+}

@@ -83,6 +83,13 @@ size_t creel__hosts_outages(const creel__hosts *hosts)
     return hosts->outages.held_fetches < MOST_OUTAGES ? hosts->outages.held_fetches : MOST_OUTAGES;
 }
 
+double creel__hosts_paused_until(const creel__hosts *hosts, const char *name)
+{
+    const creel__host *host = creel__table_get(&hosts->table, name, strlen(name));
+
+    return host ? host->pace.paused_until : 0;
+}
+
 bool creel__hosts_cut_off(const creel__hosts *hosts)
 {
     return hosts->outages.stopped >= hosts->concurrency;

@@ -54,16 +54,32 @@ void creel__hosts_each_proxy(const creel__hosts *hosts,
                              void (*visit)(const creel__proxy_health *proxy, void *data),
                              void *data);
 
+/* Why work is not going on, with what best explains a standstill first. */
 typedef enum creel__wait_reason {
+    CREEL__WAITS_FOR_MEMORY,
+    CREEL__WAITS_FOR_DISK,
     CREEL__WAITS_FOR_NETWORK,
     CREEL__WAITS_FOR_PROXY,
     CREEL__WAITS_FOR_HOST,
     CREEL__WAITS_FOR_BLOCK,
-    CREEL__WAITS_FOR_CHECK /* of whose fault a failure is */
+    CREEL__WAITS_FOR_PAUSE,
+    CREEL__WAITS_FOR_DELAY,
+    CREEL__WAITS_FOR_CHECK, /* of whose fault a failure is */
+    CREEL__WAITS_FOR_STAGE,
+    CREEL__WAITS_FOR_RETRY,
+    CREEL__WAIT_REASONS
 } creel__wait_reason;
 
 /* The network's threads cannot keep up. Nothing wakes the crawl when they have. */
 bool creel__hosts_behind(const creel__hosts *hosts);
+
+/* `name` is lent, and `until` is 0 if that is not known. */
+typedef void creel__wait_visitor(void *data, creel__wait_reason reason, const char *name,
+                                 double until);
+
+/* When the host's pause ends; 0 if it has had none, or is not in memory. */
+double creel__hosts_paused_until(const creel__hosts *hosts, const char *name);
+
 /* Inner fetches that are waiting for their host. */
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts);
 
@@ -117,6 +133,9 @@ creel__download *creel__download_new(creel__hosts *hosts, creel__arena *arena,
                                      const creel__download_events *events, void *data);
 /* The request must stay as it is until `ended`, which may come before this returns. */
 void creel__download_start(creel__download *download, const creel_request *req);
+/* Says what it waits for, unless that is nothing or just a free slot. */
+void creel__download_explain(const creel__download *download, creel__wait_visitor *visit,
+                             void *data);
 /* Ends it with no `ended`. False if it was not under way. */
 bool creel__download_cancel(creel__download *download);
 

@@ -221,6 +221,8 @@ void creel__route_answered(creel__download *download, const creel__transfer_end 
 void creel__route_judge(creel__download *download);
 /* If the download was a probe, another will be sent. */
 void creel__route_end_probe(creel__download *download);
+/* Says what its probe is for. */
+void creel__route_explain(const struct creel__route *route, creel__wait_visitor *visit, void *data);
 /* Forgets the sites that were used longest ago, down to `most`. */
 void creel__routes_trim(creel__hosts *hosts, size_t most);
 

@@ -60,14 +60,22 @@ static void set_timer(const creel__route *route)
         creel__timer_set(route->timer, due_at(route) - creel__now());
 }
 
+static creel__wait_reason reason_of(const creel__route *route)
+{
+    if (route->trouble == CREEL__BLOCKED)
+        return CREEL__WAITS_FOR_BLOCK;
+    return creel__breaker_is_open(&route->breaker) ? CREEL__WAITS_FOR_HOST : CREEL__WAITS_FOR_CHECK;
+}
+
 static void park(creel__route *route, creel__download *download)
 {
-    creel__wait_reason reason = route->trouble == CREEL__BLOCKED          ? CREEL__WAITS_FOR_BLOCK
-                                : creel__breaker_is_open(&route->breaker) ? CREEL__WAITS_FOR_HOST
-                                                                          : CREEL__WAITS_FOR_CHECK;
-
-    creel__hold(download, &route->waiting, reason, route->name, &route->breaker);
+    creel__hold(download, &route->waiting, reason_of(route), route->name, &route->breaker);
     set_timer(route);
+}
+
+void creel__route_explain(const creel__route *route, creel__wait_visitor *visit, void *data)
+{
+    visit(data, reason_of(route), route->name, 0);
 }
 
 /* A GET with the request's own headers, whose body is not wanted. */

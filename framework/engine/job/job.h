@@ -91,6 +91,9 @@ void creel__hooks_close(creel__jobs *jobs, const char *const *reason,
 void creel__hooks_announce(creel__jobs *jobs, creel_signal signal, const char *reason);
 
 const creel__totals *creel__jobs_totals(const creel__jobs *jobs);
+/* What each job waits for. A stage or a callback is named if a page was with it at the last call
+ * too. */
+void creel__jobs_explain(creel__jobs *jobs, creel__wait_visitor *visit, void *data);
 creel__job_load creel__jobs_load(const creel__jobs *jobs);
 /* The CSS and XPath queries that ran in this run and never matched; ends with NULL. */
 const char **creel__jobs_unmatched_queries(const creel__jobs *jobs, creel__arena *arena);

@@ -125,6 +125,20 @@ void creel__jobs_cancel(creel__jobs *jobs, bool all)
     each_job(jobs, all ? creel__job_cancel : cancel_unless_spared);
 }
 
+void creel__jobs_explain(creel__jobs *jobs, creel__wait_visitor *visit, void *data)
+{
+    for (creel__link *link = jobs->open.first; link; link = link->next) {
+        creel__job *job = CREEL__CONTAINER(link, creel__job, link);
+        const char *where = job->kind == CREEL__PAGE ? job->where : NULL;
+
+        if (job->attempt.download)
+            creel__download_explain(job->attempt.download, visit, data);
+        if (where && where == job->surveyed_where)
+            visit(data, CREEL__WAITS_FOR_STAGE, where, 0);
+        job->surveyed_where = where;
+    }
+}
+
 const creel__totals *creel__jobs_totals(const creel__jobs *jobs)
 {
     static const creel__totals none;

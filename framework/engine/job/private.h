@@ -134,6 +134,7 @@ struct creel__job {
     creel__draft draft;
 
     _Atomic(const char *) where; /* the stage whose hook is running, or the callback */
+    const char *surveyed_where;  /* what that was at the last creel__jobs_explain */
     _Atomic double busy_since;   /* 0 unless the watchdog should watch */
     bool on_pool, cancelled, downloaded, from_public;
     bool outlasts_stop; /* it closes the crawl, or asked for the stop */

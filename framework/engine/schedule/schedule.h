@@ -22,6 +22,8 @@ creel__scheduler *creel__scheduler_new(const creel__host_gate *gate);
 void creel__scheduler_free(creel__scheduler *scheduler);
 /* Lets in the entries that are due, and returns when the next is, or 0. */
 int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms);
+/* The requests that are not yet due, from index 0 and roughly the soonest first; then NULL. */
+const creel__queued *creel__scheduler_delayed(const creel__scheduler *scheduler, size_t index);
 /* The next request to start, or NULL. It counts against its host until it has been downloaded. */
 creel__entry *creel__scheduler_take(creel__scheduler *scheduler);
 

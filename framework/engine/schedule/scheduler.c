@@ -353,6 +353,11 @@ int64_t creel__scheduler_advance(creel__scheduler *scheduler, int64_t now_ms)
     return delayed->count ? delayed->entries[0]->request.due_ms : 0;
 }
 
+const creel__queued *creel__scheduler_delayed(const creel__scheduler *scheduler, size_t index)
+{
+    return index < scheduler->delayed.count ? &scheduler->delayed.entries[index]->request : NULL;
+}
+
 const creel__queued *creel__entry_request(const creel__entry *entry)
 {
     return &entry->request;
