@@ -199,6 +199,10 @@ class Server:
         host = host or (f"[{self.address}]" if ":" in self.address else self.address)
         return f"{'https' if self._tls else 'http'}://{host}:{self.port}{path}"
 
+    @property
+    def listening(self) -> bool:
+        return self._listener is not None
+
     def targets(self) -> list[str]:
         return [request.target for request in self.requests]
 
