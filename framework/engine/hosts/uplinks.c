@@ -14,6 +14,8 @@
 static const double doubt_seconds = 0.25;
 /* A check that took this long may have waited out the very outage that it was to find. */
 static const double slow_check_seconds = 2;
+/* A request that starts just after an outage may join a lookup that began during it. */
+static const double shared_lookup_seconds = 2;
 /* A proxy that has not yet answered takes only a few requests for this long. */
 static const double trial_seconds = 1;
 /* The patience when no proxy has ever answered, which is most likely a mistake in the settings. */
@@ -420,7 +422,7 @@ void creel__uplink_judge(creel__download *download)
     } else if (creel__breaker_is_open(&uplink->breaker)) {
         uplink->failures++;
         absolve(uplink, download);
-    } else if (uplink->recovered_at > facts->started_at) {
+    } else if (uplink->recovered_at + (is_lookup ? shared_lookup_seconds : 0) > facts->started_at) {
         creel__excuse(download, uplink->answered_at);
     } else if (has_witnesses ? creel__has_other_witness(download)
                              : facts->fault > CREEL__HOST_FAULT) {
