@@ -224,8 +224,13 @@ const char *creel__spider_file_apply_settings(creel__spider_file *file, creel__s
 static void settle_start(const creel__steps *steps, creel__written_start start)
 {
     creel__request_step *step = start.step;
+    creel_value *request =
+        creel__value_copy(creel__scope_arena(), creel__template_value(steps, step->request, NULL));
 
-    step->request = creel__template_value(steps, step->request, NULL);
+    /* A saved page is wanted as it is. */
+    if (steps->offline)
+        creel_value_remove(request, "browser");
+    step->request = request;
     step->url =
         step->url && !steps->urls_given ? creel__template_url(steps, step->url, NULL) : NULL;
     if (!step->url)

@@ -251,8 +251,9 @@ class Login(FileTest):
         self.assertEqual(self.states()["/b"], "failed")
         self.assertIn("session has probably ended", self.errors()[0])
 
-    def test_a_saved_page_needs_no_login(self):
-        said = self.creel("parse", self.file(self.TEXT), self.write("a.html", "<h1>Saved</h1>"))
+    def test_a_saved_page_needs_no_login_and_no_browser(self):
+        path = self.file(self.TEXT.replace("SITE/a", "{url: SITE/a, browser: {wait: .never}}"))
+        said = self.creel("parse", path, self.write("a.html", "<h1>Saved</h1>"), "-sbrowser=/none")
         self.assertIn('name: "Saved"', said.stdout)
 
 
