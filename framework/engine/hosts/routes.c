@@ -499,8 +499,10 @@ void creel__routes_trim(creel__hosts *hosts, size_t most)
             passed++;
             continue;
         }
-        while (site->routes)
-            free_route(site->routes);
+        for (creel__route *route = site->routes, *next; route; route = next) {
+            next = route->next;
+            free_route(route);
+        }
         creel__site_forget(site);
     }
 }
