@@ -5,7 +5,7 @@ static const double near_limit = 0.85, at_limit = 0.95;
 /* How long the writer gets to give its memory back. */
 static const double shedding_seconds = 0.1;
 /* Of the CPU time: with more in use, more requests at once would gain little. */
-static const double busy_share = 0.7;
+static const double busy_share = 0.5;
 static const double least_held_seconds = 1;
 
 enum {

@@ -152,6 +152,16 @@ class Sharing(FleetTest):
         self.assertEqual(len(paths), 900)
         self.assertGreater(paths[:300].count("/2"), 30)
 
+    def test_a_domains_limit_holds_for_the_fleet(self):
+        hosts = [f"h{n}.crowd.test" for n in range(40)]
+        self.server.fallback = Reply("<p>", delay=0.03)
+        urls = [self.server.url("/", host) for host in hosts]
+        for worker in [self.worker(name, *urls, polite_by="domain", concurrency_per_host=2,
+                                   resolve=resolve(*hosts)) for name in "ab"]:
+            worker.wait()
+        self.assertEqual(len(self.server.requests), 40)
+        self.assertLessEqual(self.server.most_at_once, 2)
+
     def test_a_link_to_where_a_redirect_ended_is_not_fetched_by_another_worker(self):
         self.server.routes.update({"/old": redirect("/new"), "/new": page(),
                                    "/": page(links=["/new"])})
