@@ -38,6 +38,10 @@ class Run(NamedTuple):
         return self.usage.cpu / self.pages * 1e6
 
 
+def median_run(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.usage.cpu)[len(runs) // 2]
+
+
 class Web:
     def __init__(self, work: Path, scale: float, rounds: int) -> None:
         self.work, self.out, self.scale, self.rounds = work, work / "out", scale, rounds
@@ -92,7 +96,7 @@ class Web:
     def compare(self, *jobs: tuple[str, str, int]) -> list[Run]:
         """They take turns, and each one's round of median CPU time is kept."""
         rounds = [[self.measure(*job) for job in jobs] for _ in range(self.rounds)]
-        runs = [sorted(its, key=lambda run: run.usage.cpu)[len(its) // 2] for its in zip(*rounds)]
+        runs = [median_run([each[n] for each in rounds]) for n in range(len(jobs))]
         print(f"  {'':12} {'hosts':>7} {'pages':>7} {'pages/s':>8} {'connections/host':>17} "
               f"{'CPU µs/page':>12} {'peak MB':>8}")
         for (crawler, _, hosts), run in zip(jobs, runs):
