@@ -66,7 +66,7 @@ class Session:
         if kind == HEADERS:
             self.take_stream(stream)
         elif kind == SETTINGS and not flags & ACK:
-            given = dict(struct.iter_unpack(">HI", payload))
+            given = {name: value for name, value in struct.iter_unpack(">HI", payload)}
             self.stream_window = given.get(INITIAL_WINDOW_SIZE, self.stream_window)
             self.connection.sendall(frame(SETTINGS, ACK, 0))
         elif kind == WINDOW_UPDATE and not stream:
