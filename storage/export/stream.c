@@ -3,6 +3,7 @@
 
 #include "storage/export/format.h"
 #include "storage/export/target.h"
+#include "storage/file/cell_marks.h"
 #include "storage/query/connection.h"
 
 #include <errno.h>
@@ -20,8 +21,8 @@ typedef struct source {
     creel__rows *rows;
     bool has_row;
     size_t width;
-    size_t *places;  /* of its columns among the sheet's */
-    unsigned *types; /* as from creel__rows_item_types */
+    size_t *places; /* of its columns among the sheet's */
+    creel__item_column *columns;
 } source;
 
 typedef struct stream {
@@ -133,7 +134,7 @@ static void lay_out(stream *self, source *sources, size_t count)
     for (source *from = sources; from < sources + count; from++) {
         from->width = creel__rows_width(from->rows);
         from->places = creel__arena_zalloc(arena, from->width * sizeof *from->places);
-        from->types = creel__arena_zalloc(arena, from->width * sizeof *from->types);
+        from->columns = creel__arena_zalloc(arena, from->width * sizeof *from->columns);
         for (size_t i = 0; i < from->width; i++) {
             const char *given = creel__rows_name(from->rows, i), *name = given;
             place *found;
@@ -149,7 +150,7 @@ static void lay_out(stream *self, source *sources, size_t count)
             }
             found->user = from;
             from->places[i] = found->index;
-            from->types[i] = creel__rows_item_types(from->rows, i);
+            from->columns[i] = creel__rows_item_column(from->rows, i);
         }
     }
     creel__table_clear(&places, NULL);
@@ -169,19 +170,38 @@ static bool is_stored_form(creel__span text, const creel_value *value)
     return same;
 }
 
-/* SQLite holds a boolean as a number, and a list or map as text. */
-static const creel_value *as_item_value(creel__arena *arena, creel_value *value, unsigned types)
+static bool is_boolean(const creel__rows *rows, const creel__item_column *column,
+                       const creel_value *bit)
 {
-    if (value->type == CREEL_INT &&
-        (types & (1U << CREEL_BOOL | 1U << CREEL_INT)) == 1U << CREEL_BOOL) {
-        if (value->integer == 0 || value->integer == 1)
+    if (!(column->types & 1U << CREEL_BOOL))
+        return false;
+    if (!(column->types & 1U << CREEL_INT))
+        return true;
+    /* Where the row is not known, a mark on any equal cell leaves it in doubt, and a number. */
+    if (column->id_column < 0)
+        return creel__holds_booleans(column->types) && !creel__rows_is_marked(rows, column, bit);
+    return creel__holds_booleans(column->types) != creel__rows_is_marked(rows, column, bit);
+}
+
+/* SQLite holds a boolean as a number, and a list or map as text. A flat format would only turn a
+ * parsed list back into the same text. */
+static const creel_value *as_item_value(creel__arena *arena, const creel__rows *rows,
+                                        const creel__item_column *column, creel_value *value,
+                                        bool is_flat)
+{
+    unsigned types = column->types;
+
+    if (value->type == CREEL_INT && (value->integer == 0 || value->integer == 1)) {
+        if (is_boolean(rows, column, value))
             value->type = CREEL_BOOL;
-    } else if (value->type == CREEL_TEXT &&
+    } else if (value->type == CREEL_TEXT && !is_flat &&
                ((*value->bytes.data == '[' && types & 1U << CREEL_LIST) ||
-                (*value->bytes.data == '{' && types & 1U << CREEL_MAP))) {
+                (*value->bytes.data == '{' && types & 1U << CREEL_MAP)) &&
+               !creel__rows_is_marked(rows, column, value)) {
         const char *error;
         const creel_value *parsed = creel__json_parse(arena, value->bytes, NULL, &error);
 
+        /* Rows that were written in format 1 have no marks. */
         if (parsed && (!(types & 1U << CREEL_TEXT) || is_stored_form(value->bytes, parsed)))
             return parsed;
     }
@@ -206,12 +226,9 @@ static void write_source(stream *self, source *from)
 
     for (; from->has_row && !self->target.failure; from->has_row = creel__rows_next(from->rows)) {
         for (size_t i = 0; i < from->width; i++) {
-            /* A flat format would only turn a parsed list back into the same text. */
-            unsigned types =
-                from->types[i] & (is_flat ? ~(1U << CREEL_LIST | 1U << CREEL_MAP) : ~0U);
-
             values[i] = creel__rows_value(from->rows, i);
-            cells[from->places[i]] = as_item_value(&row, &values[i], types);
+            cells[from->places[i]] =
+                as_item_value(&row, from->rows, &from->columns[i], &values[i], is_flat);
         }
         self->format->row(&self->sheet, cells);
         self->sheet.rows++;

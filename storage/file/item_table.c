@@ -5,6 +5,8 @@
  */
 #include "storage/file/item_table.h"
 
+#include "storage/file/cell_marks.h"
+
 #include <stdlib.h>
 
 static const char *const own_columns[] = {"_id", "_request", "_pass", "_at", "_extra"};
@@ -73,12 +75,14 @@ static void load_columns(creel__db *db, creel__arena *arena, creel__item_table *
                sql_int(table->id), sql_text(table->name));
     if (!table->exists)
         CREEL__RUN(db, "DELETE FROM creel_type_rows WHERE type = ?", sql_int(table->id));
-    row =
-        CREEL__SQL(db, "SELECT id, field, column_name FROM creel_fields WHERE type = ? ORDER BY id",
-                   sql_int(table->id));
+    creel__cell_marks_tidy(db, table->id, table->exists ? table->name : NULL);
+    row = CREEL__SQL(
+        db, "SELECT id, field, column_name, types FROM creel_fields WHERE type = ? ORDER BY id",
+        sql_int(table->id));
     while (creel__db_row(db, row))
         list_column(arena, table, sqlite3_column_int64(row, 0), creel__column_text(row, 1),
-                    creel__column_text(row, 2));
+                    creel__column_text(row, 2))
+            ->types = (unsigned)sqlite3_column_int(row, 3);
 }
 
 static sqlite3_stmt *type_row(creel__db *db, const char *type)
@@ -147,22 +151,63 @@ static void add_column_names(creel__buffer *sql, const creel__item_table *table)
         add_name(sql, ", ", table->columns.list[i]->name);
 }
 
+static bool is_name_of_rowid(const char *name)
+{
+    return sqlite3_stricmp(name, "rowid") == 0 || sqlite3_stricmp(name, "oid") == 0 ||
+           sqlite3_stricmp(name, "_rowid_") == 0;
+}
+
+/* ADD COLUMN only appends to the table's definition, but it reads the whole schema again for each
+ * column, and newer versions refuse the names of the rowid. So one column is added in that way,
+ * which also tells other connections of the change, and its name is replaced by all the names. */
+static void add_columns_at_once(creel__db *db, const creel__item_table *table, size_t first_new)
+{
+    creel__buffer names = {0};
+    uint64_t random;
+
+    sqlite3_randomness(sizeof random, &random);
+
+    char *stand_in = creel__asprintf("creel_%016llx", (unsigned long long)random);
+
+    for (size_t i = first_new; i < table->columns.count; i++)
+        add_name(&names, names.len ? ", " : "", table->columns.list[i]->name);
+    creel__db_exec(db,
+                   "ALTER TABLE \"%w\" ADD COLUMN %s; PRAGMA writable_schema = ON;"
+                   "UPDATE sqlite_schema SET sql = replace(sql, %Q, %Q)"
+                   " WHERE type = 'table' AND name = %Q COLLATE NOCASE",
+                   table->name, stand_in, stand_in, creel__buffer_text(&names), table->name);
+    sqlite3_exec(db->handle, "PRAGMA writable_schema = RESET", NULL, NULL, NULL);
+    creel__buffer_free(&names);
+    free(stand_in);
+}
+
 static void create_columns(creel__db *db, creel__item_table *table, size_t first_new)
 {
-    if (table->exists) {
-        for (size_t i = first_new; i < table->columns.count; i++)
-            creel__db_exec(db, "ALTER TABLE \"%w\" ADD COLUMN \"%w\"", table->name,
-                           table->columns.list[i]->name);
-    } else {
+    size_t count = table->columns.count - first_new;
+    bool names_rowid = false;
+
+    for (size_t i = first_new; i < table->columns.count; i++)
+        names_rowid |= is_name_of_rowid(table->columns.list[i]->name);
+    if (!table->exists) {
         creel__buffer names = {0};
 
-        add_column_names(&names, table);
+        if (!names_rowid)
+            add_column_names(&names, table);
         table->exists = creel__db_exec(db,
                                        "CREATE TABLE \"%w\"(_id INTEGER PRIMARY KEY,"
                                        " _request INTEGER, _pass INTEGER, _at TEXT%s)",
                                        table->name, creel__buffer_text(&names));
         creel__buffer_free(&names);
+        count = 0;
     }
+    /* SQLite must refuse what it could not read back, as when a user has added many columns. */
+    if ((names_rowid || count > 1) &&
+        table->names.count <= (size_t)sqlite3_limit(db->handle, SQLITE_LIMIT_COLUMN, -1))
+        add_columns_at_once(db, table, first_new);
+    else
+        for (size_t i = table->columns.count - count; i < table->columns.count; i++)
+            creel__db_exec(db, "ALTER TABLE \"%w\" ADD COLUMN \"%w\"", table->name,
+                           table->columns.list[i]->name);
     if (table->columns.count >= CREEL__MAX_COLUMNS && !table->has_extra)
         table->has_extra = creel__db_exec(db, "ALTER TABLE \"%w\" ADD COLUMN _extra", table->name);
 }
@@ -205,6 +250,14 @@ static void replace_statement(creel__db *db, sqlite3_stmt **statement, creel__bu
     creel__buffer_free(sql);
 }
 
+/* SQLite searches a list for each numbered parameter, so only the first field's has a number. */
+static void add_parameter(creel__buffer *sql, const char *before, size_t column)
+{
+    creel__buffer_printf(sql, "%s?", before);
+    if (!column)
+        creel__buffer_printf(sql, "%d", CREEL__PARAM_FIELDS);
+}
+
 static void prepare_insert(creel__db *db, creel__item_table *table)
 {
     creel__buffer sql = {0};
@@ -215,7 +268,7 @@ static void prepare_insert(creel__db *db, creel__item_table *table)
     creel__buffer_printf(&sql, ") VALUES (?%d, ?, ?%s", CREEL__PARAM_REQUEST,
                          table->has_extra ? ", ?" : "");
     for (size_t i = 0; i < table->columns.count; i++)
-        creel__buffer_printf(&sql, ", ?%zu", CREEL__PARAM_FIELDS + i);
+        add_parameter(&sql, ", ", i);
     creel__buffer_add_char(&sql, ')');
     replace_statement(db, &table->insert, &sql);
 }
@@ -240,7 +293,7 @@ static void prepare_key_statements(creel__db *db, creel__item_table *table)
                          table->has_extra ? ", _extra = ?" : "");
     for (size_t i = 0; i < table->columns.count; i++) {
         add_name(&sql, ", ", table->columns.list[i]->name);
-        creel__buffer_printf(&sql, " = ?%zu", CREEL__PARAM_FIELDS + i);
+        add_parameter(&sql, " = ", i);
     }
     creel__buffer_printf(&sql, " WHERE _id = ?%d", CREEL__PARAM_ID);
     replace_statement(db, &table->update, &sql);

@@ -24,8 +24,9 @@ typedef struct creel__column {
     int64_t id; /* in creel_fields */
     const char *field, *name;
     const creel_value *value; /* in the item that is being stored, or NULL */
-    unsigned types;           /* bits by creel_type, since the last flush */
-    bool has_had_value;       /* likewise: some item had more than an empty value */
+    unsigned types;           /* bits by creel_type, and those of cell_marks.h */
+    bool is_changed;          /* some item has set it since the last flush */
+    bool has_had_value;       /* and to more than an empty value */
 } creel__column;
 
 typedef struct creel__item_table {

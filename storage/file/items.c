@@ -2,6 +2,7 @@
  * that it sets replace the row's, and the others stay. */
 #include "storage/file/items.h"
 
+#include "storage/file/cell_marks.h"
 #include "storage/file/item_table.h"
 
 #include <time.h>
@@ -89,7 +90,6 @@ static bool place_values(creel__item_table *table, const creel_value *fields)
         all &= column != NULL;
         if (column) {
             column->value = value;
-            column->types |= 1u << value->type;
             column->has_had_value |= !is_empty(value);
         }
     }
@@ -164,6 +164,22 @@ static void bind_fields(creel__db *db, const creel__item_table *table, const cre
     }
 }
 
+static void note_types(creel__items *items, creel__item_table *table, int64_t id, bool is_update)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        creel__column *column = table->columns.list[i];
+        creel__cell cell = {column->id, id, column->value};
+
+        if (!column->value)
+            continue;
+        if (creel__cell_note(&column->types, column->value))
+            creel__cell_mark(items->db, cell, items->pass);
+        else if (is_update && column->types & CREEL__HAS_MARKS)
+            creel__cell_unmark(items->db, cell);
+        column->is_changed = true;
+    }
+}
+
 int64_t creel__items_add(creel__items *items, const char *type, const creel_value *fields,
                          int64_t request, int64_t at_ms)
 {
@@ -190,13 +206,16 @@ int64_t creel__items_add(creel__items *items, const char *type, const creel_valu
     sqlite3_reset(old_row);
     creel__db_run(db, statement);
 
+    if (!old_row)
+        id = sqlite3_last_insert_rowid(db->handle);
+    note_types(items, table, id, old_row != NULL);
     table->new_rows += !old_row;
     if (!table->is_changed) {
         table->is_changed = true;
         table->next_changed = items->changed;
         items->changed = table;
     }
-    return old_row ? id : sqlite3_last_insert_rowid(db->handle);
+    return id;
 }
 
 static void flush_table(creel__items *items, creel__item_table *table)
@@ -210,13 +229,13 @@ static void flush_table(creel__items *items, creel__item_table *table)
     for (size_t i = 0; i < table->columns.count; i++) {
         creel__column *column = table->columns.list[i];
 
-        if (column->types)
+        if (column->is_changed)
             CREEL__RUN(items->db,
                        "UPDATE creel_fields SET types = types | ?, seen_pass = max(seen_pass, ?),"
                        " filled_pass = max(filled_pass, ?) WHERE id = ?",
                        sql_int(column->types), pass, column->has_had_value ? pass : sql_int(0),
                        sql_int(column->id));
-        column->types = 0;
+        column->is_changed = false;
         column->has_had_value = false;
     }
     table->new_rows = 0;

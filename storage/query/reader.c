@@ -3,6 +3,7 @@
 #include "storage/query/connection.h"
 
 #include "base/clock.h"
+#include "storage/file/cell_marks.h"
 #include "storage/file/schema.h"
 #include "storage/sql/functions.h"
 
@@ -270,6 +271,53 @@ unsigned creel__rows_item_types(const creel__rows *rows, size_t column)
                        " WHERE table_name = ?1 AND column_name = ?2 UNION ALL"
                        " SELECT ?3 FROM creel_types WHERE table_name = ?1 AND ?2 = '_extra'",
                        sql_text(table), sql_text(name), sql_int(1 << CREEL_MAP)));
+}
+
+/* The column that has the _id of the table; -1 unless there is just one. */
+static int id_column(sqlite3_stmt *statement, const char *table)
+{
+    int found = -1;
+
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char *other = sqlite3_column_table_name(statement, i);
+
+        if (!other || strcmp(other, table) != 0 ||
+            strcmp(sqlite3_column_origin_name(statement, i), "_id") != 0)
+            continue;
+        if (found >= 0)
+            return -1;
+        found = i;
+    }
+    return found;
+}
+
+creel__item_column creel__rows_item_column(const creel__rows *rows, size_t column)
+{
+    creel__item_column found = {.types = creel__rows_item_types(rows, column), .id_column = -1};
+    creel__db *db = &rows->reader->db;
+
+    if (found.types & CREEL__HAS_MARKS) {
+        const char *table = sqlite3_column_table_name(rows->statement, (int)column);
+
+        found.id_column = id_column(rows->statement, table);
+        found.field = creel__db_int(
+            db, CREEL__SQL(db,
+                           "SELECT f.id FROM creel_types t JOIN creel_fields f ON f.type = t.id"
+                           " WHERE table_name = ? AND column_name = ?",
+                           sql_text(table),
+                           sql_text(sqlite3_column_origin_name(rows->statement, (int)column))));
+    }
+    return found;
+}
+
+bool creel__rows_is_marked(const creel__rows *rows, const creel__item_column *column,
+                           const creel_value *value)
+{
+    int64_t item =
+        column->id_column < 0 ? 0 : sqlite3_column_int64(rows->statement, column->id_column);
+
+    return column->field &&
+           creel__cell_is_marked(&rows->reader->db, (creel__cell){column->field, item, value});
 }
 
 bool creel__rows_close(creel__rows *rows)

@@ -38,6 +38,17 @@ creel_value creel__rows_value(const creel__rows *rows, size_t column);
 /* The types that items have put in the column, as bits `1 << creel_type`; 0 if it is not straight
  * from an item table. It tells a boolean from an integer, and a list's or map's JSON from text. */
 unsigned creel__rows_item_types(const creel__rows *rows, size_t column);
+
+typedef struct creel__item_column {
+    unsigned types;
+    int64_t field; /* 0 unless some of its cells have marks; see file/cell_marks.h */
+    int id_column; /* that tells the rows of its table apart, or -1 */
+} creel__item_column;
+
+creel__item_column creel__rows_item_column(const creel__rows *rows, size_t column);
+/* Whether the cell has a mark. With no id_column, whether any with that value has. */
+bool creel__rows_is_marked(const creel__rows *rows, const creel__item_column *column,
+                           const creel_value *value);
 /* False if the rows ended in an error. Accepts NULL, and gives false. */
 bool creel__rows_close(creel__rows *rows);
 
