@@ -18,8 +18,8 @@ const creel__option creel__begin_options[] = {
 };
 
 const creel__option creel__drive_options[] = {
-    {"urls", .value = "FILE",
-     .help = "Start URLs, one a line or as CSV with a url column; - is standard input"},
+    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV; - is standard input"},
+    {"url-column", .value = "NAME", .help = "The list's column of URLs, by its name or its number"},
     {"urls-sql", .value = "DB QUERY", .help = "Start URLs from a query on any SQLite file",
      .takes_two_words = true},
     {"again", .help = "Finish the pass, or begin a new one if it is finished"},
@@ -133,6 +133,7 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
         common->settings = with_stored_bodies(args, common->settings);
     common->settings = joined(args, common->settings, "set");
     common->args = joined(args, common->args, "arg");
+    plan->url_column = creel__option_value(args, "url-column");
     plan->sql_db = sql[0];
     plan->sql = sql[0] ? sql[1] : NULL;
     plan->config = creel__option_value(args, "config");

@@ -22,7 +22,7 @@ static creel_deferred *open_offsite(creel_stage *self)
     CREEL_EACH(entry, creel_value_members(stage_setting(self, "allowed_domains"))) {
         const char *domain = host_of(creel_value_text(entry));
 
-        if (!domain)
+        if (!domain || strpbrk(domain, "\"';"))
             return creel_fail("allowed_domains: \"%s\" is not a domain", creel_value_text(entry));
         creel__names_add(&state->domains, domain);
     }

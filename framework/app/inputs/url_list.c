@@ -1,5 +1,6 @@
 #include "app/inputs/url_list.h"
 
+#include "app/inputs/list_shape.h"
 #include "extract/csv_cell.h"
 #include "text/ascii.h"
 #include "text/url.h"
@@ -11,14 +12,6 @@
 enum {
     QUOTED_BYTES = 100
 };
-
-typedef CREEL__ARRAY(creel__span) fields;
-
-typedef enum record_end {
-    WHOLE,
-    NEEDS_MORE,
-    BAD_QUOTES
-} record_end;
 
 static creel__span after(creel__span text, size_t count)
 {
@@ -165,9 +158,8 @@ static creel__span move_to_span(creel__buffer *buffer, creel__arena *arena)
     return (creel__span){creel__buffer_move(buffer, arena), len};
 }
 
-/* Splits the record at the start of `text`; `*len` leaves out its line end. */
-static record_end split(creel__arena *arena, creel__span text, char delimiter, fields *row,
-                        size_t *len)
+creel__record_end creel__record_split(creel__arena *arena, creel__span text, char delimiter,
+                                      creel__cells *row, size_t *len)
 {
     creel__csv_cursor cursor = {text.data, text.data + text.len, delimiter, '"',
                                 .keeps_crlf = true};
@@ -179,49 +171,18 @@ static record_end split(creel__arena *arena, creel__span text, char delimiter, f
 
         if (!creel__csv_read_cell(&cursor, &quoted, &cell)) {
             creel__buffer_free(&quoted);
-            return NEEDS_MORE;
+            return CREEL__NEEDS_MORE;
         }
         *field = cell.is_quoted ? move_to_span(&quoted, arena) : creel__trim_typed(cell.unquoted);
         *len = (size_t)(cursor.at - text.data);
         if (cell.is_quoted && creel__ascii_trim(cell.unquoted).len)
-            return BAD_QUOTES;
+            return CREEL__BAD_QUOTES;
         if (cursor.at == cursor.end || creel__is_line_end(*cursor.at))
-            return WHOLE;
+            return CREEL__WHOLE_RECORD;
     }
 }
 
-static bool take_header(creel__url_list *list, creel__url_batch *batch, creel__span line)
-{
-    if (begins(line, "\ufeff"))
-        line = after(line, 3);
-    if (begins(creel__trim_typed(line), "http:") || begins(creel__trim_typed(line), "https:"))
-        return false;
-    for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
-        fields row = {0};
-        size_t len = 0;
-
-        if (split(&batch->arena, line, *delimiter, &row, &len) != WHOLE)
-            continue;
-        for (size_t i = 0; i < row.count; i++) {
-            creel__span name = creel__trim_typed(row.list[i]);
-
-            if (name.len != 3 || !begins(name, "url"))
-                continue;
-            list->columns = creel__arena_alloc(&list->arena, row.count * sizeof *list->columns);
-            for (size_t j = 0; j < row.count; j++)
-                list->columns[j] =
-                    creel__arena_copy(&list->arena, row.list[j].data, row.list[j].len);
-            list->column_count = row.count;
-            list->url_column = i;
-            /* Under a lone heading the commas in a line are the URL's own. */
-            list->delimiter = row.count > 1 ? *delimiter : '\0';
-            return list->format_known = true;
-        }
-    }
-    return false;
-}
-
-static void take_row(creel__url_list *list, creel__url_batch *batch, const fields *row)
+static void take_row(creel__url_list *list, creel__url_batch *batch, const creel__cells *row)
 {
     size_t used = row->count;
 
@@ -275,26 +236,14 @@ static creel__span bare_url(creel__arena *arena, creel__span line)
 
 static void take_line(creel__url_list *list, creel__url_batch *batch, creel__span whole)
 {
-    creel__span line = creel__trim_typed(whole);
+    creel__span line = creel__trim_typed(whole), url = bare_url(&batch->arena, line);
+    size_t len = list->columns || *line.data == '"' ? url.len : creel__first_cell_length(url);
 
-    if (!list->format_known && (begins(line, "sep=") || take_header(list, batch, whole)))
-        return;
-
-    const creel__listed *entry =
-        creel__url_batch_add(batch, bare_url(&batch->arena, line), list->lines);
-    size_t delimiter_at = until(line, ",;\t");
-
-    if (list->format_known)
-        return;
-    if (list->stray_delimiter && memchr(line.data, list->stray_delimiter, line.len) &&
-        memmem(line.data, line.len, "://", 3)) {
-        batch->entries.count--;
-        batch->failure = "it looks like a table, but no column is named \"url\"";
-    } else if (entry->url) {
-        list->format_known = true;
-    } else if (delimiter_at < line.len) {
-        list->stray_delimiter = line.data[delimiter_at];
+    if (len < url.len && creel__url_as_typed(&batch->arena, (creel__span){url.data, len})) {
+        add_problem(batch, list->lines, "more cells follow its URL, and are left out");
+        url.len = len;
     }
+    creel__url_batch_add(batch, url, list->lines);
 }
 
 /* Where the next record starts, given where this one ends; 0 if that is not known yet. */
@@ -323,9 +272,9 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     bool is_row = list->delimiter && list->url_column && until(line, "/") < line.len &&
                   line.len > 1 && !isblank((unsigned char)line.data[1]) &&
                   memchr(line.data, list->delimiter, line.len);
-    bool is_empty = !line.len || (*line.data == '#' && !is_row);
+    bool is_empty = list->lines < list->top_lines || !line.len || (*line.data == '#' && !is_row);
     const char *problem = NULL;
-    fields row = {0};
+    creel__cells row = {0};
 
     if (list->in_long_line || record.len > CREEL__LONGEST_RECORD) {
         size_t next = past_line_end(text, record.len, at_end);
@@ -337,11 +286,12 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     }
     if (list->delimiter && !is_empty) {
         size_t len = 0;
-        record_end end = split(&batch->arena, text, list->delimiter, &row, &len);
+        creel__record_end end =
+            creel__record_split(&batch->arena, text, list->delimiter, &row, &len);
 
-        if (end == NEEDS_MORE && !at_end && text.len <= CREEL__LONGEST_RECORD)
+        if (end == CREEL__NEEDS_MORE && !at_end && text.len <= CREEL__LONGEST_RECORD)
             return 0;
-        if (end == WHOLE && len <= CREEL__LONGEST_RECORD)
+        if (end == CREEL__WHOLE_RECORD && len <= CREEL__LONGEST_RECORD)
             record.len = len;
         else
             problem = "its quotes do not match";
@@ -352,11 +302,9 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     if (!next)
         return 0;
     list->lines++;
-    if (memchr(record.data, '\0', record.len) && !list->format_known)
-        batch->failure = "it is not UTF-8 text; save it as UTF-8";
-    else if (is_empty)
+    if (is_empty)
         return next;
-    else if (problem || memchr(record.data, '\0', record.len) || !is_utf8(record))
+    if (problem || memchr(record.data, '\0', record.len) || !is_utf8(record))
         add_problem(batch, list->lines, problem ? problem : "it is not UTF-8 text");
     else if (list->delimiter)
         take_row(list, batch, &row);
@@ -372,7 +320,10 @@ size_t creel__url_list_read(creel__url_list *list, creel__span bytes, bool at_en
 {
     size_t used = 0;
 
-    for (size_t step = 1; step && used < bytes.len && !batch->failure; used += step)
+    if (!list->format_known)
+        creel__list_survey(list, bytes, at_end, batch);
+    for (size_t step = list->format_known; step && used < bytes.len && !batch->failure;
+         used += step)
         step = read_record(list, after(bytes, used), at_end, batch);
     return used;
 }

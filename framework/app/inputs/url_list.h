@@ -1,6 +1,6 @@
 /* url_list.h: reads a list of URLs as people save it, piece by piece. Nothing here does any I/O.
  *
- * A list has one URL a line, or is a table (commas, semicolons or tabs) with a column named "url".
+ * A list has one URL a line, or is a table with a column of them; list_shape.h tells which.
  * A line that cannot be used becomes a problem, and reading goes on with the next. */
 #ifndef CREEL_APP_INPUTS_URL_LIST_H
 #define CREEL_APP_INPUTS_URL_LIST_H
@@ -27,13 +27,14 @@ typedef struct creel__url_batch {
 /* A zeroed one is at the start of a list. Clear its arena to free it. */
 typedef struct creel__url_list {
     creel__arena arena;
-    int64_t lines;     /* read so far */
-    bool format_known; /* the header, or else the first URL, has been read */
-    char delimiter;    /* 0 unless it is a table */
+    const char *wanted_column; /* a name or a number from 1; NULL to find it */
+    int64_t top_lines;         /* titles and the header, which are passed over */
+    int64_t lines;             /* read so far */
+    bool format_known;         /* nothing is read until it is */
+    char delimiter;            /* 0 unless it is a table */
     const char **columns;
     size_t column_count, url_column;
-    char stray_delimiter; /* in what may have been a header without a "url" column */
-    bool in_long_line;    /* one that is too long, and is skipped */
+    bool in_long_line; /* one that is too long, and is skipped */
 } creel__url_list;
 
 /* Adds the whole records in `bytes` to the batch, and returns how many bytes they took. The rest

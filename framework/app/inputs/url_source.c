@@ -69,6 +69,7 @@ static feed *feed_new(const creel__url_input *input)
     self->fd = -1;
     self->db_path = creel__strdup(input->path);
     self->query = creel__strdup(input->query);
+    self->list.wanted_column = creel__arena_strdup(&self->list.arena, input->column);
     return self;
 }
 
@@ -105,17 +106,25 @@ static bool open_query(feed *self)
     return self->rows != NULL;
 }
 
-/* The column named "url", or else the first, holds the URL. */
+/* The wanted column, or the one named "url", or else the first. Past the last if there is none. */
+static size_t find_url_column(const feed *self)
+{
+    const char *wanted = self->list.wanted_column;
+    size_t width = creel__rows_width(self->rows);
+
+    for (size_t i = 0; i < width; i++) {
+        if (strcasecmp(creel__rows_name(self->rows, i), wanted ? wanted : "url") == 0)
+            return i;
+    }
+    return wanted ? strtoul(wanted, NULL, 10) - 1 : 0;
+}
+
 static void take_row(feed *self)
 {
     creel__arena *arena = &self->batch.arena;
-    size_t width = creel__rows_width(self->rows), url_column = 0;
+    size_t width = creel__rows_width(self->rows), url_column = find_url_column(self);
     creel_value *meta = creel__container_new(arena, CREEL_MAP);
 
-    for (size_t i = width; i-- > 0;) {
-        if (strcasecmp(creel__rows_name(self->rows, i), "url") == 0)
-            url_column = i;
-    }
     for (size_t i = 0; i < width; i++) {
         if (i != url_column)
             creel__container_add(meta, creel__span_of(creel__rows_name(self->rows, i)),
@@ -136,6 +145,11 @@ static void fill_from_query(feed *self)
 {
     if (!self->reader && !open_query(self))
         return;
+    if (find_url_column(self) >= creel__rows_width(self->rows)) {
+        self->batch.failure = creel__arena_printf(&self->batch.arena, "it has no column \"%s\"",
+                                                  self->list.wanted_column);
+        return;
+    }
     while (self->batch.entries.count < BATCH_ROWS) {
         if (!creel__rows_next(self->rows)) {
             if (!creel__rows_close(self->rows))
@@ -315,9 +329,10 @@ const char *creel__url_input_prepare(creel__url_input *input, creel__arena *aren
 
     if (found && S_ISREG(status.st_mode) && !input->is_stream) {
         /* Unlike the time of modification, the time of change cannot be put back. */
-        input->version = creel__arena_printf(arena, "urls/%jd/%ju/%jd.%09ld",
-                                             (intmax_t)status.st_size, (uintmax_t)status.st_ino,
-                                             (intmax_t)status.st_ctime, status.st_ctim.tv_nsec);
+        input->version = creel__arena_printf(
+            arena, "urls/%jd/%ju/%jd.%09ld%s%s", (intmax_t)status.st_size, (uintmax_t)status.st_ino,
+            (intmax_t)status.st_ctime, status.st_ctim.tv_nsec, input->column ? "/" : "",
+            input->column ? input->column : "");
         return NULL;
     }
     if (input->remembered)

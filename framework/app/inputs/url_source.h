@@ -5,8 +5,9 @@
 #include "base/memory.h"
 
 typedef struct creel__url_input {
-    const char *path;  /* of the list, or of the query's database; "-" is standard input */
-    const char *query; /* NULL for a list */
+    const char *path;   /* of the list, or of the query's database; "-" is standard input */
+    const char *query;  /* NULL for a list */
+    const char *column; /* that holds the URLs: a name or a number from 1; or NULL */
     /* The source's name, and so what tells whether it has been read: a file's follows its content,
      * and a stream or a query gets a new one each time that it is given. */
     const char *version;

@@ -79,6 +79,7 @@ creel__launch *creel__launch_new(const creel__whole_plan *plan)
     launch->withheld = creel__container_new(arena, CREEL_MAP);
     launch->url_input.path =
         creel__arena_strdup(arena, plan->sql ? plan->sql_db : common->url_list);
+    launch->url_input.column = creel__arena_strdup(arena, plan->url_column);
     launch->url_input.query = creel__arena_strdup(arena, plan->sql);
     launch->again = common->again;
     launch->fresh = common->fresh;

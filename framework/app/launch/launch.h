@@ -18,9 +18,10 @@
 typedef struct creel__whole_plan {
     creel_plan common;
     const char *sql_db, *sql; /* start URLs from a query */
-    const char *replay;       /* the crawl file whose responses stand in for the network */
-    const char *config;       /* NULL for creel.conf, if there is one */
-    bool reads_surroundings;  /* the config file and the environment */
+    const char *url_column;
+    const char *replay;      /* the crawl file whose responses stand in for the network */
+    const char *config;      /* NULL for creel.conf, if there is one */
+    bool reads_surroundings; /* the config file and the environment */
     bool debug;
     bool offline;   /* the only page is a saved one */
     bool restarted; /* the same command crashed, so its file is kept and its stream is spent */

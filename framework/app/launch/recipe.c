@@ -82,6 +82,7 @@ const creel_value *creel__recipe_write(creel__launch *launch)
         else
             keep_path(launch, urls, "path", CREEL__MARK_IN_PATH, input->path);
         creel_value_set_text(urls, "query", masked(launch, CREEL__MARK_IN_PATH, input->query));
+        creel_value_set_text(urls, "column", input->column);
         creel_value_set_text(urls, "version", input->version);
     }
     return recipe;
@@ -104,14 +105,17 @@ static void add_texts(creel_value *to, const creel_value *from)
 static void apply_start(creel__launch *launch, const creel_value *recipe)
 {
     const char *path = text_at(recipe, "/urls/path"), *version = text_at(recipe, "/urls/version");
+    const char *column = launch->url_input.column;
 
     add_texts(launch->start_urls, creel_value_get(recipe, "start_urls"));
     if (!launch->url_input.path && path && version)
-        launch->url_input = (creel__url_input){.path = path,
-                                               .query = text_at(recipe, "/urls/query"),
-                                               .version = version,
-                                               .is_stream = strcmp(path, "-") == 0,
-                                               .remembered = true};
+        launch->url_input =
+            (creel__url_input){.path = path,
+                               .query = text_at(recipe, "/urls/query"),
+                               .column = column ? column : text_at(recipe, "/urls/column"),
+                               .version = version,
+                               .is_stream = strcmp(path, "-") == 0,
+                               .remembered = true};
 }
 
 static bool any_has_mark(const creel_value *texts)

@@ -24,17 +24,77 @@ static char *trim(char *text)
     return text;
 }
 
+/* The width of the quote at `at`, or 0. Word processors turn straight ones into curly ones. */
+static size_t quote_width(const char *at)
+{
+    static const char *const quotes[] = {"\"",     "'",      "\u201c", "\u201d",
+                                         "\u201e", "\u2018", "\u2019", NULL};
+
+    CREEL_EACH(quote, quotes)
+        if (strncmp(at, quote, strlen(quote)) == 0)
+            return strlen(quote);
+    return 0;
+}
+
+/* The first quote that matches the one at `open` and has the end or one of `followers` after it. */
+static char *closing_quote(char *open, const char *followers)
+{
+    size_t width = quote_width(open);
+
+    for (char *at = open + width; width && *at; at++) {
+        if (*at != *open || quote_width(at) != width)
+            continue;
+
+        const char *next = at + width + strspn(at + width, " \t");
+
+        if (strchr(followers, *next) ||
+            (*followers == ',' && next > at + width && quote_width(next)))
+            return at;
+    }
+    return NULL;
+}
+
+/* A list as programming languages write it, in brackets or with each member in quotes, becomes the
+ * usual form. NULL for any other text. */
+static const char *written_list(creel__arena *arena, char *text)
+{
+    bool is_bracketed = *text == '[' || *text == '(';
+    size_t members = 0, quoted = 0;
+    creel__buffer out = {0};
+    char *at = text + is_bracketed;
+
+    for (; *(at += strspn(at, " \t,;")) && !strchr(is_bracketed ? "#])" : "#", *at); members++) {
+        char *close = closing_quote(at, ",;#])");
+        char *start = at + (close ? quote_width(at) : 0);
+        char *end = close ? close : at + strcspn(at, is_bracketed ? ",])" : ",");
+        char *comment = close ? NULL : strstr(at, " #");
+
+        end = comment && comment < end ? comment : end;
+        creel__buffer_add_text(&out, members ? "," : "");
+        for (; start < end; start++)
+            creel__buffer_printf(&out, "%s%c", *start == ',' ? "\\" : "", *start);
+        quoted += close != NULL;
+        at = end + (close ? quote_width(close) : 0);
+    }
+
+    /* Brackets also begin an IPv6 address or a pattern, and one pair of quotes holds a whole list.
+     */
+    bool is_closed = *at && *at != '#' && strchr("#", at[1 + strspn(at + 1, " \t")]);
+    bool is_list =
+        is_bracketed ? is_closed && (quoted || !strpbrk(text, ":^\\|*")) : quoted && members > 1;
+    const char *list = creel__buffer_move(&out, arena);
+
+    return is_list ? list : NULL;
+}
+
 /* In quotes a value is taken as it is; otherwise a " # comment" may follow it. */
 static char *bare_value(char *text)
 {
-    text = trim(text);
-    for (char *end = text; (*text == '"' || *text == '\'') && (end = strchr(end + 1, *text));) {
-        char after = end[1 + strspn(end + 1, " \t")];
+    char *close = closing_quote(text = trim(text), "#");
 
-        if (!after || after == '#') {
-            *end = '\0';
-            return text + 1;
-        }
+    if (close) {
+        *close = '\0';
+        return text + quote_width(text);
     }
     for (char *mark = text; (mark = strchr(mark, '#')); mark++) {
         if (isblank((unsigned char)mark[-1]) && (!mark[1] || isblank((unsigned char)mark[1]))) {
@@ -68,8 +128,14 @@ static const char *read_line(creel__launch *launch, char *line)
         return "expected NAME = VALUE";
     *equals = '\0';
 
-    const char *value = bare_value(equals + 1), *name = trim(line);
+    const char *name = trim(line);
+    const creel__setting *setting = creel__settings_find(launch->settings, name);
+    const char *value = setting && setting->row->type == CREEL_SETTING_LIST
+                            ? written_list(&launch->arena, trim(equals + 1))
+                            : NULL;
 
+    if (!value)
+        value = bare_value(equals + 1);
     return is_a_spiders(launch, name)
                ? NULL
                : creel__settings_set(launch->settings, name, value, CREEL__FROM_CONFIG);

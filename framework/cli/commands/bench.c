@@ -18,7 +18,7 @@ static const creel__option options[] = {
     {"json", .help = "Print the figures as JSON"},
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
-    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV with a url column"},
+    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV"},
     {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
     {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,

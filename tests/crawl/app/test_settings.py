@@ -89,6 +89,21 @@ class Settings(CrawlTest):
             },
         )
 
+    def test_a_list_is_read_as_programs_write_it(self):
+        for text in [
+            '"a.test", "b.test"',
+            "'a.test','b.test' # both",
+            '["a.test", "b.test",]',
+            "[a.test, b.test]",
+            '"a.test" "b.test"',
+            '"a.test", b.test',
+            '"a.test, b.test"',
+            "\u201ca.test\u201d; \u201cb.test\u201d",
+        ]:
+            config = self.write("my.conf", f"allowed_domains = {text}")
+            found, _ = self.listed("--config", config, "--changed")["allowed_domains"]
+            self.assertEqual(found, ["a.test", "b.test"], text)
+
     def test_a_mistake_names_its_place(self):
         for content, message in [
             ("\r\n\r\ndealy = 1", "line 3: there is no setting \"dealy\"; did you mean delay?"),

@@ -47,6 +47,16 @@ class UrlLists(CrawlTest):
         self.assertEqual(self.column("SELECT sku FROM row"), ["007"])
         self.assertEqual(self.states(), {"/a": "done"})
 
+    def test_among_several_columns_of_urls_the_user_chooses(self):
+        site, logo = self.server.url("/site"), self.server.url("/logo")
+        path = self.write("list.csv", f"Suppliers\n\nName,Website,Logo\nAcme,{site},{logo}\n")
+        self.assertIn('"Website", "Logo"', self.crawl("--urls", path, status=1).stderr)
+        self.assertIn('"Name"', self.crawl("--urls", path, "--url-column", "x", status=1).stderr)
+        self.crawl("--urls", path, "--url-column", "website")
+        self.assertIn("already finished", self.creel("resume", self.db).stderr)
+        self.crawl("--urls", path, "--url-column", "3")
+        self.assertEqual(self.server.targets(), ["/site", "/logo"])
+
     def test_a_missing_or_useless_list_fails(self):
         self.assertIn("No such file", self.crawl("--urls", "gone.txt", status=1).stderr)
         self.assertIn("--urls", self.crawl(self.write("l.txt", "word").name, status=2).stderr)

@@ -69,9 +69,9 @@ static void a_missing_scheme_is_supplied(void **state)
 
 static void a_bad_line_is_reported_and_the_rest_go_on(void **state)
 {
-    check("word\n\nhttp://a.test/\nftp://a.test/\nmailto:me@a.test\nme@a.test\n/path\n1.5\n"
+    check("htp://word\n\nhttp://a.test/\nftp://a.test/\nmailto:me@a.test\nme@a.test\n/path\n1.5\n"
           "two words.\nhttp://[bad\nhttp://a.test/caf\xe9\nhttp://a.test/\tlabel\nhttp://b.test/\n",
-          "!1 http://a.test/ !4 !5 !6 !7 !8 !9 !10 !11 !12 http://b.test/ ");
+          "!1 http://a.test/ !4 !5 !6 !7 !8 !9 !10 !11 !12 http://a.test/ http://b.test/ ");
 }
 
 static void further_columns_become_meta(void **state)
@@ -85,7 +85,7 @@ static void further_columns_become_meta(void **state)
 
     for (size_t i = 0; i < CREEL__COUNT(forms); i++)
         check(forms[i], "http://a.test/{\"sku\":\"007\"} ");
-    check("My list,\nn,url\n#1,http://a.test/\n", "!1 http://a.test/{\"n\":\"#1\"} ");
+    check("My list,\nn,url\n#1,http://a.test/\n", "http://a.test/{\"n\":\"#1\"} ");
     check("url,note\nhttp://a.test/,\"x,\"\"y\"\"\r\nz\"\nbad,\n",
           "http://a.test/{\"note\":\"x,\\\"y\\\"\\r\\nz\"} !4 ");
 }
@@ -103,7 +103,41 @@ static void what_would_be_misread_is_refused(void **state)
 
     assert_string_equal(found, "FAILED ");
     free(found);
-    check("link,name\nhttp://a.test/x,first\n", "!1 FAILED ");
+    check("site,logo\nhttp://a.test/,http://a.test/a.png\n", "FAILED ");
+}
+
+static void the_column_of_urls_is_found_whatever_its_name(void **state)
+{
+    static const char *const forms[] = {
+        "Name,Website\nAcme,https://a.test/\n",
+        "Name;Adresse\r\nAcme;a.test\r\n",
+        "Our suppliers,\n,\n\nName,Home page\nAcme,\"https://a.test/\"\n",
+        "Exported,2024\n\nLink\tName\nhttps://a.test/\tAcme",
+        "Name|Site\nAcme|https://a.test/\n",
+    };
+
+    for (size_t i = 0; i < CREEL__COUNT(forms); i++)
+        check(forms[i], "https://a.test/{\"Name\":\"Acme\"} ");
+    check("#,Site\n1,https://a.test/x\n", "https://a.test/x{\"#\":\"1\"} ");
+    check("Site;Price\nhttps://a.test/x,y;1,5\n", "https://a.test/x,y{\"Price\":\"1,5\"} ");
+    check("My sites\n\nWebsite\na.test\nb.test\n", "https://a.test/ https://b.test/ ");
+}
+
+static void a_table_needs_no_header(void **state)
+{
+    check("https://a.test/,Acme\nhttps://b.test/x,b\n", "https://a.test/{} https://b.test/x{} ");
+    check("Acme;https://a.test/x;7\n", "https://a.test/x{} ");
+    check("https://a.test/x,Acme Ltd\n", "https://a.test/x{} ");
+    check("https://a.test/x,,\n", "https://a.test/x{} ");
+    check("https://b.test/\nhttps://a.test/,Acme\n", "https://b.test/ !2 https://a.test/ ");
+}
+
+static void a_comma_that_may_be_the_urls_own_earns_a_warning(void **state)
+{
+    check("https://a.test/x,Acme\n", "!1 https://a.test/x{} ");
+    check("https://a.test/?ids=1,2\n", "!1 https://a.test/?ids=1,2 ");
+    check("https://a.test/?ids=1,2\nhttps://a.test/\n", "https://a.test/?ids=1,2 https://a.test/ ");
+    check("url\nhttps://a.test/,Acme\n", "https://a.test/,Acme ");
 }
 
 static void an_endless_line_is_skipped_in_bounded_memory(void **state)
@@ -152,6 +186,9 @@ int main(void)
         cmocka_unit_test(further_columns_become_meta),
         cmocka_unit_test(a_bad_row_costs_only_itself),
         cmocka_unit_test(what_would_be_misread_is_refused),
+        cmocka_unit_test(the_column_of_urls_is_found_whatever_its_name),
+        cmocka_unit_test(a_table_needs_no_header),
+        cmocka_unit_test(a_comma_that_may_be_the_urls_own_earns_a_warning),
         cmocka_unit_test(an_endless_line_is_skipped_in_bounded_memory),
         cmocka_unit_test(where_the_pieces_end_makes_no_difference),
     };
