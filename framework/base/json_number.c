@@ -55,8 +55,12 @@ static bool scale(uint64_t digits, int64_t exponent, double *number)
             exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
         return true;
     }
+    if (exponent == 0) {
+        *number = (double)digits;
+        return true;
+    }
 #ifdef __SIZEOF_INT128__
-    if (exponent <= 0 && exponent >= -EXACT_DIGITS) {
+    if (exponent < 0 && exponent >= -EXACT_DIGITS) {
         /* Both are shifted so that the quotient has 62 or 63 bits. Its last says whether it is
          * exact. */
         uint64_t divisor = (uint64_t)powers[-exponent];

@@ -35,6 +35,7 @@ def number(chance):
     tie = 2**54 + 4 * chance.getrandbits(50) + 2
     return chance.choice([
         real, f"{real}{chance.choice('eE')}{chance.randrange(-340, 280):+}", repr(any_bits),
+        f"{chance.randrange(2**63, 10**19)}e0",
         repr(chance.uniform(-180, 180)), f"{tie}.0", f"{tie}.1", f"{tie - 1}.9",
         str(chance.randrange(-2**63, 2**63) >> chance.randrange(64)), str(chance.randrange(5))])
 
