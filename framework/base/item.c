@@ -1,4 +1,5 @@
 /* item.c: an item is a type's name and a map of fields. */
+#include "base/headroom.h"
 #include "base/value.h"
 
 static creel_value *fields_of(creel_item *item)
@@ -56,9 +57,36 @@ double creel_item_real(const creel_item *item, const char *field, double fallbac
     return creel_value_real(creel_item_value(item, field), fallback);
 }
 
+/* The memory that a value takes on its way to the file: its copy in the item, and then its text in
+ * the writer, in SQLite's binding and in SQLite's record. */
+static size_t cost_of(const creel_value *value)
+{
+    enum {
+        TEXT_COPIES = 3,
+        PUNCTUATION_BYTES = 8
+    };
+    size_t key_len = value->key ? strlen(value->key) : 0;
+    size_t cost =
+        sizeof *value + sizeof(creel_value *) + TEXT_COPIES * (key_len + PUNCTUATION_BYTES);
+
+    if (value->type == CREEL_TEXT || value->type == CREEL_BLOB)
+        return cost + (1 + TEXT_COPIES) * value->bytes.len;
+    CREEL_EACH(member, creel_value_members(value))
+        cost += cost_of(member);
+    return cost;
+}
+
+static bool text_fits(size_t len)
+{
+    return creel__may_take(cost_of(&(creel_value){.type = CREEL_TEXT, .bytes.len = len}),
+                           "its items");
+}
+
 void creel_item_set_text(creel_item *item, const char *field, const char *text)
 {
-    creel_value_set_text(fields_of(item), field, text);
+    bool fits = !text || !creel__scope_lineage().memory_limit || text_fits(strlen(text));
+
+    creel_value_set_text(fields_of(item), field, fits ? text : NULL);
 }
 
 void creel_item_set_int(creel_item *item, const char *field, int64_t number)
@@ -78,12 +106,15 @@ void creel_item_set_bool(creel_item *item, const char *field, bool truth)
 
 void creel_item_set_blob(creel_item *item, const char *field, const void *bytes, size_t len)
 {
-    creel_value_set_blob(fields_of(item), field, bytes, len);
+    creel_value_set_blob(fields_of(item), field, text_fits(len) ? bytes : NULL, len);
 }
 
 void creel_item_set_value(creel_item *item, const char *field, const creel_value *value)
 {
-    creel_value_set_value(fields_of(item), field, value);
+    bool fits = !value || !creel__scope_lineage().memory_limit ||
+                creel__may_take(cost_of(value), "its items");
+
+    creel_value_set_value(fields_of(item), field, fits ? value : NULL);
 }
 
 creel_value *creel_item_set_list(creel_item *item, const char *field)

@@ -2,6 +2,7 @@
  *
  * Most of the time goes into touching new memory, so little is used: a container's members wait on
  * a stack until their number is known, and keys and small scalars that repeat are stored once. */
+#include "base/headroom.h"
 #include "base/json_number.h"
 #include "base/scope.h"
 #include "base/value.h"
@@ -417,7 +418,25 @@ creel_value *creel__json_parse_within(creel__arena *arena, creel__span json, siz
 creel_value *creel__json_parse(creel__arena *arena, creel__span json, size_t *used,
                                const char **error)
 {
-    return creel__json_parse_within(arena, json, SIZE_MAX, used, error);
+    /* Values take up to 20 times the room of their text. */
+    size_t room = json.len < CREEL__UNASKED_BYTES / 8 ? SIZE_MAX : creel__headroom();
+
+    if (room == SIZE_MAX)
+        return creel__json_parse_within(arena, json, SIZE_MAX, used, error);
+
+    /* A long string or list is held twice for a moment, so some room is kept back. */
+    const char *problem = creel__json_too_large;
+    creel_value *value = NULL;
+
+    if (used)
+        *used = 0;
+    if (json.len <= room / 2 && creel__may_take(json.len, "its JSON"))
+        value = creel__json_parse_within(arena, json, arena->bytes + room / 4 * 3, used, &problem);
+    if (!value && problem == creel__json_too_large)
+        creel__refuse_memory("its JSON");
+    if (!value && error)
+        *error = problem;
+    return value;
 }
 
 const creel_value *creel_value_parse(const char *json)

@@ -31,7 +31,8 @@ typedef struct creel__arena {
     char *next, *end;
     struct creel__arena_block *blocks;
     struct creel__arena_cleanup *cleanups;
-    size_t bytes; /* taken from the system */
+    size_t bytes;   /* taken from the system */
+    size_t granted; /* see headroom.h */
 } creel__arena;
 
 CREEL__ALLOCATES void *creel__arena_grow(creel__arena *arena, size_t size);

@@ -137,3 +137,11 @@ void *creel_alloc(size_t size)
     return (void *)(((uintptr_t)creel__arena_zalloc(creel__scope_arena(), size + slack) + slack) &
                     ~slack);
 }
+
+void creel__scope_count(const char *name, int64_t amount)
+{
+    const creel__scope *scope = creel__scope_current();
+
+    if (scope && scope->owner && scope->owner->count)
+        scope->owner->count(scope->owner, name, amount);
+}

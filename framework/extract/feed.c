@@ -6,6 +6,8 @@
 #include <creel/select.h>
 #include <creel/text.h>
 
+#include <strings.h>
+
 enum {
     MAX_PREAMBLE_BYTES = 1024 /* a server's stray warning may come before the XML */
 };
@@ -16,6 +18,7 @@ struct creel_feed {
     creel__span lines;          /* what is left of that */
     creel__arena *arena;        /* the entry's */
     creel_entry entry;
+    int64_t without_url; /* entries, since the last report */
 };
 
 static const char *resolve(const creel_feed *feed, const creel__url *base, creel__span link)
@@ -56,6 +59,7 @@ static bool read_line(creel_feed *feed)
         return false;
     }
     feed->entry.url = resolve(feed, feed->url, line);
+    feed->without_url += !feed->entry.url && creel__ascii_trim(line).len;
     return feed->entry.url != NULL;
 }
 
@@ -66,7 +70,7 @@ static bool is_child_named(const xmlNode *child, const char *name)
     size_t prefix_len = strchr(name, ':') ? 0 : (size_t)(creel__local_name(parent) - parent);
 
     return creel__is_element(child) && strncmp(creel__name_of(child), parent, prefix_len) == 0 &&
-           strcmp(creel__name_of(child) + prefix_len, name) == 0;
+           strcasecmp(creel__name_of(child) + prefix_len, name) == 0;
 }
 
 static const xmlNode *child_named(const xmlNode *parent, const char *name)
@@ -106,6 +110,25 @@ static const char *first_content(const creel_feed *feed, const xmlNode *record,
     for (; *names && !content; names++)
         content = content_of(feed, child_named(record, *names));
     return content;
+}
+
+/* The names are those of sitemaps, of each version of RSS and Atom, and of Dublin Core. Feeds
+ * choose their own prefixes for the last two. */
+static const char *date_text(const creel_feed *feed, const xmlNode *record)
+{
+    static const char *const names[] = {"lastmod", "updated", "modified", "pubDate", "published",
+                                        "issued",  "date",    "created",  NULL};
+    const xmlNode *news = child_named(record, "news:news");
+    const char *text;
+
+    CREEL_EACH(name, names) {
+        for (const xmlNode *child = record->children; child; child = child->next)
+            if (creel__is_element(child) &&
+                strcasecmp(creel__local_name(creel__name_of(child)), name) == 0 &&
+                (text = content_of(feed, child)))
+                return text;
+    }
+    return content_of(feed, child_named(news, "publication_date"));
 }
 
 /* A date that is ISO 8601 already, or that cannot be read, stays as it is. */
@@ -159,6 +182,37 @@ static void read_links(creel_feed *feed, const xmlNode *record, const creel__url
     }
 }
 
+/* Whether the text is a feed, in which a <url> is that of an image or an author. */
+static bool is_channel(const creel_feed *feed)
+{
+    creel__span root = feed->records->reader->root;
+    const char *name = creel__local_name(creel__arena_copy(feed->arena, root.data, root.len));
+
+    CREEL_EACH(known, CREEL_LIST("rss", "rdf", "channel", "feed"))
+        if (strcasecmp(name, known) == 0)
+            return true;
+    return false;
+}
+
+/* The address of a record that has no <loc> or <link>. */
+static creel__span stray_address(const xmlNode *record)
+{
+    const xmlNode *inner = child_named(record, "url");
+    creel__span about = creel__span_of(creel__attr_of(record, "rdf:about"));
+
+    if (creel__ascii_begins(about, "http"))
+        return about;
+    for (const xmlNode *child = (inner ? inner : record)->children; child; child = child->next) {
+        if (child->type != XML_TEXT_NODE)
+            continue;
+
+        creel__span text = creel__ascii_trim(creel__span_of((const char *)child->content));
+        if (creel__ascii_begins(text, "http") || creel__ascii_begins(text, "/"))
+            return text;
+    }
+    return creel__span_of(NULL);
+}
+
 static bool read_record(creel_feed *feed, const xmlNode *record)
 {
     creel_entry *entry = &feed->entry;
@@ -172,12 +226,16 @@ static bool read_record(creel_feed *feed, const xmlNode *record)
     entry->node = (const creel_node *)record;
     entry->is_sitemap = strcmp(kind, "sitemap") == 0;
     entry->url = address ? resolve(feed, &base, creel__span_of(creel__raw_text(address))) : NULL;
-    if (in_sitemap && !entry->url)
-        return false; /* such as the <url> of an RSS channel's image */
+    if (in_sitemap && !address && is_channel(feed))
+        return false;
+    if (in_sitemap && !address)
+        entry->url = resolve(feed, &base, stray_address(record));
+    if (in_sitemap && !entry->url) {
+        feed->without_url++;
+        return false;
+    }
     read_links(feed, record, &base);
-    entry->date = iso_date(feed, first_content(feed, record,
-                                               CREEL_LIST("lastmod", "updated", "atom:updated",
-                                                          "pubDate", "published", "dc:date")));
+    entry->date = iso_date(feed, date_text(feed, record));
     entry->id = first_content(feed, record, CREEL_LIST("guid", "id"));
     entry->title = creel_node_text((const creel_node *)child_named(record, "title"));
     entry->summary = first_content(feed, record, CREEL_LIST("description", "summary"));
@@ -190,6 +248,9 @@ static bool read_record(creel_feed *feed, const xmlNode *record)
     if (!entry->url && (!permanent || strcmp(permanent, "false") != 0) &&
         creel__ascii_begins(creel__span_of(entry->id), "http"))
         entry->url = resolve(feed, &base, creel__span_of(entry->id));
+    if (!entry->url)
+        entry->url = resolve(feed, &base, stray_address(record));
+    feed->without_url += !entry->url;
     return true;
 }
 
@@ -211,6 +272,14 @@ creel_feed *creel__feed_new(creel__record_file file)
     return feed;
 }
 
+static void report_without_url(creel_feed *feed)
+{
+    creel_warn("%s has %lld %s without a usable URL", feed->url->text, (long long)feed->without_url,
+               feed->without_url == 1 ? "entry" : "entries");
+    creel__scope_count("requests/dropped/entry without a URL", feed->without_url);
+    feed->without_url = 0;
+}
+
 const creel_entry *creel_feed_next(creel_feed *feed)
 {
     for (const creel_node *record; feed && (record = creel_xml_next(feed->records));) {
@@ -224,5 +293,7 @@ const creel_entry *creel_feed_next(creel_feed *feed)
         if (read_line(feed))
             return &feed->entry;
     }
+    if (feed && feed->without_url)
+        report_without_url(feed);
     return NULL;
 }

@@ -41,7 +41,7 @@ typedef struct extraction {
     bool has_room;      /* for every candidate */
     creel__table seen_urls, seen_elements;
     creel__page_link *list;
-    size_t count;
+    size_t count, files;
 } extraction;
 
 creel_link_options creel__link_options(const creel_link_options *given)
@@ -130,8 +130,8 @@ static bool is_wanted(const extraction *e, const creel__page_link *link)
 {
     const creel_link_options *options = e->options;
 
-    return !(options->skip_nofollow && link->nofollow) && is_allowed_host(e, &link->url) &&
-           !has_denied_extension(&link->url, options->deny_extensions) &&
+    return (link->kind == CREEL__ANCHOR_LINK || options->frames) &&
+           !(options->skip_nofollow && link->nofollow) && is_allowed_host(e, &link->url) &&
            (!options->allow || creel_regex_test(link->url.text, options->allow)) &&
            (!options->deny || !creel_regex_test(link->url.text, options->deny)) &&
            (!options->restrict_text || creel_regex_test(link->text, options->restrict_text));
@@ -147,8 +147,13 @@ static bool is_new(creel__table *seen, const void *key, size_t len)
 
 static void consider(extraction *e, creel__page_link link)
 {
-    if (!is_wanted(e, &link))
+    if (!is_wanted(e, &link) || (!e->has_room && !creel__arena_may_grow(e->arena, "its links")))
         return;
+    link.may_be_file = has_denied_extension(&link.url, e->options->deny_extensions);
+    if (link.may_be_file && !e->options->check_files) {
+        e->files++;
+        return;
+    }
     if (e->options->canonicalize) {
         creel__buffer canonical = {0};
         creel__url url;
@@ -171,15 +176,19 @@ static bool is_listed(const xmlChar *name, const char *const *names)
     return ends_with_any(creel__span_of((const char *)name), names, '\0');
 }
 
-static void consider_element(extraction *e, const xmlNode *element)
+static void consider_element(extraction *e, const xmlNode *element, const char *const *attrs,
+                             creel__link_kind kind)
 {
     const creel_link_options *options = e->options;
-    const char *const *attrs = options->attrs ? options->attrs : CREEL_LIST("href");
 
+    if (!is_new(&e->seen_elements, &element, sizeof element))
+        return; /* regions may overlap */
     for (const xmlAttr *attr = element->properties; attr; attr = attr->next) {
         const char *value = is_listed(attr->name, attrs) ? creel__attr_value(attr) : NULL;
-        creel__page_link link = {0};
+        creel__page_link link = {.kind = kind};
 
+        if (value && !*value && kind != CREEL__ANCHOR_LINK)
+            continue;
         if (value && options->process_value)
             value = options->process_value(value);
         if (!value || !creel__resolve_link(e->resolver, e->arena, creel__span_of(value), &link.url))
@@ -198,20 +207,24 @@ static void consider_element(extraction *e, const xmlNode *element)
 static void consider_region(extraction *e, const creel_node *region)
 {
     const char *const *tags = e->options->tags ? e->options->tags : CREEL_LIST("a", "area");
+    const char *const *attrs = e->options->attrs ? e->options->attrs : CREEL_LIST("href");
     const xmlNode *root = creel__xml_node(region);
 
-    /* Regions may overlap. */
-    for (const xmlNode *node = root; node; node = creel__node_next(node, root))
-        if (creel__is_element(node) && is_listed(node->name, tags) &&
-            is_new(&e->seen_elements, &node, sizeof node))
-            consider_element(e, node);
+    for (const xmlNode *node = root; node; node = creel__node_next(node, root)) {
+        if (!creel__is_element(node))
+            continue;
+        if (is_listed(node->name, tags))
+            consider_element(e, node, attrs, CREEL__ANCHOR_LINK);
+        else if (e->options->frames && is_listed(node->name, CREEL_LIST("frame", "iframe")))
+            consider_element(e, node, CREEL_LIST("src"), CREEL__FRAME_LINK);
+    }
 }
 
 static creel__page_links finish(extraction *e)
 {
     creel__table_clear(&e->seen_urls, NULL);
     creel__table_clear(&e->seen_elements, NULL);
-    return (creel__page_links){e->list, e->count};
+    return (creel__page_links){.list = e->list, .count = e->count, .files = e->files};
 }
 
 bool creel__links_need_tree(const creel_link_options *options)
@@ -247,7 +260,8 @@ creel__page_links creel__links_from_list(const creel__url *page_url, creel__aren
     extraction e = {.page_url = page_url,
                     .options = options,
                     .arena = arena,
-                    .drops_repeats = options->canonicalize,
+                    .drops_repeats = options->canonicalize ||
+                                     (options->frames && links.kinds & CREEL__FRAME_LINK),
                     .has_room = true,
                     .list = creel__arena_alloc(arena, links.count * sizeof *links.list)};
 

@@ -10,12 +10,16 @@
 typedef struct creel__page_link {
     creel__url url;   /* without its fragment */
     const char *text; /* NULL unless anchor text was asked for */
+    creel__link_kind kind;
     bool nofollow;
+    bool may_be_file;
 } creel__page_link;
 
 typedef struct creel__page_links {
     const creel__page_link *list;
     size_t count;
+    unsigned kinds; /* those among a scan's links, which are distinct only within a kind */
+    size_t files;   /* how many links were left out for their extension alone */
 } creel__page_links;
 
 /* Resolves the links of one page, within a limit on the memory that they take together. */

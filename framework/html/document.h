@@ -6,7 +6,7 @@
 #define CREEL_HTML_DOCUMENT_H
 
 #include "base/buffer.h"
-#include "base/scope.h"
+#include "base/headroom.h"
 
 /* A control that belongs to a form without being inside it, as in <table><form><tr><td><input>. */
 typedef struct creel__stray_control {
@@ -43,10 +43,10 @@ enum {
 
 /* False, having failed the running callback, when the tree has outgrown its limit. `start` is the
  * arena's size before the tree. */
-static inline bool creel__tree_may_grow(const creel__arena *arena, size_t start)
+static inline bool creel__tree_may_grow(creel__arena *arena, size_t start)
 {
     if (arena->bytes - start <= (size_t)CREEL__MAX_TREE_MB << 20)
-        return true;
+        return creel__arena_may_grow(arena, "its tree");
     creel__scope_fail(CREEL_TOO_LARGE, "the page's tree is larger than %d MB", CREEL__MAX_TREE_MB);
     return false;
 }
@@ -54,26 +54,41 @@ static inline bool creel__tree_may_grow(const creel__arena *arena, size_t start)
 /* `text` is valid UTF-8, need not end with a NUL, and outlives the tree. Gives the document node.
  */
 creel_node *creel__html_parse(creel__arena *arena, creel__span text);
+/* Text that the HTML parser reads as an XML parser would read `text`. It may be `text` itself. */
+creel__span creel__xhtml_as_html(creel__arena *arena, creel__span text);
 /* Lenient, and reads no external entity. NULL when no element can be made out. */
 creel_node *creel__xml_parse(creel__arena *arena, creel__span text);
 creel__document *creel__document_of(const creel_node *node);
+
+/* Bits. A new kind takes one, and rows in scan.c. */
+typedef enum creel__link_kind {
+    CREEL__ANCHOR_LINK = 1,
+    CREEL__FRAME_LINK = 2
+} creel__link_kind;
 
 typedef struct creel__scanned_link {
     creel__span href; /* character references decoded; not resolved */
     const char *text; /* the anchor's text, white space collapsed; NULL unless asked for */
     bool nofollow;
+    creel__link_kind kind;
 } creel__scanned_link;
 
 typedef struct creel__link_scan {
-    creel__scanned_link *links; /* of <a> and <area>, in source order */
+    creel__scanned_link *links; /* in source order */
     size_t count;
     const char *base_href; /* or NULL */
     const char *title;     /* white space collapsed, or NULL */
 } creel__link_scan;
 
-/* Finds what the tree would hold, without building it. */
-void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_text,
-                      creel__link_scan *scan);
+/* Finds what the tree would hold, without building it. `kinds` has the bits of the wanted links. */
+void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
+                          bool with_anchor_text, creel__link_scan *scan);
+
+static inline void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_text,
+                                    creel__link_scan *scan)
+{
+    creel__html_scan_for(arena, text, CREEL__ANCHOR_LINK, with_anchor_text, scan);
+}
 
 /* The charset that undecoded markup declares in a <meta> or an XML declaration, or NULL. */
 const char *creel__html_declared_charset(creel__span bytes);

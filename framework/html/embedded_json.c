@@ -74,6 +74,55 @@ static const creel_value *longest_in_program(creel__arena *arena, creel__span pr
     return best;
 }
 
+/* The next "{", or the "[" that opens a list of objects; NULL if there is none. */
+static const char *next_linked_data(const char *at, const char *start)
+{
+    for (; (at = strpbrk(at, "{[")); at++) {
+        char next = at[1 + strspn(at + 1, " \t\r\n")];
+        bool opens_cdata = at - start >= 5 && memcmp(at - 5, "CDATA", 5) == 0;
+
+        if (*at == '{' || (next == '{' && !opens_cdata))
+            return at;
+    }
+    return NULL;
+}
+
+/* JSON-LD is never a program, so whatever surrounds its objects is stray. Several make a list. */
+static const creel_value *linked_data(creel__arena *arena, creel__span text)
+{
+    const creel_value *first = NULL;
+    creel_value *all = NULL;
+    size_t used = 0;
+
+    for (const char *at = text.data; (at = next_linked_data(at, text.data)); at += used) {
+        const char *error = NULL;
+        const creel_value *value = creel__json_parse(
+            arena, (creel__span){at, text.len - (size_t)(at - text.data)}, &used, &error);
+
+        if (!value) {
+            if (!first)
+                creel_warn("embedded in the page: %s", error);
+            break;
+        }
+        if (first && !all) {
+            all = creel__container_new(arena, CREEL_LIST);
+            creel_value_set_value(all, NULL, first);
+        }
+        if (all)
+            creel_value_set_value(all, NULL, value);
+        else
+            first = value;
+    }
+    return all ? all : first;
+}
+
+static bool is_linked_data(const xmlNode *node)
+{
+    const char *type = creel__is_element(node) ? creel__attr_of(node, "type") : NULL;
+
+    return creel__ascii_begins(creel__ascii_trim(creel__span_of(type)), "application/ld+json");
+}
+
 const creel_value *creel_node_json(const creel_node *node)
 {
     if (!node)
@@ -84,6 +133,8 @@ const creel_value *creel_node_json(const creel_node *node)
     const char *error = NULL;
     size_t used;
 
+    if (is_linked_data(creel__xml_node(node)) && strchr(text.data, '{'))
+        return linked_data(arena, text);
     if (*text.data != '{' && *text.data != '[')
         return longest_in_program(arena, text);
 

@@ -334,6 +334,8 @@ creel_node *creel__xml_parse(creel__arena *arena, creel__span text)
     size_t start = arena->bytes;
     bool has_element = false;
 
+    if (!creel__may_take(2 * text.len, "its tree"))
+        return NULL;
     for (token next;
          creel__tree_may_grow(arena, start) && (next = next_token(reader)).kind != END_OF_TEXT;) {
         add_token(&tree, &next);

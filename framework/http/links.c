@@ -35,7 +35,7 @@ const creel_link **creel_links(const creel_response *res, const creel_link_optio
     for (size_t i = 0; i < found.count; i++) {
         const creel__page_link *link = &found.list[i];
 
-        links[i] = (creel_link){link->url.text, link->text, link->nofollow};
+        links[i] = (creel_link){link->url.text, link->text, link->nofollow, link->may_be_file};
         array[i] = &links[i];
     }
     return array;

@@ -39,6 +39,16 @@ creel__page_text creel__response_decode(const creel_response *res, creel__span b
                               charset_setting(res, "encoding"));
 }
 
+/* The one Content-Type that the headers and the body amount to. */
+static const char *content_type_of(const creel_response *res)
+{
+    const char *charset = creel__response_mime(res).charset;
+    const char *type = creel_response_is_html(res) ? "text/html" : creel_response_type(res);
+
+    return charset ? creel__arena_printf(creel__response_arena(res), "%s;charset=%s", type, charset)
+                   : type;
+}
+
 const creel__page_text *creel__response_page_text(const creel_response *res)
 {
     CREEL__METER(&creel__meters.parsing);
@@ -46,8 +56,7 @@ const creel__page_text *creel__response_page_text(const creel_response *res)
         creel__span bytes;
 
         bytes.data = creel_response_body(res, &bytes.len);
-        derived_of(res)->text =
-            creel__response_decode(res, bytes, creel_response_header(res, "Content-Type"));
+        derived_of(res)->text = creel__response_decode(res, bytes, content_type_of(res));
     }
     return &res->derived.text;
 }
@@ -58,12 +67,22 @@ const char *creel_response_text(const creel_response *res)
     return res ? creel__response_page_text(res)->text.data : NULL;
 }
 
+static creel__span html_source(const creel_response *res)
+{
+    creel__span text = creel__response_page_text(res)->text;
+
+    if (creel__response_markup(res) != CREEL__XHTML_MARKUP)
+        return text;
+    if (!res->derived.html_source.data)
+        derived_of(res)->html_source = creel__xhtml_as_html(creel__response_arena(res), text);
+    return res->derived.html_source;
+}
+
 creel_node *creel_html(const creel_response *res)
 {
     CREEL__METER(&creel__meters.parsing);
     if (res && first_use(res, CREEL__USES_HTML))
-        derived_of(res)->html =
-            creel__html_parse(creel__response_arena(res), creel__response_page_text(res)->text);
+        derived_of(res)->html = creel__html_parse(creel__response_arena(res), html_source(res));
     return res ? res->derived.html : NULL;
 }
 
@@ -109,8 +128,9 @@ static const creel__link_scan *scan_of(const creel_response *res, bool with_anch
 
     if (!derived->scanned || (with_anchor_text && !derived->scanned_anchor_text)) {
         if (creel_response_is_html(res))
-            creel__html_scan(creel__response_arena(res), creel__response_page_text(res)->text,
-                             with_anchor_text, &derived->scan);
+            creel__html_scan_for(creel__response_arena(res), html_source(res),
+                                 CREEL__ANCHOR_LINK | CREEL__FRAME_LINK, with_anchor_text,
+                                 &derived->scan);
         derived->scanned = true;
         derived->scanned_anchor_text = with_anchor_text;
         derived->made &= ~(unsigned)CREEL__USES_LINKS;

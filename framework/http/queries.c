@@ -16,9 +16,9 @@ static bool has_syntax(const creel_response *res, const char *syntax)
 
 static const creel_node *tree_of(const void *res)
 {
-    return creel_response_is_html(res) ? creel_html(res)
-           : has_syntax(res, "xml")    ? creel_xml(res)
-                                       : NULL;
+    return creel_response_is_html(res)                        ? creel_html(res)
+           : creel__response_markup(res) == CREEL__XML_MARKUP ? creel_xml(res)
+                                                              : NULL;
 }
 
 /* Many APIs call their JSON text/html or text/plain. Only one that claims to be JSON and is not

@@ -28,7 +28,7 @@ static creel__span text_of(const creel_response *res)
     if (!is_gzip(bytes))
         return creel__response_page_text(res)->text;
 
-    size_t limit = (size_t)creel_value_int(creel_request_setting(res->request, "max_body"), 0);
+    size_t limit = creel__request_body_limit(res->request).bytes;
     creel__buffer *unpacked = creel__arena_zalloc(arena, sizeof *unpacked);
 
     creel__arena_defer(arena, free_buffer, unpacked);

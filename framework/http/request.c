@@ -348,3 +348,14 @@ void creel_meta_set_value(creel_request *req, const char *key, const creel_value
     if (req)
         creel_value_set_value(map_in(req, &req->meta), key, value);
 }
+
+creel__body_limit creel__request_body_limit(const creel_request *req)
+{
+    int64_t own = creel_value_int(creel_request_setting(req, "max_body"), 0);
+    /* The rest is for the other bodies in flight, and for reading this one. */
+    int64_t share = creel_value_int(creel_request_setting(req, "memory_limit"), 0) / 3;
+
+    if (share > 0 && (own <= 0 || share < own) && !req->save_to)
+        return (creel__body_limit){(size_t)share, "a third of memory_limit"};
+    return (creel__body_limit){own > 0 ? (size_t)own : SIZE_MAX / 2, "max_body"};
+}

@@ -49,6 +49,14 @@ static inline creel__span creel__url_host(const creel__url *url)
 
 bool creel__host_in_domain(creel__span host, creel__span domain);
 
+/* The most that a body may have in memory, and the words that name that limit. */
+typedef struct creel__body_limit {
+    size_t bytes;
+    const char *name;
+} creel__body_limit;
+
+creel__body_limit creel__request_body_limit(const creel_request *req);
+
 /* What has no column of its own in the queue: flags, headers, body, meta and overrides.
  * Appends nothing when all are plain. It is part of the crawl file's format. */
 void creel__request_pack(creel__buffer *out, const creel_request *req);

@@ -2,6 +2,7 @@
 #include "http/response.h"
 
 #include "base/scope.h"
+#include "text/ascii.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -106,26 +107,46 @@ const char **creel_response_headers(const creel_response *res, const char *name)
     return found;
 }
 
+creel__mime creel__response_mime(const creel_response *res)
+{
+    creel__mime mime = {0};
+
+    CREEL_EACH(header, creel_response_headers(res, "Content-Type"))
+        creel__mime_add(&mime, header);
+    return mime;
+}
+
 const char *creel_response_type(const creel_response *res)
 {
     if (res && !res->derived.type) {
-        const char *header = creel__headers_get(&res->headers, "Content-Type");
-        char *type = creel__arena_copy(creel__response_arena(res), header ? header : "",
-                                       header ? strcspn(header, ";, \t") : 0);
+        creel__derived *derived = (creel__derived *)&res->derived;
+        creel__span essence = creel__response_mime(res).essence;
+        char *type = creel__arena_copy(creel__response_arena(res), essence.data, essence.len);
 
         for (char *at = type; *at; at++)
-            *at = *at >= 'A' && *at <= 'Z' ? *at + 0x20 : *at;
-        ((creel_response *)res)->derived.type = type;
+            *at = creel__ascii_lower(*at);
+
+        const char *options = creel__mime_is_unknown(type)
+                                  ? creel_response_header(res, "X-Content-Type-Options")
+                                  : NULL;
+        derived->type = type;
+        derived->markup =
+            creel__mime_markup(type, (creel__span){res->body.data, res->body.len},
+                               !creel__ascii_begins(creel__span_of(options), "nosniff"));
     }
     return res ? res->derived.type : NULL;
 }
 
+creel__markup creel__response_markup(const creel_response *res)
+{
+    return creel_response_type(res) ? res->derived.markup : CREEL__NOT_MARKUP;
+}
+
 bool creel_response_is_html(const creel_response *res)
 {
-    const char *type = creel_response_type(res);
+    creel__markup markup = creel__response_markup(res);
 
-    return type &&
-           (!*type || strcmp(type, "text/html") == 0 || strcmp(type, "application/xhtml+xml") == 0);
+    return markup == CREEL__HTML_MARKUP || markup == CREEL__XHTML_MARKUP;
 }
 
 const void *creel_response_body(const creel_response *res, size_t *len)

@@ -7,6 +7,7 @@
 #include "extract/links.h"
 #include "html/document.h"
 #include "http/request.h"
+#include "text/mime.h"
 
 #include <creel/response.h>
 
@@ -33,6 +34,8 @@ typedef struct creel__derived {
     bool cut_reported;
     creel__url base;
     const char *type;
+    creel__markup markup; /* known once `type` is */
+    creel__span html_source;
     const char *hash;
 } creel__derived;
 
@@ -58,6 +61,8 @@ creel__arena *creel__response_arena(const creel_response *res);
 /* Makes those derived forms now. It reports nothing, and needs no scope. */
 void creel__response_prepare(creel_response *res, unsigned uses);
 
+creel__mime creel__response_mime(const creel_response *res);
+creel__markup creel__response_markup(const creel_response *res);
 const creel__page_text *creel__response_page_text(const creel_response *res);
 /* Text from bytes, by the request's encoding settings. `content_type` may be NULL. */
 creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
@@ -68,8 +73,8 @@ creel__link_resolver *creel__response_resolver(const creel_response *res);
 /* As a click would, with the query in the page's charset. The URL's text goes into `arena`. */
 bool creel__response_resolve(const creel_response *res, creel__arena *arena, creel__span link,
                              creel__url *url);
-/* The distinct http(s) targets of <a> and <area> in source order, from the link scan; none unless
- * the response is HTML. They live in the response's arena. */
+/* The distinct http(s) targets of anchors and frames in source order, from the link scan; none
+ * unless the response is HTML. They live in the response's arena. */
 creel__page_links creel__response_links(const creel_response *res, bool with_anchor_text);
 /* Warns, once, if links were left out. */
 void creel__response_report_cut(const creel_response *res);

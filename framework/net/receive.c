@@ -29,9 +29,10 @@ static creel__span trimmed(const char *start, const char *end)
 
 static void refuse_size(creel__transfer *transfer)
 {
-    creel__transfer_refuse(transfer, CREEL_TOO_LARGE,
-                           "the body is larger than max_body (%zu bytes)",
-                           transfer->options.max_body);
+    const char *name = transfer->options.max_body_name;
+
+    creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the body is larger than %s (%zu bytes)",
+                           name ? name : "max_body", transfer->options.max_body);
 }
 
 static void begin_body(creel__handle *handle)

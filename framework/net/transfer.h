@@ -12,8 +12,9 @@
 typedef struct creel__transfer_options {
     double timeout, connect_timeout, stall_timeout; /* in seconds; 0 for no limit of ours */
     size_t max_body;
-    const char *proxy;   /* NULL for none */
-    const char *save_to; /* the file that takes a 2xx body, or NULL */
+    const char *max_body_name; /* static; NULL for "max_body" */
+    const char *proxy;         /* NULL for none */
+    const char *save_to;       /* the file that takes a 2xx body, or NULL */
     bool http2, verify_tls;
     bool public_only;       /* private addresses are refused */
     bool never_paused;      /* it reads on when the allowance is spent */

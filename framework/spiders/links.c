@@ -53,7 +53,9 @@ void creel__links_prepare(const creel__steps *steps, creel__request_step *step,
     step->link_options = (creel_link_options){.size = sizeof step->link_options,
                                               .allow = any_pattern(steps, step->allow),
                                               .deny = any_pattern(steps, step->deny),
-                                              .same_host = true};
+                                              .same_host = true,
+                                              .frames = true,
+                                              .check_files = true};
     if (!takes_all_links(step))
         return;
     CREEL_EACH(url, creel_start_urls(crawl))
@@ -119,7 +121,7 @@ typedef struct origin {
     creel_value *carry;
 } origin;
 
-static void follow(origin *from, const char *url)
+static creel_request *follow(origin *from, const char *url)
 {
     const creel__request_step *step = from->step;
     creel_request *req = creel__follow_carrying(from->res, step->to->steps, url, step->to->name);
@@ -134,6 +136,7 @@ static void follow(origin *from, const char *url)
     CREEL_EACH(member, creel_value_members(from->carry))
         creel_meta_set_value(req, creel_value_key(member), member);
     creel__request_shape(req, from->request);
+    return req;
 }
 
 static void follow_if_wanted(origin *from, const char *url)
@@ -169,8 +172,12 @@ static void follow_all(origin *from)
         creel_follow_links(from->res, &step->link_options, NULL);
         return;
     }
-    CREEL_EACH(link, creel_links(from->res, &step->link_options))
-        follow(from, link->url);
+    CREEL_EACH(link, creel_links(from->res, &step->link_options)) {
+        creel_request *req = follow(from, link->url);
+
+        if (link->may_be_file)
+            creel_request_override(req, "html_only", "true");
+    }
 }
 
 void creel__links_follow(creel_response *res, const creel__request_step *step,

@@ -1,5 +1,6 @@
 #include "text/charset.h"
 
+#include "base/headroom.h"
 #include "text/ascii.h"
 #include "text/charset_labels.h"
 
@@ -170,6 +171,8 @@ creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const 
     bool keeps_ascii = !is_read_only(charset) && strcmp(charset, "ISO-2022-JP") != 0;
     if (is_utf8 ? creel__is_utf8(bytes) : keeps_ascii && creel__is_ascii(bytes))
         return bytes;
+    if (!creel__may_take(bytes.len * MAX_UTF8_PER_BYTE, "its text"))
+        return creel__span_of("");
     return convert(arena, bytes, charset, damaged);
 }
 

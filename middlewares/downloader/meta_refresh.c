@@ -1,4 +1,4 @@
-/* meta_refresh.c: treats <meta http-equiv="refresh"> near the top of a page as a redirect.
+/* meta_refresh.c: treats a Refresh header or <meta http-equiv="refresh"> as a redirect.
  *
  * Few pages have one, so a look at the bytes comes first, and only a hit pays for a tree. */
 #include "../support/common.h"
@@ -6,41 +6,77 @@
 
 #include <strings.h>
 
-#define SEARCHED_BYTES 4096
 #define SPACE " \t\r\n\f"
 
-/* Looks for `equiv="refresh`, starting from its rarest letter in one case. */
-static bool has_marker(const char *at, const char *end, char q)
+enum {
+    BLOCK_BYTES = 128,
+    Q_TO_V = 3
+};
+
+typedef uint8_t lanes __attribute__((vector_size(16)));
+
+/* Whether "q??v", in any case, begins in the block. Every page is searched, so it must be quick. */
+static bool may_hold_marker(const char *block)
 {
-    while ((at = memchr(at, q, (size_t)(end - at))) && end - at > 4) {
-        if (strncasecmp(++at, "uiv", 3) != 0)
-            continue;
-        for (at += 3; at < end && *at && strchr(SPACE "=\"'", *at);)
-            at++;
-        if (end - at >= 7 && strncasecmp(at, "refresh", 7) == 0)
+    lanes found = {0}, q, v;
+    uint64_t halves[2];
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof found) {
+        memcpy(&q, block + i, sizeof q);
+        memcpy(&v, block + i + Q_TO_V, sizeof v);
+        found |= (lanes)((((q ^ 'q') | (v ^ 'v')) & 0xdf) == 0);
+    }
+    memcpy(halves, &found, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+/* The text ends with a NUL. */
+static bool is_marker(const char *at)
+{
+    return (*at | 0x20) == 'q' && strncasecmp(at, "quiv", 4) == 0 &&
+           strncasecmp(at + 4 + strspn(at + 4, SPACE "=\"'"), "refresh", 7) == 0;
+}
+
+/* Looks for `equiv="refresh`. */
+static bool may_refresh(const creel_response *res)
+{
+    size_t len = 0;
+    const char *at = creel_response_body(res, &len);
+
+    if (len >= 4 && memchr(at, '\0', 4)) /* UTF-16 */
+        len = strlen(at = creel_response_text(res));
+    for (const char *end = at + len; at < end;) {
+        while (end - at > BLOCK_BYTES + Q_TO_V && !may_hold_marker(at))
+            at += BLOCK_BYTES;
+        for (size_t i = 0; i < BLOCK_BYTES && at < end; i++)
+            if (is_marker(at++))
+                return true;
+    }
+    return false;
+}
+
+/* What stands in <noscript> leads to a page that asks for JavaScript. */
+static bool is_inert(const creel_node *node)
+{
+    for (; node; node = creel_node_parent(node)) {
+        const char *name = creel_node_name(node);
+
+        if (name && (strcmp(name, "noscript") == 0 || strcmp(name, "template") == 0))
             return true;
     }
     return false;
 }
 
-static bool may_refresh(const creel_response *res)
+/* A browser passes over a refresh that names no delay, and obeys the first other. */
+static bool has_delay(const char *content)
 {
-    size_t len = 0;
-    const char *body = creel_response_body(res, &len);
-
-    if (len == 0)
+    if (!content)
         return false;
-    const char *end = body + (len < SEARCHED_BYTES ? len : SEARCHED_BYTES);
-    return has_marker(body, end, 'q') || has_marker(body, end, 'Q');
-}
+    content += strspn(content, SPACE);
 
-/* What stands in <noscript> leads to a page that asks for JavaScript. */
-static bool in_noscript(const creel_node *node)
-{
-    for (; node; node = creel_node_parent(node))
-        if (creel_node_name(node) && strcmp(creel_node_name(node), "noscript") == 0)
-            return true;
-    return false;
+    size_t digits = strspn(content, "0123456789.");
+    return digits && strchr(SPACE ";,", content[digits]);
 }
 
 static const char *refresh_content(const creel_response *res)
@@ -50,19 +86,18 @@ static const char *refresh_content(const creel_response *res)
     CREEL_EACH(meta, metas) {
         const char *equiv = creel_node_attr(meta, "http-equiv");
 
-        if (equiv && strcasecmp(equiv, "refresh") == 0 && !in_noscript(meta))
+        if (equiv && strcasecmp(equiv, "refresh") == 0 && !is_inert(meta) &&
+            has_delay(creel_node_attr(meta, "content")))
             return creel_node_attr(meta, "content");
     }
     return NULL;
 }
 
-/* Reads "5; url='/next'" as the HTML standard does. NULL if it is malformed or names no link. */
+/* Reads "5; url='/next'" as the HTML standard does. NULL if it names no link. */
 static const char *read_content(const char *at, double *seconds)
 {
     at += strspn(at, SPACE);
     size_t digits = strspn(at, "0123456789.");
-    if (digits == 0 || !strchr(SPACE ";,", at[digits]))
-        return NULL;
     *seconds = (double)strtoll(at, NULL, 10);
     at += digits + strspn(at + digits, SPACE);
     at += *at == ';' || *at == ',';
@@ -78,18 +113,34 @@ static const char *read_content(const char *at, double *seconds)
     return *at ? at : NULL;
 }
 
+/* Where the response's refresh leads, or NULL. The header comes before the page and its <base>. */
+static const char *refresh_target(const creel_response *res, double *seconds)
+{
+    const char *header = creel_response_header(res, "Refresh");
+    bool is_html = creel_response_is_html(res);
+
+    /* A browser would save any other type, and a download is not refreshed. */
+    if (has_delay(header) && (is_html || strcmp(creel_response_type(res), "text/plain") == 0)) {
+        const char *link = read_content(creel__header_as_link(header), seconds);
+
+        return link ? creel_url_join(creel_response_url(res), link) : NULL;
+    }
+
+    const char *content = is_html && may_refresh(res) ? refresh_content(res) : NULL;
+    return content ? creel_response_resolve(res, read_content(content, seconds)) : NULL;
+}
+
 static creel_deferred *follow_refresh(creel_stage *self, creel_response *res)
 {
     const creel_request *req = creel_response_request(res);
     double seconds = 0;
 
-    if (!may_refresh(res) || !is_success(creel_response_status(res)) ||
-        !creel_response_is_html(res) || !request_flag(req, "meta_refresh") ||
+    if (!is_success(creel_response_status(res)) || creel_request_save_path(req) ||
+        !request_flag(req, "meta_refresh") ||
         !creel_value_bool(creel_request_setting(req, "follow_redirects"), true))
         return creel_pass();
 
-    const char *content = refresh_content(res);
-    const char *url = creel_response_resolve(res, content ? read_content(content, &seconds) : NULL);
+    const char *url = refresh_target(res, &seconds);
     /* A page that reloads itself, or leaves only after minutes, is a page in its own right. */
     if (!url || same_resource(url, creel_response_url(res)) ||
         seconds >= creel_value_real(creel_request_setting(req, "meta_refresh_max_delay"), 0))
@@ -105,7 +156,7 @@ static creel_deferred *open_meta_refresh(creel_stage *self)
 CREEL_MIDDLEWARE(.name = "meta_refresh", .order = 580,
                  .declares =
                      CREEL__SETTINGS({"meta_refresh", CREEL_SETTING_BOOL, "true",
-                                      "Follow <meta http-equiv=refresh> as a redirect",
+                                      "Follow a Refresh header or <meta> as a redirect",
                                       .scope = CREEL__PER_REQUEST},
                                      {"meta_refresh_max_delay", CREEL_SETTING_SECONDS, "100",
                                       "A refresh that waits this long or longer is not followed",

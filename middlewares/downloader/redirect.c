@@ -66,8 +66,7 @@ creel_deferred *creel__redirect_to(const creel_response *res, const char *link, 
     return creel_replace(next);
 }
 
-/* A header has no charset: escaping its bytes hands the server back exactly what it sent. */
-static const char *location_as_link(const char *location)
+const char *creel__header_as_link(const char *location)
 {
     char *link = creel_alloc(strlen(location) * 3 + 1), *out = link;
 
@@ -95,7 +94,7 @@ static creel_deferred *follow_location(creel_stage *self, creel_response *res)
     const char *method = creel_request_method(req);
     bool as_get =
         status == 303 ? strcmp(method, "HEAD") != 0 : status <= 302 && strcmp(method, "POST") == 0;
-    return creel__redirect_to(res, location_as_link(location), as_get);
+    return creel__redirect_to(res, creel__header_as_link(location), as_get);
 }
 
 static creel_deferred *open_redirect(creel_stage *self)

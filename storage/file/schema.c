@@ -71,12 +71,11 @@ static const char format_1[] =
  * defaults, so a step must mean something without rows of its own making. */
 /* clang-format off */
 static const char format_2[] =
-    /* Why a pass's data cannot be trusted, as its last run judged it. */
     /* Cells whose type their column's types would not tell; see cell_marks.h. */
     "CREATE TABLE creel_cell_marks(field INTEGER, item INTEGER, digest INTEGER, pass INTEGER,"
     " PRIMARY KEY(field, item)) WITHOUT ROWID;"
     "CREATE INDEX creel_cell_marks_by_digest ON creel_cell_marks(field, digest);"
-    /* Why a finished pass's data cannot be trusted, as its last run judged it. */
+    /* Why a pass's data cannot be trusted, as its last run judged it. */
     "CREATE TABLE creel_findings(id INTEGER PRIMARY KEY, pass INTEGER, kind TEXT, fails INTEGER,"
     " message TEXT);"
     /* See crowds.h. Once their pass is over, the last three columns are emptied. */

@@ -133,7 +133,9 @@ static size_t add_page(creel__db *index, creel__db *crawl, sqlite3_stmt *row)
     creel__span text = creel__page_decode(arena, body, NULL, charset, NULL).text;
 
     if (is_html) {
-        const creel_node *root = creel__html_parse(arena, text);
+        bool is_xhtml = type.len && memmem(type.data, type.len, "xhtml", 5);
+        const creel_node *root =
+            creel__html_parse(arena, is_xhtml ? creel__xhtml_as_html(arena, text) : text);
 
         title = creel__span_of(creel_css_text(root, "title"));
         text = creel__span_of(creel_node_readable_text(creel_css_first(root, "body")));

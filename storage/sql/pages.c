@@ -94,6 +94,8 @@ static const creel_node *parse(creel__arena *arena, creel__span text)
         text.len = whole.len;
         text.data = creel__buffer_move(&whole, arena);
     }
+    if (!root && creel__ascii_begins(start, "<?xml"))
+        text = creel__xhtml_as_html(arena, text);
     return root ? root : creel__html_parse(arena, text);
 }
 

@@ -2,6 +2,7 @@
 #include "engine/crawl/private.h"
 
 #include "base/clock.h"
+#include "base/headroom.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -24,18 +25,6 @@ void creel__crawl_check_counts(creel_crawl *crawl)
                      creel_value_int(creel_setting(crawl, name), 0));
 }
 
-static int64_t resident_bytes(void)
-{
-    creel__buffer statm = {0};
-    const char *resident = creel__buffer_read_file(&statm, "/proc/self/statm")
-                               ? strchr(creel__buffer_text(&statm), ' ')
-                               : NULL;
-    int64_t pages = resident ? strtoll(resident, NULL, 10) : 0;
-
-    creel__buffer_free(&statm);
-    return pages * sysconf(_SC_PAGESIZE);
-}
-
 static bool shed_store(creel__store *store, void *unused)
 {
     store->results->shed(store);
@@ -46,7 +35,7 @@ static creel__memory_verdict judge_memory(const creel_crawl *crawl)
 {
     creel__job_load load = creel__jobs_load(crawl->jobs);
 
-    return creel__memory_judge(&crawl->limits, resident_bytes(),
+    return creel__memory_judge(&crawl->limits, (int64_t)creel__resident_bytes(),
                                crawl->control.short_of_memory ? creel__now() - crawl->short_since
                                                               : 0,
                                load.downloading + load.processing);

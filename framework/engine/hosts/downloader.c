@@ -22,13 +22,14 @@ typedef struct sender {
 static creel__transfer_options options_of(const creel_request *req)
 {
     const char *proxy = creel_value_text(creel_request_setting(req, "proxy"));
-    int64_t max_body = creel_value_int(creel_request_setting(req, "max_body"), 0);
+    creel__body_limit limit = creel__request_body_limit(req);
 
     return (creel__transfer_options){
         .timeout = creel_value_real(creel_request_setting(req, "timeout"), 0),
         .connect_timeout = creel_value_real(creel_request_setting(req, "connect_timeout"), 0),
         .stall_timeout = creel_value_real(creel_request_setting(req, "stall_timeout"), 0),
-        .max_body = max_body > 0 ? (size_t)max_body : SIZE_MAX,
+        .max_body = limit.bytes,
+        .max_body_name = limit.name,
         .proxy = proxy && *proxy && strcmp(proxy, "none") != 0 ? proxy : NULL,
         .http2 = creel_value_bool(creel_request_setting(req, "http2"), true),
         .verify_tls = creel_value_bool(creel_request_setting(req, "verify_tls"), true),

@@ -291,6 +291,11 @@ static void after_storing(creel__work *work)
     creel__job *job = CREEL__CONTAINER(work, creel__job, work);
 
     job->on_pool = false;
+    if (job->storing_failure && !job->failure) {
+        job->outcome->links.count = 0;
+        job->failure =
+            creel__deferred_take(creel_fail_with(CREEL_TOO_LARGE, "%s", job->storing_failure));
+    }
     creel__job_act(job, enter_spider);
 }
 

@@ -56,8 +56,8 @@ static void finish(decoding *self)
     creel__buffer_free(&self->encoded);
     creel__buffer_free(&self->decoded);
     if (self->code == CREEL_TOO_LARGE)
-        creel_reject(self->done, self->code,
-                     "the body decompresses to more than max_body (%zu bytes)", self->max_body);
+        creel_reject(self->done, self->code, "the body decompresses to more than %s (%zu bytes)",
+                     creel__request_body_limit(self->response->request).name, self->max_body);
     else if (self->code)
         creel_reject(self->done, self->code, "%s", self->error);
     else
@@ -120,8 +120,7 @@ creel_deferred *creel_response_decompress(creel_response *res)
         return creel_pass();
 
     creel__job *job = creel__job_of(res->request->attempt);
-    int64_t setting = creel_value_int(creel_request_setting(res->request, "max_body"), 0);
-    size_t max_body = setting > 0 ? (size_t)setting : SIZE_MAX / 2;
+    size_t max_body = creel__request_body_limit(res->request).bytes;
     decoding *self = creel__malloc(sizeof *self);
 
     *self = (decoding){

@@ -3,6 +3,11 @@
 
 #include <libxml/tree.h>
 
+enum {
+    REQUESTS_PER_ASKING = 4096,
+    SUBMISSION_BYTES = 450 /* for a request, in the outcome, the seen set and the scheduler */
+};
+
 /* The job that can still take items and requests; or else NULL, and the caller has failed. */
 static creel__job *collecting_job(const char *function)
 {
@@ -25,7 +30,10 @@ creel_item *creel_emit(creel_response *res, const char *type)
         creel__scope_fail(CREEL_MISUSE, "creel_emit needs the name of a table");
         return NULL;
     }
-    return job ? creel__job_add_item(job, type, 0) : NULL;
+    if (!job || !creel__arena_may_grow(job->kind == CREEL__PAGE ? &job->outcome->arena : job->arena,
+                                       "its items"))
+        return NULL;
+    return creel__job_add_item(job, type, 0);
 }
 
 static creel_request *request_for(const creel__job *job, creel__arena *arena, const creel__url *url)
@@ -68,7 +76,12 @@ static creel_request *schedule(creel__job *job, creel_request *req, creel_callba
     if (!(req->callback = creel__callback_name(job->jobs->context.blueprint, callback)))
         return NULL;
     if (!req->scheduled) {
-        req->position = (uint32_t)job->output.requests.count;
+        size_t count = job->output.requests.count;
+
+        if (count % REQUESTS_PER_ASKING == 0 &&
+            !creel__may_take(count * (SUBMISSION_BYTES + req->url.len), "its links"))
+            return NULL;
+        req->position = (uint32_t)count;
         *CREEL__APPEND(job->arena, job->output.requests) = req;
     }
     req->scheduled = true;
@@ -114,7 +127,7 @@ creel_request *creel__follow_url(creel_response *res, const creel__url *url,
 {
     creel__job *job = collecting_job("creel_follow");
 
-    if (!job)
+    if (!job || !creel__arena_may_grow(job->arena, "its links"))
         return NULL;
     /* Only the page's own response, and its callback's scope, are sure to last until submission. */
     if (res != job->response || creel__scope_current() != job->callback_scope)

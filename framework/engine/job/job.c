@@ -85,12 +85,20 @@ static void on_query(creel__owner *owner, const char *query, bool matched)
             (creel__query_use){creel__arena_strdup(job->arena, query), matched};
 }
 
+static void on_count(creel__owner *owner, const char *name, int64_t amount)
+{
+    creel__job *job = creel__job_running();
+
+    if (job)
+        creel__job_count(job, name, amount);
+}
+
 creel__job *creel__job_new(creel__jobs *jobs, creel__job_kind kind)
 {
     creel__scope *scope = creel__scope_new(jobs->catch_all ? jobs->catch_all->scope : NULL);
     creel__job *job = creel__arena_alloc(&scope->arena, sizeof *job);
 
-    *job = (creel__job){.owner = {on_warning, on_query},
+    *job = (creel__job){.owner = {on_warning, on_query, on_count},
                         .jobs = jobs,
                         .kind = kind,
                         .scope = scope,
@@ -98,7 +106,9 @@ creel__job *creel__job_new(creel__jobs *jobs, creel__job_kind kind)
                         .outcome = creel__outcome_new(),
                         .outlasts_stop = jobs->context.control->closing};
     scope->owner = &job->owner;
-    scope->lineage = (creel__lineage){.crawl = jobs->context.control->crawl};
+    scope->lineage = (creel__lineage){
+        .crawl = jobs->context.control->crawl,
+        .memory_limit = kind == CREEL__PAGE || kind == CREEL__FETCH ? jobs->memory_limit : 0};
     if (kind != CREEL__CATCH_ALL) {
         pthread_mutex_lock(&jobs->lock);
         creel__list_add(&jobs->open, &job->link);

@@ -26,6 +26,7 @@ creel__jobs *creel__jobs_new(const creel__job_context *context)
     *jobs = (creel__jobs){
         .context = *context,
         .pool = creel__pool_new(control->base, thread_count(control)),
+        .memory_limit = (size_t)creel_value_int(creel__control_setting(control, "memory_limit"), 0),
         .decimal_mark = creel__chosen_convention(creel__control_setting(control, "decimal_mark")),
         .params = {creel__control_setting(control, "strip_params"),
                    creel__control_setting(control, "keep_params")},

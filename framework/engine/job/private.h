@@ -126,6 +126,7 @@ struct creel__job {
     const creel_result *failure;
     size_t held_bytes; /* of the body budget */
     creel__wait wait;
+    const char *storing_failure; /* why the response or its links could not be kept, or NULL */
     creel__work work;
 
     creel__attempt attempt;
@@ -151,6 +152,7 @@ struct creel__jobs {
     creel__arena arena;
     creel__pool *pool;
     struct creel__watchdog *watchdog;
+    size_t memory_limit;
     char decimal_mark;
     creel__param_rules params;
     bool store_bodies, store_links;

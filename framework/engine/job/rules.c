@@ -4,9 +4,25 @@
 #include "engine/job/private.h"
 #include "http/links.h"
 
+static creel_request *follow_link(creel_response *res, const creel__page_link *link,
+                                  creel_callback *callback)
+{
+    creel_request *req = creel__follow_url(res, &link->url, callback);
+
+    if (req && link->may_be_file)
+        creel_request_override(req, "html_only", "true");
+    return req;
+}
+
+static void count_files(size_t files)
+{
+    if (files)
+        creel__scope_count("requests/dropped/extension", (int64_t)files);
+}
+
 static void follow(const creel_rule *rule, creel_response *res, const creel__page_link *link)
 {
-    creel_request *req = creel__follow_url(res, &link->url, rule->callback);
+    creel_request *req = follow_link(res, link, rule->callback);
 
     if (!req)
         return;
@@ -16,18 +32,22 @@ static void follow(const creel_rule *rule, creel_response *res, const creel__pag
     if (rule->errback)
         creel_request_set_errback(req, rule->errback);
     if (rule->process_request)
-        rule->process_request(req, &(creel_link){link->url.text, link->text, link->nofollow});
+        rule->process_request(
+            req, &(creel_link){link->url.text, link->text, link->nofollow, link->may_be_file});
 }
 
 void creel__rules_apply(const creel_rules *rules, creel_response *res)
 {
     creel__table taken = {0};
+    size_t files = SIZE_MAX; /* the fewest, since one rule may take what another leaves out */
 
     for (size_t i = 0; i < rules->count; i++) {
         const creel_rule *rule = &rules->rows[i];
         creel_link_options options = creel__rule_options(rule);
         creel__page_links links = creel__extract_links(res, &options, rule->process_request);
 
+        if (links.files < files && (links.files || links.count))
+            files = links.files;
         for (const creel__page_link *link = links.list; links.count--; link++) {
             if (creel__table_get(&taken, link->url.text, link->url.len))
                 continue;
@@ -37,6 +57,7 @@ void creel__rules_apply(const creel_rules *rules, creel_response *res)
         }
     }
     creel__table_clear(&taken, NULL);
+    count_files(files == SIZE_MAX ? 0 : files);
 }
 
 size_t creel_follow_links(creel_response *res, const creel_link_options *options,
@@ -46,6 +67,7 @@ size_t creel_follow_links(creel_response *res, const creel_link_options *options
     creel__page_links links = creel__extract_links(res, &full, false);
 
     for (size_t i = 0; i < links.count; i++)
-        creel__follow_url(res, &links.list[i].url, callback);
+        follow_link(res, &links.list[i], callback);
+    count_files(links.files);
     return links.count;
 }

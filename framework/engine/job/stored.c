@@ -61,9 +61,11 @@ static void keep_links(const creel__job *job)
     creel__page_links links = creel__response_links(job->response, true);
     creel__arena *arena = &job->outcome->arena;
 
-    for (size_t i = 0; i < links.count; i++) {
+    for (size_t i = 0; i < links.count && creel__arena_may_grow(arena, "its links"); i++) {
         const creel__page_link *link = &links.list[i];
 
+        if (link->kind != CREEL__ANCHOR_LINK)
+            continue;
         *CREEL__APPEND(arena, job->outcome->links) =
             (creel__stored_link){creel__arena_copy(arena, link->url.text, link->url.len),
                                  creel__arena_strdup(arena, link->text), link->nofollow};
@@ -74,12 +76,20 @@ static void keep_links(const creel__job *job)
 void creel__storing_run(creel__work *work)
 {
     CREEL__METER(&creel__meters.storage);
-    const creel__job *job = CREEL__CONTAINER(work, creel__job, work);
+    creel__job *job = CREEL__CONTAINER(work, creel__job, work);
+    /* The job's own scope belongs to the loop. */
+    creel__scope scope = {.lineage.memory_limit =
+                              job->kind == CREEL__PAGE ? job->jobs->memory_limit : 0};
+    creel__scope *previous = creel__scope_enter(&scope);
 
-    if (job->jobs->store_bodies)
+    /* A body that does not compress is held once more here, and twice by SQLite. */
+    if (job->jobs->store_bodies && creel__may_take(3 * job->response->body.len, "storing its body"))
         keep_response(job);
     if (wants_links(job))
         keep_links(job);
+    job->storing_failure = creel__arena_strdup(&job->response->arena, scope.failure);
+    creel__scope_enter(previous);
+    creel__arena_clear(&scope.arena);
 }
 
 typedef struct lookup {

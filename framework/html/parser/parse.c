@@ -151,6 +151,9 @@ creel_node *creel__html_parse(creel__arena *arena, creel__span text)
 {
     creel__builder builder;
 
+    /* The page is copied, and its text may be again. */
+    if (!creel__may_take(2 * text.len, "its tree"))
+        text.len = 0;
     start_builder(&builder, arena, text);
     return build(&builder);
 }

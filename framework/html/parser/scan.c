@@ -6,7 +6,22 @@
 #include "html/parser/foreign.h"
 
 enum {
-    MAX_TRACKED = 128
+    MAX_TRACKED = 128,
+    /* skip.c stops at the tags of these kinds. A scan for any other reads every tag. */
+    KINDS_THAT_SKIP = CREEL__ANCHOR_LINK | CREEL__FRAME_LINK
+};
+
+typedef struct link_source {
+    creel__tag tag;
+    creel__link_kind kind;
+    const char *attribute;
+} link_source;
+
+static const link_source link_sources[] = {
+    {TAG_A, CREEL__ANCHOR_LINK, "href"},
+    {TAG_AREA, CREEL__ANCHOR_LINK, "href"},
+    {TAG_FRAME, CREEL__FRAME_LINK, "src"},
+    {TAG_IFRAME, CREEL__FRAME_LINK, "src"},
 };
 
 typedef struct open_element {
@@ -18,6 +33,7 @@ typedef struct open_element {
 typedef struct scanner {
     creel__tokenizer tokenizer;
     creel__link_scan *scan;
+    unsigned kinds;
     size_t link_capacity;
     size_t templates; /* how many are open; a base or title in one does not count */
     bool in_title, wants_text, in_anchor;
@@ -66,15 +82,19 @@ static void end_anchor(scanner *self)
     self->text.len = 0;
 }
 
-static void add_link(scanner *self, const creel__token *token, bool has_content)
+__attribute__((always_inline)) static inline void
+add_link(scanner *self, const creel__token *token, const link_source *source, bool has_content)
 {
     creel__arena *arena = self->tokenizer.arena;
     creel__link_scan *scan = self->scan;
-    creel__span href = attribute_value(arena, token, "href");
+    creel__span href = attribute_value(arena, token, source->attribute);
 
-    if (!href.data)
+    /* Only an anchor means the page itself by an empty address. */
+    if (!href.data || (!href.len && source->kind != CREEL__ANCHOR_LINK))
         return;
     if (scan->count == self->link_capacity) {
+        if (!creel__may_take(4 * scan->count * sizeof *scan->links, "its links"))
+            return;
         self->link_capacity = scan->count ? 4 * scan->count : 64;
 
         creel__scanned_link *links = creel__arena_alloc(arena, self->link_capacity * sizeof *links);
@@ -93,6 +113,7 @@ static void add_link(scanner *self, const creel__token *token, bool has_content)
         .href = href,
         .text = self->wants_text ? "" : NULL,
         .nofollow = rel.data && has_word(rel, "nofollow"),
+        .kind = source->kind,
     };
 }
 
@@ -160,11 +181,13 @@ static void start_tag(scanner *self, const creel__token *token)
     creel__link_scan *scan = self->scan;
     bool is_html = open_element_for(self, token) == CREEL__HTML;
 
-    if (token->tag == TAG_A || token->tag == TAG_AREA) {
-        add_link(self, token, token->tag == TAG_A && (is_html || !token->self_closing));
-        return;
-    }
-    if (!is_html)
+    /* Unrolled, each row's attribute is a constant. */
+#pragma GCC unroll 16
+    for (size_t i = 0; i < CREEL__COUNT(link_sources); i++)
+        if (token->tag == link_sources[i].tag && self->kinds & link_sources[i].kind)
+            add_link(self, token, &link_sources[i],
+                     token->tag == TAG_A && (is_html || !token->self_closing));
+    if (!is_html || token->tag == TAG_A)
         return;
     if (token->tag == TAG_TEMPLATE) {
         self->templates++;
@@ -219,8 +242,8 @@ static void end_tag(scanner *self, const creel__token *token)
         self->templates--;
 }
 
-void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_text,
-                      creel__link_scan *scan)
+void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
+                          bool with_anchor_text, creel__link_scan *scan)
 {
     creel__tokenize_fn *tokenize = creel__html_tokenize_fn();
     creel__token token;
@@ -233,9 +256,10 @@ void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_te
     memset(&self, 0, offsetof(scanner, open));
     *tokenizer = (creel__tokenizer){.at = text.data, .end = text.data + text.len, .arena = arena};
     self.scan = scan;
+    self.kinds = kinds;
     self.wants_text = with_anchor_text;
     do {
-        if (!self.depth && !self.templates && !self.in_anchor &&
+        if (!self.depth && !self.templates && !self.in_anchor && !(kinds & ~KINDS_THAT_SKIP) &&
             tokenizer->content == CONTENT_MARKUP)
             tokenizer->at = creel__html_skip(tokenizer->at, tokenizer->end);
         tokenizer->allow_cdata = self.depth && self.open[self.depth - 1].space != CREEL__HTML;

@@ -35,7 +35,7 @@ __attribute__((constructor)) static void fill_prefix_groups(void)
                                           "tittextem",
                                           "ifrxmp",
                                           "noenof",
-                                          "pla"};
+                                          "plafra"};
 
     for (size_t group = 0; group < CREEL__COUNT(groups); group++) {
         for (size_t i = 0; groups[group][i]; i++) {

@@ -9,6 +9,7 @@ typedef struct creel_link {
     const char *url;  /* absolute, http or https, and without its fragment */
     const char *text; /* with white space collapsed */
     bool nofollow;
+    bool may_be_file; /* only `check_files` let it through */
 } creel_link;
 
 /* Make one with CREEL_LINKS(.allow = "/blog/", .same_host = true). An omitted field does nothing.
@@ -39,6 +40,12 @@ typedef struct creel_link_options {
     const char *const *attrs; /* in place of "href" */
     /* Turns an attribute's value into a link, or into NULL to skip it. */
     const char *(*process_value)(const char *value);
+
+    bool frames; /* also the pages that <frame> and <iframe> show */
+    /* Keeps the links that have a denied extension, and follows them with the setting `html_only`.
+     * That reaches a page such as /wiki/Node.js, and downloads no script. */
+    bool check_files;
+    char reserved[6]; /* zero */
 } creel_link_options;
 
 /* The links of an HTML page in source order, for CREEL_EACH. `options` may be NULL. A link that is

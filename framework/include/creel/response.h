@@ -24,9 +24,10 @@ CREEL_API double creel_response_latency(const creel_response *res);
 CREEL_API const char *creel_response_header(const creel_response *res, const char *name);
 /* Every header of that name; for NULL, every header as "Name: value". For CREEL_EACH. */
 CREEL_API const char **creel_response_headers(const creel_response *res, const char *name);
-/* Content-Type in lower case without parameters, such as "text/html"; "" if there is none. */
+/* Content-Type in lower case without parameters, such as "text/html"; "" if there is none.
+ * Of several, the last valid one counts. */
 CREEL_API const char *creel_response_type(const creel_response *res);
-/* By its type; one that names no type counts as HTML. */
+/* Whether it is HTML or XHTML. One that names no type is HTML if it begins with a tag. */
 CREEL_API bool creel_response_is_html(const creel_response *res);
 
 CREEL_API const void *creel_response_body(const creel_response *res, size_t *len);

@@ -24,6 +24,26 @@ class Sitemaps(CrawlTest):
         origin = self.server.url("")
         return sorted(url.removeprefix(origin) for url in self.column("SELECT url FROM page"))
 
+    def test_loose_and_old_entries_are_read_and_useless_ones_counted(self):
+        url = self.server.url
+        self.server.routes.update(
+            {
+                "/i.xml": xml(
+                    f"<sitemapindex><sitemap> {url('/a.xml')} </sitemap><sitemap/>"
+                    f"<sitemap><LOC>{url('/b.xml')}</LOC></sitemap></sitemapindex>"
+                ),
+                "/a.xml": xml(f"<urlset><url>{url('/1')}<lastmod>2020</lastmod></url></urlset>"),
+                "/b.xml": xml(
+                    f"<rdf:RDF><image><url>{url('/logo')}</url></image>"
+                    f"<item rdf:about='{url('/2')}'/><item><title>t</title></item></rdf:RDF>"
+                ),
+            }
+        )
+        result = self.crawl(url("/i.xml"), "--sitemap")
+        self.assertEqual(self.stored(), ["/1", "/2"])
+        self.assertIn("i.xml has 1 entry without a usable URL", result.stderr)
+        self.assertEqual(self.stats()["requests/dropped/entry without a URL"], 2)
+
     def test_robots_leads_to_indexes_and_every_format(self):
         url = self.server.url
         maps = ["/index.xml", "/a.xml.gz", "/s.xml.gz", "/list.txt", "/typed-wrongly"]

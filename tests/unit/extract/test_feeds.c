@@ -34,7 +34,8 @@ static void every_kind_of_sitemap_is_read(void **state)
 
     for (size_t i = 0; i < CREEL__COUNT(cases); i++)
         assert_string_equal(urls_in(cases[i][0]), cases[i][1]);
-    assert_string_equal(take_warnings(), "");
+    assert_string_equal(take_warnings(),
+                        "http://site.test/dir/page?old=1 has 1 entry without a usable URL");
 }
 
 static void what_is_left_out_is_reported(void **state)

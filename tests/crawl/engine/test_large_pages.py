@@ -1,0 +1,44 @@
+"""A page that needs more than memory_limit fails alone, and says so."""
+
+import gzip
+
+from support.harness import SANITIZE, CrawlTest
+from support.server import Reply, page
+
+MB = 1 << 20
+
+
+class LargePages(CrawlTest):
+    def setUp(self):
+        super().setUp()
+        self.server.routes["/small"] = page("<p>x")
+        if SANITIZE:
+            self.skipTest("a sanitizer's own memory counts towards the limit")
+
+    def check(self, reply, cause, *words, **settings):
+        self.server.routes["/large"] = reply
+        urls = self.server.url("/large"), self.server.url("/small")
+        self.crawl(*urls, "--fresh", *words, memory_limit="90MB", **settings)
+        self.assertEqual(self.states(), {"/large": "failed", "/small": "done"})
+        error = self.value("SELECT error FROM creel_requests WHERE state = 'failed'")
+        self.assertIn("memory_limit", error)
+        self.assertIn(cause, error)
+
+    def test_a_body(self):
+        self.check(Reply(b" " * 40 * MB), "the body is larger")
+        packed = gzip.compress(b" " * 40 * MB, 1)
+        self.check(Reply(packed, headers={"Content-Encoding": "gzip"}), "decompresses")
+
+    def test_text_and_a_tree(self):
+        self.check(Reply(b"\x80" * 25 * MB, content_type="text/html; charset=latin1"), "its text")
+        self.check(Reply(b"<p>x" * MB), "its tree", "--field", "text=p")
+
+    def test_links(self):
+        links = "".join(f"<a href={i}>" for i in range(600_000))
+        self.check(Reply(links), "its links")
+        self.check(Reply(links), "its links", store_links="true")
+
+    def test_json_and_its_copy_in_the_row(self):
+        numbers = ",".join(map(str, range(2 * MB)))
+        self.check(Reply(f"[{numbers}]", content_type="application/json"), "its JSON")
+        self.check(Reply(f"[{'0,' * MB}0]", content_type="application/json"), "its ")
