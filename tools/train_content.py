@@ -4,9 +4,9 @@
     cmake --build build --target content_probe
     tools/train_content.py build/content_probe.so ../shared/vectors/extraction
 
-It needs numpy and LightGBM, and about a minute of one core. The labelled pages are the sets
-`articles`, `snippets` and `mixed`, which docs/automatic.md credits. A quarter of their sites are
-held out: nothing here reads them, so that they can show whether the model carries over.
+It needs numpy and LightGBM, and a few seconds of one core. The labelled pages are the sets
+`articles`, `snippets` and `mixed`, which docs/automatic.md credits. With --hold-out, a quarter of
+their sites are not read, so that they can show whether a change carries over.
 """
 
 import argparse
@@ -25,7 +25,7 @@ import numpy as np
 
 Array = Any
 OUTPUT = Path(__file__).resolve().parents[1] / "framework/extract/content/trees.inc"
-SET_WEIGHTS = {"articles": 2.0, "snippets": 1.0, "mixed": 1.0}
+SET_WEIGHTS = {"articles": 4.0, "snippets": 1.0, "mixed": 1.0}
 DEPTH, LEAF_SCALE, FOLDS, SHINGLE = 5, 256, 4, 4
 FIRST_TREES, SECOND_TREES = 120, 80
 SETTINGS = {
@@ -140,9 +140,9 @@ class Probe:
         given = None if chances is None else chances.astype(np.float32).ctypes
         self.library.probe_features(ctypes.c_void_p(page.outline), given, page.rows.ctypes)
 
-    def read(self, folder: Path) -> Iterator[Page]:
+    def read(self, folder: Path, hold_out: bool) -> Iterator[Page]:
         for key, truth in json.loads((folder / "truth.json").read_bytes()).items():
-            if is_held_out(truth):
+            if hold_out and is_held_out(truth):
                 continue
             body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
             header = f"text/html; charset={truth['charset']}" if truth["charset"] else "text/html"
@@ -225,9 +225,10 @@ def main() -> None:
     )
     parser.add_argument("probe", type=Path)
     parser.add_argument("sets", type=Path)
+    parser.add_argument("--hold-out", action="store_true", help="leave out a quarter of the sites")
     args = parser.parse_args()
     probe = Probe(args.probe)
-    pages = [page for kind in SET_WEIGHTS for page in probe.read(args.sets / kind)]
+    pages = [page for kind in SET_WEIGHTS for page in probe.read(args.sets / kind, args.hold_out)]
     for page, chances in zip(pages, unseen_chances(pages, probe.first_width, FIRST_TREES)):
         probe.fill(page, chances)
     OUTPUT.write_text(

@@ -202,7 +202,8 @@ static const char *target_of(const finder *self, const xmlNode *element)
                            creel_url_part(self->page->base.url.text, CREEL_URL_HOST)};
 
     for (size_t i = 0; i < CREEL__COUNT(hosts); i++)
-        hosts[i] += hosts[i] && strncmp(hosts[i], "www.", 4) == 0 ? 4 : 0;
+        if (hosts[i] && strncmp(hosts[i], "www.", 4) == 0)
+            hosts[i] += 4;
     return !url || is_this_page(self, url) ||
                    (hosts[0] && hosts[1] && strcmp(hosts[0], hosts[1]) != 0)
                ? NULL

@@ -11,7 +11,7 @@ enum {
     MAX_STEPS = 32,
     MAX_FOLLOWED = 6, /* references, one inside another */
     MAX_FILLED_DEPTH = 200,
-    BUDGET_PER_BYTE = 16,
+    BUDGET_PER_BYTE = 6,
     BASE_BUDGET = 4 << 20
 };
 

@@ -7,6 +7,9 @@
 
 enum {
     ROUNDS = 4,
+    THREAD_LEVELS = 8,
+    FEWEST_COMMENT_BLOCKS = 3,
+    SHORTEST_ARTICLE = 150,
     MOST_BLOCKS_IN_ROW = 24,
     LONGEST_DATA_CELL = 200
 };
@@ -39,6 +42,48 @@ static void keep_wholes_together(const creel__outline *outline, float *chances)
         }
         for (uint32_t at = box->first_block; at < box->end_block; at++)
             chances[at] = sum / length;
+        i = box->end - 1;
+    }
+}
+
+static bool is_an_article(const creel__outline *outline)
+{
+    const char *kind = creel__declared(outline, "og:type");
+    bool has_entry = false;
+
+    /* Forums call their replies comments too, and there they are the content. */
+    if (outline->headline == CREEL__NO_BLOCK ||
+        creel__hints_near(outline, outline->blocks[outline->headline].box, THREAD_LEVELS) &
+            HINT(THREAD))
+        return false;
+    for (uint32_t i = 0; i < outline->box_count && !has_entry; i++)
+        has_entry = outline->boxes[i].hints & HINT(BODY) &&
+                    outline->boxes[i].hints & HINT(ARTICLE) &&
+                    creel__has_word(creel__attr_of(outline->boxes[i].node, "class"),
+                                    creel__span_of("entry-content"), false);
+    return has_entry || (kind && strcmp(kind, "article") == 0);
+}
+
+/* Comments can be far longer than their article, and then they sway the model. */
+static void leave_out_comments(const creel__outline *outline, float *chances)
+{
+    uint32_t counted = outline->headline;
+    float before = 0;
+
+    if (!is_an_article(outline))
+        return;
+    for (uint32_t i = 0; i < outline->box_count; i++) {
+        const creel__box *box = &outline->boxes[i];
+
+        if (!(box->hints & HINT(COMMENTS)) || box->first_block <= outline->headline ||
+            box->end_block - box->first_block < FEWEST_COMMENT_BLOCKS)
+            continue;
+        for (; counted < box->first_block; counted++)
+            before += chances[counted] * outline->blocks[counted].length;
+        if (before < SHORTEST_ARTICLE)
+            continue;
+        for (uint32_t at = box->first_block; at < box->end_block; at++)
+            chances[at] = 0;
         i = box->end - 1;
     }
 }
@@ -83,11 +128,21 @@ const bool *creel__choose_content(const creel__outline *outline)
     float *chances = creel__malloc((count + 1) * sizeof *chances);
 
     creel__judge_blocks(outline, chances);
+    leave_out_comments(outline, chances);
     keep_wholes_together(outline, chances);
 
     float least = least_chance(outline, chances);
     for (uint32_t i = 0; i < count; i++)
         chosen[i] = chances[i] > 0.5f || (chances[i] > least && !is_furniture(outline, i));
+    /* A heading between two parts of the content belongs to it. */
+    for (uint32_t i = 1; i + 1 < count; i++) {
+        uint8_t tag = outline->boxes[outline->blocks[i].container].tag;
+
+        if (tag_is(tag, IS_HEADING) && i != outline->headline &&
+            !outline->blocks[i].linked_length && (chosen[i - 1] || i - 1 == outline->headline) &&
+            chosen[i + 1] && chances[i] > least / 4)
+            chosen[i] = true;
+    }
     free(chances);
     return chosen;
 }

@@ -8,6 +8,7 @@
 enum {
     CUE_BYTES = 160,
     SHORTEST_PROSE = 40,
+    TEASER_LENGTH = 600,
     LEVELS = 3,
     /* These tags are treated as hints, after the real ones. */
     IN_ARTICLE = CONTENT_HINT_COUNT,
@@ -22,7 +23,7 @@ enum {
 
 /* Running totals, so that the sum over any range of blocks is one subtraction. */
 typedef struct totals {
-    uint32_t length, linked, prose, images;
+    uint32_t length, linked, prose, images, linked_headings;
 } totals;
 
 /* For each hint, 0 outside any box that has it. Otherwise it is higher the less of the page's prose
@@ -44,6 +45,7 @@ typedef struct survey {
     uint32_t densest;
     uint32_t *shared_with_densest, *shared_with_headline; /* the innermost box round both */
     creel__span description;
+    bool is_dated;
     uint8_t declared_kind, comment_share, thread_share, price_count;
 } survey;
 
@@ -54,7 +56,7 @@ static totals between(const survey *page, int64_t first, int64_t end)
     totals b = page->before[end < 0 ? 0 : end > count ? count : end];
 
     return (totals){b.length - a.length, b.linked - a.linked, b.prose - a.prose,
-                    b.images - a.images};
+                    b.images - a.images, b.linked_headings - a.linked_headings};
 }
 
 static totals inside(const survey *page, uint32_t box)
@@ -82,10 +84,14 @@ static void add_up(survey *page)
     for (uint32_t i = 0; i < outline->block_count; i++) {
         const creel__block *block = &outline->blocks[i];
         totals last = page->before[i];
+        bool is_linked_heading = 2 * block->linked_length > block->length &&
+                                 (tag_is(outline->boxes[block->container].tag, IS_HEADING) ||
+                                  outline->boxes[block->container].hints & HINT(TITLE));
 
         page->before[i + 1] =
             (totals){last.length + block->length, last.linked + block->linked_length,
-                     last.prose + prose_of(block), last.images + page->before[i + 1].images};
+                     last.prose + prose_of(block), last.images + page->before[i + 1].images,
+                     last.linked_headings + is_linked_heading};
     }
     page->page = page->before[outline->block_count];
 }
@@ -422,12 +428,34 @@ static uint8_t *describe_place(const survey *page, uint32_t index, uint8_t *to)
     return to;
 }
 
+/* Teasers are the content of a listing, but not of an article, so the two must be told apart. */
+static uint8_t *describe_teasing(const survey *page, uint32_t index, uint8_t *to)
+{
+    const creel__block *block = &page->outline->blocks[index];
+    totals item = inside(page, page->wider[block->first_box]),
+           densest = inside(page, page->densest);
+    totals list = inside(page, page->wider[page->wider[block->first_box]]);
+    bool is_teaser = item.linked_headings && item.length < item.linked_headings * TEASER_LENGTH;
+    bool is_story =
+        page->declared_kind == 2 && densest.prose > TEASER_LENGTH && densest.linked_headings < 2;
+
+    *to++ = page->is_dated;
+    *to++ = is_story;
+    *to++ = is_teaser;
+    *to++ = creel__as_share(list.linked_headings * TEASER_LENGTH / 4, list.length);
+    *to++ = is_story &&
+            (is_teaser || !creel__box_holds(page->outline, page->wider[page->densest], block->box));
+    *to++ = (creel__hints_near(page->outline, block->box, 2) & HINT(LEGEND)) != 0;
+    return to;
+}
+
 void creel__first_features(const creel__outline *outline, creel__features *rows)
 {
     const char *kind = creel__declared(outline, "og:type");
     survey page = {
         .outline = outline,
         .wider = creel__wider_boxes(outline),
+        .is_dated = creel__declared(outline, "article:published_time") != NULL,
         .description = creel__span_of(creel__declared(outline, "og:description description")),
         .declared_kind = kind && strstr(kind, "article") ? 2 : !kind || !strstr(kind, "product")};
 
@@ -444,6 +472,7 @@ void creel__first_features(const creel__outline *outline, creel__features *rows)
         uint8_t *to = describe_text(&page, i, rows[i]);
 
         to = describe_place(&page, i, describe_boxes(&page, i, describe_neighbours(&page, i, to)));
+        to = describe_teasing(&page, i, to);
         assert(to == rows[i] + CREEL__FIRST_FEATURES);
     }
 

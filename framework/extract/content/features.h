@@ -9,7 +9,7 @@
 #include "extract/content/outline.h"
 
 enum {
-    CREEL__FIRST_FEATURES = 121,
+    CREEL__FIRST_FEATURES = 127,
     CREEL__ALL_FEATURES = CREEL__FIRST_FEATURES + 24
 };
 

@@ -71,6 +71,7 @@ static const char *const hint_words[HINT_COUNT] = {
     [HINT_PREVIOUS] = "prev* back newer first",
     [HINT_LAST] = "last* end",
     [HINT_DISABLED] = "disabled inactive",
+    [HINT_LEGEND] = "*caption* credit* legende bildunterschrift",
     [HINT_LOGO] = "*logo* icon* avatar sprite emoji",
     [HINT_BYLINE] = "author authors authorname autor auteur byline* writer fn username",
 };
@@ -175,9 +176,9 @@ static uint64_t search(const lexicon *words, creel__span text)
     return found;
 }
 
-uint64_t creel__hints_in(const char *names)
+uint64_t creel__hints_in(creel__span names)
 {
-    return search(&hints, creel__span_of(names));
+    return search(&hints, names);
 }
 
 uint64_t creel__cues_in(creel__span text)

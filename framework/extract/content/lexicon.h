@@ -52,6 +52,7 @@ typedef enum creel__hint {
     HINT_DISABLED,
     HINT_LOGO,
     HINT_BYLINE,
+    HINT_LEGEND,
     HINT_COUNT
 } creel__hint;
 
@@ -72,7 +73,7 @@ typedef enum creel__cue {
 #define HINT(name) ((uint64_t)1 << HINT_##name)
 
 /* These give a bit for each creel__hint or creel__cue. */
-uint64_t creel__hints_in(const char *names);
+uint64_t creel__hints_in(creel__span names);
 uint64_t creel__cues_in(creel__span text);
 
 #endif

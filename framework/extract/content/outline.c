@@ -2,10 +2,12 @@
 #include "extract/content/outline.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum {
     IDEOGRAPH_LENGTH = 3,
-    MAX_NAME_BYTES = 400 /* longer lists of classes only give styles */
+    REMEMBERED_NAMES = 512,
+    MAX_NAME_BYTES = 400 /* the rest of a long list of classes only gives styles */
 };
 
 typedef struct walk {
@@ -15,6 +17,9 @@ typedef struct walk {
     uint32_t shallowest;  /* the outermost element that was current since the block began */
     unsigned line_breaks; /* since the last text */
     bool space_pending, link_counted;
+    struct remembered {
+        uint64_t hash, hints;
+    } names[REMEMBERED_NAMES]; /* a page uses the same few classes over and over */
 } walk;
 
 /* What holds for everything inside an element. */
@@ -168,7 +173,7 @@ static uint64_t hints_of_tag(creel__tag tag)
         [TAG_FOOTER] = HINT(FOOTER),   [TAG_HEADER] = HINT(HEADER),
         [TAG_ASIDE] = HINT(SIDEBAR),   [TAG_FORM] = HINT(FORM),
         [TAG_LABEL] = HINT(FORM),      [TAG_BUTTON] = HINT(BUTTON),
-        [TAG_DIALOG] = HINT(OVERLAY),  [TAG_FIGCAPTION] = HINT(CAPTION),
+        [TAG_DIALOG] = HINT(OVERLAY),  [TAG_FIGCAPTION] = HINT(CAPTION) | HINT(LEGEND),
         [TAG_NOSCRIPT] = HINT(HIDDEN), [TAG_DETAILS] = HINT(PANEL),
         [TAG_S] = HINT(FORMER),        [TAG_STRIKE] = HINT(FORMER),
         [TAG_ADDRESS] = HINT(AUTHOR),
@@ -193,12 +198,18 @@ typedef struct looks {
     bool hidden, has_href;
 } looks;
 
-static uint64_t hints_in_names(const char *names)
+static uint64_t hints_in_names(walk *self, const char *names)
 {
-    return strnlen(names, MAX_NAME_BYTES) < MAX_NAME_BYTES ? creel__hints_in(names) : 0;
+    size_t len = strnlen(names, MAX_NAME_BYTES);
+    uint64_t hash = XXH3_64bits(names, len);
+    struct remembered *known = &self->names[hash % REMEMBERED_NAMES];
+
+    if (known->hash != hash)
+        *known = (struct remembered){hash, creel__hints_in((creel__span){names, len})};
+    return known->hints;
 }
 
-static looks looks_of(const xmlNode *element, creel__tag tag)
+static looks looks_of(walk *self, const xmlNode *element, creel__tag tag)
 {
     looks found = {.hints = hints_of_tag(tag)};
 
@@ -206,7 +217,7 @@ static looks looks_of(const xmlNode *element, creel__tag tag)
         const char *name = (const char *)attr->name, *value = creel__attr_value(attr);
 
         if (*name == 'c' && strcmp(name, "class") == 0) {
-            found.hints |= hints_in_names(value);
+            found.hints |= hints_in_names(self, value);
             /* Later classes and numbers tell the members of a list apart. */
             for (; creel__ascii_letter(*value) || *value == '-' || *value == '_'; value++)
                 found.class_hash = found.class_hash * 31 + (uint8_t)*value;
@@ -221,12 +232,13 @@ static looks looks_of(const xmlNode *element, creel__tag tag)
         } else if ((*name == 'i' && (strcmp(name, "id") == 0 || strcmp(name, "itemprop") == 0)) ||
                    (*name == 'r' && strcmp(name, "role") == 0) ||
                    (*name == 'd' && strncmp(name, "data-test", 9) == 0)) {
-            found.hints |= hints_in_names(value);
+            found.hints |= hints_in_names(self, value);
         }
     }
     if (tag == TAG_OTHER)
-        found.hints |= creel__is_named(element, "del") ? HINT(FORMER)
-                                                       : hints_in_names(creel__name_of(element));
+        found.hints |= creel__is_named(element, "del")
+                           ? HINT(FORMER)
+                           : hints_in_names(self, creel__name_of(element));
     /* The classes of the whole page tell what it has somewhere, as in "with-sidebar". */
     if (tag == TAG_BODY || tag == TAG_HTML)
         found.hints = 0;
@@ -248,7 +260,7 @@ static void add_element(walk *self, const xmlNode *element, context in)
     if (tag == TAG_RT || creel__is_unread(element, tag))
         return;
 
-    looks look = looks_of(element, tag);
+    looks look = looks_of(self, element, tag);
     bool is_block = creel__tag_is_block(tag) || tag == TAG_BUTTON;
     uint32_t parent = in.box;
 

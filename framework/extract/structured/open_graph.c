@@ -60,7 +60,7 @@ static void add_tag(creel__structured *data, creel_value *thing, creel_value *of
         if (is_link && !(content = creel__page_address(&data->base, content)))
             return;
 
-        const char *first = creel__thing_text(data, to, property);
+        const char *first = creel_value_text(creel__thing_value(data, to, property, 0));
         if (!first || (strcmp(first, content) != 0 && to == thing && strcmp(property, "name") != 0))
             creel__thing_add(to, creel__span_of(property), creel__structured_text(data, content));
         return;

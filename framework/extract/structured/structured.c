@@ -96,7 +96,10 @@ const char *creel__thing_text(const creel__structured *data, const creel_value *
 {
     const char *text = creel_value_text(creel__thing_value(data, thing, property, 0));
 
-    return text && text[strspn(text, " \t\r\n")] ? text : NULL;
+    for (size_t i = 0; text && text[i] && i < MAX_NAME_BYTES; i++)
+        if (!creel__ascii_space(text[i]))
+            return text;
+    return NULL;
 }
 
 /* The family that schema.org puts a common type in, or else the type itself. */

@@ -95,6 +95,15 @@ class Content(Fields):
                 self.assertEqual([part for part in wanted if part not in text], [])
                 self.assertEqual([part for part in FURNITURE if part in text], [])
 
+    def test_long_comments_do_not_drown_a_short_article(self):
+        comments = "".join(
+            f"<li class=comment><b>Ann</b><p>Reader {at} disagrees. {' '.join(PROSE[::-1]) * 2}"
+            for at in range(40)
+        )
+        body = f"<h1>Flood closes bridge</h1><div class=entry-content>{STORY}</div>"
+        body += f"<ol id=comments>{comments}</ol>"
+        self.check({framed(body): "\n".join(PROSE)}, "auto:text")
+
     def test_markdown_has_the_heading_and_the_pictures(self):
         body = (
             f"<article><h1>Flood closes bridge<a href=#top>¶</a></h1><p>{PROSE[0]}</p>"
