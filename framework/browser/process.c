@@ -37,6 +37,7 @@ static const char *const flags[] = {
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--disable-breakpad", "--disable-extensions",
+    "--disable-popup-blocking", /* as the headless shell has it */
     /* Every tab runs as if it were in front. */
     "--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding", "--disable-ipc-flooding-protection",
