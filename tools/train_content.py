@@ -9,6 +9,9 @@ It needs numpy and LightGBM, and a few seconds of one core. The labelled pages a
 their sites are not read, so that they can show whether a change carries over.
 """
 
+# Only training needs LightGBM and numpy, so they need not be installed for the type check.
+# mypy: disable-error-code="import"
+
 import argparse
 import ctypes
 import gzip
@@ -20,7 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import lightgbm  # type: ignore[import-not-found, import, unused-ignore]
+import lightgbm
 import numpy as np
 
 Array = Any
@@ -101,7 +104,7 @@ def label_by_text(texts: list[str], wanted: str) -> tuple[Array, Array]:
     joined = " ".join(truth)
     for same, places in copies.items():
         allowed = max(joined.count(" ".join(same)), 1)
-        labels[sorted(places, key=lambda at: -company[at])[allowed:]] = 0
+        labels[sorted(places, key=lambda at: -float(company[at]))[allowed:]] = 0
     weights = np.maximum(sizes, 0.5) ** 0.75
     weights *= 100 / max((weights * labels).sum(), 60)
     # Text that a script adds is not in the page, and says little about the blocks that are.

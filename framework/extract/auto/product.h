@@ -38,6 +38,6 @@ typedef struct creel__shown_price {
 } creel__shown_price;
 
 /* The likeliest prices in the page's text, best first. */
-size_t creel__shown_prices(creel__reading *page, const creel__shown_price **prices);
+size_t creel__shown_prices(creel__reading *page, const creel__shown_price **found);
 
 #endif

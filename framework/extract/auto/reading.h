@@ -41,10 +41,10 @@ const char *creel__plain_line(const char *text);
 /* Each gives NULL where there is no good answer. The text lasts as long as the current scope. */
 const char *creel__auto_title(creel__reading *self);
 const char *creel__auto_author(creel__reading *self);
-const char *creel__auto_date(creel__reading *self);
+const char *creel__auto_date(creel__reading *page);
 const char *creel__auto_language(creel__reading *self);
 const char *creel__auto_image(creel__reading *self);
-const char *creel__auto_next(creel__reading *self);
+const char *creel__auto_next(creel__reading *page);
 /* Unless `surely_has_it`, only a part that is known to name the site is taken off. */
 const char *creel__without_site_name(creel__reading *self, const char *title, bool surely_has_it);
 /* The article or other work that the page is about, in its structured data; or NULL. */

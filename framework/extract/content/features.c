@@ -442,7 +442,7 @@ static uint8_t *describe_teasing(const survey *page, uint32_t index, uint8_t *to
     *to++ = page->is_dated;
     *to++ = is_story;
     *to++ = is_teaser;
-    *to++ = creel__as_share(list.linked_headings * TEASER_LENGTH / 4, list.length);
+    *to++ = creel__as_share(list.linked_headings * (TEASER_LENGTH / 4.0f), list.length);
     *to++ = is_story &&
             (is_teaser || !creel__box_holds(page->outline, page->wider[page->densest], block->box));
     *to++ = (creel__hints_near(page->outline, block->box, 2) & HINT(LEGEND)) != 0;
