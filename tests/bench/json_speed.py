@@ -67,7 +67,7 @@ def compare(work: Path, rounds: int) -> None:
             times = [(seconds([BUILD / "tests/json_speed", path], members),
                       seconds([sys.executable, "-c", PYTHON, path], members))
                      for _ in range(rounds)]
-            ours, theirs = map(min, zip(*times))
+            ours, theirs = min(pair[0] for pair in times), min(pair[1] for pair in times)
             size = path.stat().st_size
             usage = run([CREEL, "run", SPIDERS / "count_json.c", f"{server.origins[0]}/{path.name}",
                          "--db", f"{name}.db", *settings()], work)
