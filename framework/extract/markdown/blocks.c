@@ -128,7 +128,7 @@ static creel__span language_round(const xmlNode *pre)
     for (const xmlNode *child = pre->children; child && !name.len; child = child->next)
         if (creel__element_tag(child) == TAG_CODE)
             name = language_of(child);
-    for (int up = 0; up < 3 && !name.len && creel__is_element(pre); up++, pre = pre->parent)
+    for (int up = 0; up < 3 && !name.len && pre && creel__is_element(pre); up++, pre = pre->parent)
         name = language_of(pre);
     return name;
 }

@@ -124,6 +124,12 @@ class Content(Fields):
             "auto:image",
         )
 
+    def test_within_each_only_the_element_is_read(self):
+        self.server.routes["/"] = Reply(f"<div><pre>{PROSE[0]}</pre></div><div>{PROSE[1]}</div>")
+        self.crawl(self.server.url(), "--each=div", "--item=part", "--field=md=auto:markdown")
+        found = self.column("SELECT md FROM part ORDER BY _id")
+        self.assertEqual(found, [f"```\n{PROSE[0]}\n```", PROSE[1]])
+
     def test_a_bare_page_is_its_own_content_and_an_empty_one_has_none(self):
         self.check(
             {
