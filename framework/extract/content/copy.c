@@ -130,6 +130,7 @@ const creel_node *creel__copy_content(const creel__outline *outline, const bool 
     *root = (xmlNode){.type = XML_ELEMENT_NODE,
                       .name = (const xmlChar *)"div",
                       .line = TAG_DIV,
+                      .parent = (xmlNode *)outline->boxes[0].node->doc,
                       .doc = outline->boxes[0].node->doc};
     copy_children(&self, 0, root, false);
     free(self.kept);
