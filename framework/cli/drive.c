@@ -18,7 +18,7 @@ typedef struct drive {
     creel__export export;
     double log_every;
     const char *resume_command;
-    bool ended;
+    bool file_is_scratch, ended;
 } drive;
 
 /* Each connection takes a descriptor, and requests wait when there is none. */
@@ -82,7 +82,9 @@ static int run_loop(drive *self)
     creel__arena *arena = &self->args->arena;
     creel_crawl *crawl = self->launch->crawl;
     const char *message =
-        creel__arena_printf(arena, "stopped at once; to carry on: %s", self->resume_command);
+        self->file_is_scratch
+            ? "stopped at once"
+            : creel__arena_printf(arena, "stopped at once; to carry on: %s", self->resume_command);
 
     creel__console_begin();
     creel__signals_catch(self->base, crawl, creel__console_line(arena, CREEL_WARNING, message));
@@ -101,6 +103,29 @@ static int run_loop(drive *self)
     return creel__signals_release();
 }
 
+static bool checks_links(const creel__launch *launch)
+{
+    return !launch->spider_path && strcmp(launch->spider_name, "check") == 0;
+}
+
+/* Failed requests are what a check looks for, so its report gives the verdict. */
+static int end_check(const drive *self, int signal)
+{
+    creel__launch *launch = self->launch;
+    creel__ending ending = launch->outcome.ending;
+    int status;
+
+    if (ending == CREEL__ABORTED || !launch->summary)
+        status = creel__launch_error(self->args, launch);
+    else
+        status = signal ? 128 + signal : creel__print_link_report(self->args, launch);
+    if (ending != CREEL__FINISHED)
+        creel_log(CREEL_WARNING, "the check is not finished (%s)%s%s", launch->outcome.reason,
+                  self->file_is_scratch ? "" : "; to carry on: ",
+                  self->file_is_scratch ? "" : self->resume_command);
+    return status;
+}
+
 static int say_finished(const drive *self)
 {
     creel__launch *launch = self->launch;
@@ -112,6 +137,9 @@ static int say_finished(const drive *self)
               launch->db, creel__grouped(&launch->arena, summary->done),
               creel__grouped(&launch->arena, summary->failed),
               launch->resumes ? "" : ", and --fresh replaces it");
+
+    if (checks_links(launch))
+        return creel__print_link_report(self->args, launch);
 
     const char *verdict = creel__launch_judge_finished(launch);
 
@@ -145,6 +173,8 @@ static int run_crawl(drive *self)
 
     if (outcome->ending == CREEL__NEVER_OPENED)
         return creel__launch_error(self->args, launch);
+    if (checks_links(launch))
+        return end_check(self, signal);
     /* A list that was read again turned out to hold nothing new. */
     if (outcome->ending == CREEL__FINISHED && settled_before >= 0 && !launch->fleet &&
         settled_before == settled_count(launch->summary))
@@ -243,9 +273,9 @@ static int read_options(drive *self, creel__whole_plan *plan)
     return status == CREEL__EXIT_OK ? check_output(self, &plan->common) : status;
 }
 
-int creel__drive(creel__args *args, creel__whole_plan *plan)
+static int drive_plan(creel__args *args, creel__whole_plan *plan, bool file_is_scratch)
 {
-    drive self = {.args = args};
+    drive self = {.args = args, .file_is_scratch = file_is_scratch};
 
     creel__console_open(args);
 
@@ -278,4 +308,14 @@ int creel__drive(creel__args *args, creel__whole_plan *plan)
     if (self.base)
         event_base_free(self.base);
     return status;
+}
+
+int creel__drive(creel__args *args, creel__whole_plan *plan)
+{
+    return drive_plan(args, plan, false);
+}
+
+int creel__drive_in_scratch_file(creel__args *args, creel__whole_plan *plan)
+{
+    return drive_plan(args, plan, true);
 }

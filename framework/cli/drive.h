@@ -15,6 +15,8 @@ extern const creel__option creel__drive_options[];
 int creel__read_plan(creel__args *args, creel__whole_plan *plan);
 /* Reads the options into the plan, runs it while showing progress, and returns the exit status. */
 int creel__drive(creel__args *args, creel__whole_plan *plan);
+/* The same for a file that the caller will delete, so no message offers to resume it. */
+int creel__drive_in_scratch_file(creel__args *args, creel__whole_plan *plan);
 /* A loop fit for a crawl, or NULL. It raises the limit on open files too. */
 struct event_base *creel__drive_loop_new(void);
 /* Prints the error of a launch, and returns the exit status that goes with it. */

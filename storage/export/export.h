@@ -11,10 +11,11 @@ typedef struct creel__export {
     /* A file, whose extension gives the format and may be followed by ".gz"; a folder, written
      * with a "/" at the end; or "-" for standard output, which gets JSON Lines by default. */
     const char *target;
-    const char *format; /* "csv", "json", "jsonl", "xml" or "table"; NULL goes by the target */
-    bool gzip;          /* whatever the target is called */
-    bool raw;           /* nothing is added for a spreadsheet, or cut for a terminal */
-    int64_t rows;       /* counts what has been written */
+    const char *format;      /* "csv", "json", "jsonl", "xml" or "table"; NULL goes by the target */
+    bool gzip;               /* whatever the target is called */
+    bool raw;                /* nothing is added for a spreadsheet, or cut for a terminal */
+    const char *list_column; /* of a query: its text is a JSON list. May be NULL */
+    int64_t rows;            /* counts what has been written */
 } creel__export;
 
 /* Whether the target has a known format and could be written now. It changes nothing. `db_path`,

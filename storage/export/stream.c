@@ -31,6 +31,7 @@ typedef struct stream {
     creel__sheet sheet;
     creel__target target;
     bool file_per_row;
+    const char *list_column;
 } stream;
 
 static bool take_suffix(creel__span *name, const char *suffix)
@@ -151,6 +152,8 @@ static void lay_out(stream *self, source *sources, size_t count)
             found->user = from;
             from->places[i] = found->index;
             from->columns[i] = creel__rows_item_column(from->rows, i);
+            if (self->list_column && strcmp(name, self->list_column) == 0)
+                from->columns[i].types = 1U << CREEL_LIST;
         }
     }
     creel__table_clear(&places, NULL);
@@ -257,7 +260,7 @@ static void open_stream(stream *self, const creel__export *export)
 static const char *write_all(creel__arena *arena, creel__export *export, creel__reader *reader,
                              source *sources, size_t count)
 {
-    stream self = {0};
+    stream self = {.list_column = export->list_column};
 
     lay_out(&self, sources, count);
     /* A file that is not a crawl's has no item types, and that is no error. */

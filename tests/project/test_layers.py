@@ -22,6 +22,7 @@ MODULES = ["commit", "hosts", "schedule", "job", "crawl"]
 STORAGE_INTERFACES = {"engine/schedule/frontier.h", "engine/schedule/seen.h", "engine/hosts/gate.h",
                       "engine/commit/store.h", "engine/commit/outcome.h", "engine/control.h"}
 BLUEPRINT = "engine/job/blueprint.h"
+FOR_SPIDERS = (BLUEPRINT, "extract/references.h")
 BROWSER = "browser/browser.h"
 # These hold only types and inline code, so a plugin could copy them.
 SELF_CONTAINED = {"base/setting_spec.h", "text/hex.h"}
@@ -51,7 +52,7 @@ def include_fault(source, header):
     user, owner, name = layer_of(source), layer_of(header), str(header).removeprefix("framework/")
     if user != owner:
         if user in LIKE_PLUGINS:
-            allowed = name in SELF_CONTAINED or (user, name) == ("spiders", BLUEPRINT)
+            allowed = name in SELF_CONTAINED or (user == "spiders" and name in FOR_SPIDERS)
             return None if allowed or (renders(source) and name == BROWSER) else "is not public"
         if RANK[owner] >= RANK[user]:
             return "is not in an earlier layer"
@@ -80,7 +81,7 @@ def fault(user, owner, symbol):
     """Why `user` may not use a symbol of the layer `owner`, or None."""
     if user == owner:
         return None
-    if user == "spiders" and symbol in declared_in(BLUEPRINT):
+    if user == "spiders" and symbol in declared_in(*FOR_SPIDERS):
         return None
     if (user, owner) == ("storage", "engine") and symbol.startswith("creel__"):
         return None if symbol in declared_in(*STORAGE_INTERFACES) else "is not for storage"

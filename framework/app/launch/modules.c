@@ -87,7 +87,9 @@ static bool find_named_spider(creel__launch *launch)
     static const struct {
         const char *name;
         creel__blueprint *(*build)(void);
-    } built_in[] = {{"site", creel__site_spider}, {"sitemap", creel__sitemap_spider}};
+    } built_in[] = {{"site", creel__site_spider},
+                    {"sitemap", creel__sitemap_spider},
+                    {"check", creel__check_spider}};
     creel__nearest nearest = {.typed = launch->spider_name};
 
     for (const creel__declared *next =

@@ -32,4 +32,7 @@ void creel__print_closing(creel__launch *launch, double seconds);
 /* Those that are only warnings. The others make up the run's error. */
 void creel__print_findings(creel__findings findings);
 
+/* link_report.c: prints what the spider `check` found, and returns the exit status. */
+int creel__print_link_report(creel__args *args, const creel__launch *launch);
+
 #endif
