@@ -80,7 +80,12 @@ static creel_deferred *sample(creel_stage *self, creel_response *res, creel__les
 
     bool changed =
         is_drawn ? page.has_moved || adds_content(res, &page) : page.ending != CREEL__PAGE_FAILED;
-    creel__lessons_learn(lessons, view_url(creel_request_url(req)).path, outline, changed);
+    int64_t missed =
+        creel__lessons_learn(lessons, view_url(creel_request_url(req)).path, outline, changed);
+    if (missed > 0)
+        creel_warn("drawing added to this page, but %lld like it were kept as they were sent; "
+                   "-s render=always draws them all",
+                   (long long)missed);
     creel_store_put(self, creel_request_host(req), creel__lessons_save(lessons));
     creel_stats_add(creel_stage_crawl(self), "render/samples", 1);
     if (page.ending != CREEL__PAGE_FAILED)

@@ -6,7 +6,7 @@
 
 enum {
     SHELL_SAMPLES = 2,       /* shells that must stay empty before their kind is left alone */
-    FREE_SAMPLES = 2,        /* a host's first groups are sampled whatever their scripts */
+    FREE_SAMPLES = 4,        /* a host's first groups are sampled whatever their scripts */
     NEW_SCRIPT_SAMPLES = 5,  /* and up to here, a group whose scripts have not been tried */
     SUSPECT_SAMPLES = 30,    /* and up to here, one whose scripts drew something elsewhere */
     PAGES_BEFORE_SAMPLE = 20 /* any group gets a sample at this size, or a multiple of it */
@@ -66,7 +66,10 @@ static bool is_worth_sampling(const creel__lessons *lessons, const creel__page_g
 
     if (!group->pattern)
         return group->unchanged_samples < SHELL_SAMPLES;
-    if ((double)group->pages >= ldexp(PAGES_BEFORE_SAMPLE, 2 * (int)(wasted > 1 ? wasted - 1 : 0)))
+
+    /* A group that has had no sample is the likelier to hide something. */
+    int64_t delays = wasted - (group->unchanged_samples ? 1 : FREE_SAMPLES);
+    if ((double)group->pages >= ldexp(PAGES_BEFORE_SAMPLE, 2 * (int)(delays > 0 ? delays : 0)))
         return true;
     for (size_t i = 0; i < lessons->count; i++) {
         const creel__page_group *other = &lessons->groups[i];
@@ -96,8 +99,8 @@ creel__treatment creel__lessons_decide(creel__lessons *lessons, const char *path
     return samples ? CREEL__SAMPLE : group->needs_browser ? CREEL__DRAW : CREEL__LEAVE_AS_SENT;
 }
 
-void creel__lessons_learn(creel__lessons *lessons, const char *path, creel__outline outline,
-                          bool changed)
+int64_t creel__lessons_learn(creel__lessons *lessons, const char *path, creel__outline outline,
+                             bool changed)
 {
     creel__page_group *group = group_of(lessons, path, outline);
 
@@ -105,6 +108,7 @@ void creel__lessons_learn(creel__lessons *lessons, const char *path, creel__outl
     group->needs_browser |= changed;
     group->unchanged_samples += !changed;
     lessons->unchanged_samples += !changed && !outline.is_shell;
+    return changed ? group->pages - 1 - group->unchanged_samples : 0;
 }
 
 const creel_value *creel__lessons_save(const creel__lessons *lessons)

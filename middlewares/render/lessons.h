@@ -36,8 +36,9 @@ typedef enum creel__treatment {
 /* After CREEL__SAMPLE, creel__lessons_learn must follow. */
 creel__treatment creel__lessons_decide(creel__lessons *lessons, const char *path,
                                        creel__outline outline);
-void creel__lessons_learn(creel__lessons *lessons, const char *path, creel__outline outline,
-                          bool changed);
+/* Returns how many pages were left as sent in a group that now proves to need the browser. */
+int64_t creel__lessons_learn(creel__lessons *lessons, const char *path, creel__outline outline,
+                             bool changed);
 
 const creel_value *creel__lessons_save(const creel__lessons *lessons);
 void creel__lessons_load(creel__lessons *lessons, const creel_value *saved);

@@ -74,10 +74,30 @@ static void a_static_site_costs_a_few_pages_whatever_its_shape(void **state)
 
                 drawn += visit(&lessons, path, (creel__outline){false, n % scripts + 1}, false);
             }
-            assert_in_range(drawn, 1, 6);
+            assert_in_range(drawn, 1, 9);
             free(lessons.groups);
         }
     }
+}
+
+static void a_drawn_part_is_found_among_static_ones_with_the_same_scripts(void **state)
+{
+    const creel__outline page = {false, 7};
+    creel__lessons lessons = {0};
+
+    for (int n = 0; n < 3; n++)
+        visit(&lessons, creel_format("/%c/page", 'a' + n), page, false);
+    assert_true(visit(&lessons, "/product/1", page, true));
+    free(lessons.groups);
+
+    lessons = (creel__lessons){0};
+    for (int n = 0; n < 5; n++)
+        visit(&lessons, creel_format("/%c/page", 'a' + n), page, false);
+    for (int n = 0; n < 20; n++)
+        visit(&lessons, "/product/1", page, true);
+    assert_int_equal(creel__lessons_decide(&lessons, "/product/1", page), CREEL__SAMPLE);
+    assert_int_equal(creel__lessons_learn(&lessons, "/product/1", page, true), 20);
+    free(lessons.groups);
 }
 
 static void others_wait_for_a_sample_and_follow_its_verdict_after_a_resume(void **state)
@@ -103,6 +123,7 @@ int main(void)
         cmocka_unit_test(a_page_cut_anywhere_is_read_within_its_bytes),
         cmocka_unit_test(scripts_are_known_by_their_names_and_code),
         cmocka_unit_test(a_static_site_costs_a_few_pages_whatever_its_shape),
+        cmocka_unit_test(a_drawn_part_is_found_among_static_ones_with_the_same_scripts),
         cmocka_unit_test(others_wait_for_a_sample_and_follow_its_verdict_after_a_resume),
     };
 
