@@ -3,9 +3,12 @@
  * A request's fingerprint and retries choose its session, so it keeps that through its redirects,
  * and a retry takes another. A session that is blocked too often is replaced. Each change is saved
  * at once, without the proxy's password. */
+#include "sessions.h"
+
 #include "../support/backoff.h"
 #include "../support/blocks.h"
 #include "../support/common.h"
+#include "../support/cookie_parse.h"
 #include "../support/proxy_list.h"
 #include "../support/statuses.h"
 
@@ -233,18 +236,39 @@ static void count_block(creel_stage *self, session *one, const creel_request *re
                state->proxies.urls.count ? creel__proxy_list_take(&state->proxies, self, req) : 0);
 }
 
+bool creel__session_blocked(const creel_crawl *crawl, const creel_request *req)
+{
+    creel_stage *self = creel_crawl_stage(crawl, "sessions");
+    session *one;
+
+    if (!self || !find_session(creel_stage_data(self), req, &one))
+        return false;
+    creel_stats_add(creel_stage_crawl(self), "sessions/blocks", 1);
+    if (one)
+        count_block(self, one, req);
+    return true;
+}
+
+static bool is_on_site_of(const creel_request *req, const char *url)
+{
+    return strcmp(creel__cookie_site(creel_request_host(req)),
+                  creel__cookie_site(creel_url_part(url, CREEL_URL_HOST))) == 0;
+}
+
 static creel_deferred *check_response(creel_stage *self, creel_response *res)
 {
     const creel_request *req = creel_response_request(res);
     int status = creel_response_status(res);
     bool refused = creel__status_listed(stage_setting(self, "session_block_status"), status);
-    session *one;
 
-    if (!(refused || creel__is_block_page(res)) || !find_session(creel_stage_data(self), req, &one))
+    if (!refused && !creel__is_block_page(res))
         return creel_pass();
-    creel_stats_add(creel_stage_crawl(self), "sessions/blocks", 1);
-    if (one)
-        count_block(self, one, req);
+
+    /* What a drawn page asks for keeps the page's session, so a retry would not help it. */
+    const char *page = creel_meta_text(req, "creel_rendered_page");
+    if ((page && !is_on_site_of(req, page)) ||
+        !creel__session_blocked(creel_stage_crawl(self), req) || page)
+        return creel_pass();
     /* The retry stage sees to the rest, and obeys Retry-After. */
     if (!refused || creel__status_listed(creel_request_setting(req, "retry_status"), status) ||
         !creel__has_retries_left(req))

@@ -4,7 +4,9 @@
  * and the new one is answered with the DOM that is already drawn: its arrival. */
 #include "render.h"
 
+#include "../downloader/sessions.h"
 #include "../support/backoff.h"
+#include "../support/blocks.h"
 #include "../support/cookie_parse.h"
 
 enum {
@@ -194,6 +196,14 @@ static creel_deferred *move_to(creel_stage *self, const creel_request *req,
     return creel_replace(next);
 }
 
+/* The stages that look for blocks saw the page only as it was sent. */
+static creel_deferred *retry_block(creel_stage *self, const creel_request *req)
+{
+    creel_stats_add(creel_stage_crawl(self), "retry/blocks", 1);
+    creel__session_blocked(creel_stage_crawl(self), req);
+    return creel_retry(creel__backoff(req), "the drawn page matches retry_if");
+}
+
 creel_deferred *creel__render_verdict(creel_stage *self, creel_response *res,
                                       const creel__drawn_page *page)
 {
@@ -214,7 +224,7 @@ creel_deferred *creel__render_verdict(creel_stage *self, creel_response *res,
         if (page->has_moved)
             return move_to(self, req, page);
         mark_as_drawn(res, &page->document);
-        return creel_pass();
+        return creel__is_block_page(res) ? retry_block(self, req) : creel_pass();
     }
     return creel_fail_with(page->code, "%s", page->error);
 }

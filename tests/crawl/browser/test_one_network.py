@@ -119,6 +119,19 @@ class OneNetwork(RenderTest):
             self.assertCountEqual(self.column("SELECT text FROM seen WHERE jar = ?", jar),
                                   [f"user={jar} | {sent}", f"api=1 {sent}"])
 
+    def test_a_drawn_block_costs_a_session_and_another_site_does_not(self):
+        advert = self.server.url("/advert", "other.test")
+        self.server.routes.update({
+            "/": [app("document.body.innerHTML = '<h1 id=captcha>Are you human?'"),
+                  app(f"""await get('{advert}', {{mode: 'no-cors'}});
+                      show(`${{navigator.userAgent}} ${{await get('/agent')}}`)""")],
+            "/advert": Reply(status=403), "/agent": lambda asked: asked.header("User-Agent")})
+        self.crawl(self.server.url(), *H1, render="always", render_wait="h1", retry_if="#captcha",
+                   retries=2, sessions=1, session_max_blocks=1, resolve=resolve("other.test"),
+                   session_agents_file=self.write("agents.txt", "First\nSecond\n"))
+        self.assertEqual(self.headings(), {"/": "Second Second"})
+        self.assertEqual(self.stats()["sessions/blocks"], 1)
+
     def test_a_proxy_and_a_delay_hold_and_a_script_is_fetched_once(self):
         pages = [f"http://shop.test/{n}" for n in range(3)]
         self.server.routes.update({"/app.js": script("window.word = 'drawn '"), "/data": "too"})
