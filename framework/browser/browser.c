@@ -111,12 +111,16 @@ static void on_event(void *data, const char *session, const char *name, const cr
     }
 }
 
-static void keep_house(evutil_socket_t fd, short what, void *browser)
+static void keep_house(evutil_socket_t fd, short what, void *data)
 {
+    creel__browser *browser = data;
     creel__scope *scope = creel__scope_new(NULL), *previous = creel__scope_enter(scope);
 
     creel__route_strays(browser);
     creel__tabs_close_idle(browser);
+    /* A frozen browser is known by its silence after a question. */
+    if (browser->tabs.first && !browser->link.silent_since)
+        creel__devtools_send(&browser->link, NULL, "Browser.getVersion", "{}");
     creel__scope_enter(previous);
     creel__scope_unref(scope);
 }
@@ -146,6 +150,7 @@ void creel__browser_free(creel__browser *browser)
     event_free(browser->housekeeping);
     creel_semaphore_free(browser->free_tabs);
     creel_semaphore_free(browser->turn);
+    creel__table_clear(&browser->long_polls, NULL);
     free(browser->program);
     free(browser);
 }

@@ -15,11 +15,12 @@
 #define NEW_TAB_SECONDS 60.0
 /* page.js answers within a quarter of a second unless the page's own script never returns. */
 #define STUCK_PAGE_SECONDS 3.0
-/* How long a page that shows something may wait for a request that never ends. */
+/* How long a page that shows something waits for requests that are known never to end. */
 #define LONG_POLL_SECONDS 5.0
 
 enum {
-    MOST_TRIES = 3
+    MOST_TRIES = 3,
+    MOST_LONG_POLLS = 1000
 };
 
 void creel__drawing_end(creel__drawing *drawing, creel__page_ending ending, creel_code code,
@@ -162,7 +163,31 @@ const creel_value *creel__drawing_ask(creel__drawing *drawing, const char *call)
     return value;
 }
 
-/* A page that never settles is taken as it is, with a warning, before its time is up. */
+static const char *poll_key(const creel__drawing *drawing, const char *busy_with)
+{
+    return creel_format("%s %s", drawing->order->site, busy_with);
+}
+
+static bool is_long_poll(const creel__drawing *drawing, const char *busy_with)
+{
+    const char *key = poll_key(drawing, busy_with);
+
+    return creel__table_get(&drawing->browser->long_polls, key, strlen(key)) != NULL;
+}
+
+static void note_long_poll(const creel__drawing *drawing, const char *busy_with)
+{
+    creel__table *known = &drawing->browser->long_polls;
+    const char *key = poll_key(drawing, busy_with);
+
+    if (known->count >= MOST_LONG_POLLS)
+        creel__table_clear(known, NULL);
+    creel__table_put(known, key, strlen(key))->value = known;
+}
+
+/* A page that never settles is taken as it is, with a warning, before its time is up. A slow API
+ * looks like a long poll, so a request counts as one only after a page has waited for it in vain.
+ */
 bool creel__drawing_settle(creel__drawing *drawing)
 {
     double began = drawing->spent, changed_at = began;
@@ -183,8 +208,11 @@ bool creel__drawing_settle(creel__drawing *drawing)
             busy_with = "loading";
         if (!*busy_with)
             return true;
-        if (drawing->spent - began > patience ||
-            (!is_blank && drawing->spent - changed_at > LONG_POLL_SECONDS)) {
+
+        bool is_still = !is_blank && drawing->spent - changed_at > LONG_POLL_SECONDS;
+        if (drawing->spent - began > patience || (is_still && is_long_poll(drawing, busy_with))) {
+            if (is_still)
+                note_long_poll(drawing, busy_with);
             creel_warn("the page was taken after %.0f s, though it was still %s; "
                        "render_wait can say when it is ready",
                        drawing->spent - began, busy_with);
@@ -341,6 +369,11 @@ static creel__drawn_page try_page(creel__browser *browser, const creel__page_ord
         if (drawing->tab)
             creel__cookies_from_browser(drawing);
         creel_semaphore_release(browser->turn);
+        /* Only now does it show that the browser was stuck, and not the page. */
+        if (!drawing->tab && page.ending == CREEL__PAGE_FAILED && page.code == CREEL_TIMEOUT) {
+            page.code = CREEL_CRASHED;
+            page.error = "the browser stopped answering";
+        }
     }
     creel__tab_give_back(drawing, page.ending == CREEL__PAGE_DRAWN);
     event_free(drawing->clock);

@@ -18,6 +18,7 @@
   const timers = new Set();
   const holds = new Map(); // the timers and requests that the page is waiting for, with words
   const repeats = new Map();
+  const endpoints = new Set();
   const sizes = new Set();
   const roots = new Set([document]);
   let activeAt = now();
@@ -73,7 +74,17 @@
     return () => release(key);
   }
 
-  // What a poll starts is not waited for. That includes what follows an await of its timer.
+  // A timer that looked like a poll may have been waiting to ask for the page's data.
+  function holdRequest(url) {
+    const [address] = String(url).split('?');
+    const endpoint = address.replace(/\d+/g, '');
+    const key = {};
+    if (!polling || !endpoints.has(endpoint)) holds.set(key, `waiting for ${address}`);
+    endpoints.add(endpoint);
+    return () => release(key);
+  }
+
+  // What a poll asks for again is not waited for. That includes what follows an await of its timer.
   function runAsPoll(callback, words) {
     polling = true;
     try {
@@ -114,10 +125,8 @@
   }
 
   // The page gets a promise of its own, so that a failure which it ignores is still reported to it.
-  const holdFor = (promise, words) => promise.finally(hold(words));
-
   replace(window, 'fetch', (fetch, _, words) =>
-    holdFor(fetch.apply(window, words), `waiting for ${words[0]?.url ?? words[0]}`));
+    fetch.apply(window, words).finally(holdRequest(words[0]?.url ?? words[0])));
   for (const name of ['json', 'text', 'arrayBuffer', 'blob']) {
     replace(Response.prototype, name, (read, response) => {
       const key = {};
@@ -125,8 +134,13 @@
       return read.call(response).finally(() => holds.delete(key));
     });
   }
+  const opened = new WeakMap();
+  replace(XMLHttpRequest.prototype, 'open', (open, request, words) => {
+    opened.set(request, words[1]);
+    return open.apply(request, words);
+  });
   replace(XMLHttpRequest.prototype, 'send', (send, request, words) => {
-    const done = hold('waiting for an XMLHttpRequest');
+    const done = holdRequest(opened.get(request));
     request.addEventListener('loadend', done, { once: true });
     try {
       return send.apply(request, words);
@@ -169,7 +183,7 @@
   function busyWith() {
     noteChanges();
     if (document.readyState !== 'complete') return 'loading';
-    if (holds.size) return holds.values().next().value.slice(0, 200);
+    if (holds.size) return [...new Set(holds.values())].sort().join(', ').slice(0, 400);
     if (now() - activeAt < QUIET) return 'changing';
     return now() - activeAt < BLANK_PATIENCE && isBlank() ? 'blank' : '';
   }

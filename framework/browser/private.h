@@ -43,6 +43,7 @@ struct creel__browser {
     creel_semaphore *turn;      /* one drawing at a time opens a tab or copies cookies */
     creel__list tabs, contexts; /* the one that was used longest ago first */
     creel__list strays;         /* requests from frames that are not known yet */
+    creel__table long_polls;    /* what each site's pages have waited for in vain */
 };
 
 typedef struct creel__drawing {

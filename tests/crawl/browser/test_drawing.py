@@ -38,6 +38,16 @@ class Drawing(RenderTest):
         self.assertEqual(self.profiles(), [])
         self.wait_until(lambda: not self.browser_processes())
 
+    def test_data_is_waited_for_when_it_is_slow_or_asked_for_late(self):
+        self.server.routes.update({
+            "/slow": app("show(await get('/report'))", "Some text"),
+            "/late": app("""let ticks = 0;
+                setInterval(async () => ++ticks == 3 && show(await get('/data')), 10)""", "Text"),
+            "/report": Reply("slow", delay=6.5), "/data": Reply("late", delay=1)})
+        self.crawl(*self.urls("/slow", "/late"), *H1, render="always", timeout=60)
+        self.assertEqual(self.headings(), {"/slow": "slow", "/late": "late"})
+        self.assertEqual(self.count("creel_errors"), 0)
+
     def test_a_page_that_leads_elsewhere_never_gives_the_previous_one(self):
         file = Reply("x", headers={"Content-Disposition": "attachment"})
         self.server.routes.update({

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 
 from support.rendering import RenderTest, app
 from support.server import Reply
@@ -37,6 +38,18 @@ class Faults(RenderTest):
         self.assertIn("endless loop", self.errors()["/loop"])
         self.assertIn('render_wait "h1"', self.errors()["/never"])
         self.assertEqual(self.server.hits("/loop"), 1)
+
+    def test_a_page_is_not_blamed_for_a_frozen_browser(self):
+        self.server.routes.update({"/": app("show(await get('/data'))"),
+                                   "/data": [Reply(raw=b"", stall=True), "drawn"]})
+        running = self.start_crawl(self.server.url(), *H1, timeout=6, retries=0, **READY)
+        self.wait_until(lambda: self.server.hits("/data"))
+        group = os.getpgid(self.browser_processes()[0])
+        os.killpg(group, signal.SIGSTOP)
+        time.sleep(7)
+        os.killpg(group, signal.SIGKILL)  # as Creel would, but only after half a minute
+        running.wait()
+        self.assertEqual(self.headings(), {"/": "drawn"})
 
     def test_a_killed_tab_browser_and_creel_lose_no_page(self):
         release = threading.Event()
