@@ -103,6 +103,12 @@ static civil_day in_common_era(civil_day day, const creel__date_parts *parts,
     return day;
 }
 
+/* "0001-01-01" is how programs say that there is no date, and is not in 2001. */
+static bool is_year(creel__date_number number)
+{
+    return number.digits == 2 || (number.digits == 4 && number.value >= 100);
+}
+
 /* Three numbers, as in 03/04/2021. */
 static const char *order_numbers(const creel__date_parts *parts, const creel__locale *locale,
                                  char chosen_order, civil_day *day)
@@ -123,7 +129,7 @@ static const char *order_numbers(const creel__date_parts *parts, const creel__lo
         civil_day read =
             in_common_era((civil_day){year.value, month.value, in_month.value}, parts, locale);
 
-        if (year.digits % 2 || month.digits > 2 || in_month.digits > 2 || !exists(read) ||
+        if (!is_year(year) || month.digits > 2 || in_month.digits > 2 || !exists(read) ||
             (year.digits == 2 && numbers[1].before == ' '))
             continue;
         if (orders[i].first == preferred) {
@@ -154,12 +160,12 @@ static const char *place_numbers(const creel__date_parts *parts, const creel__lo
         return no_date;
     for (size_t i = 0; i < parts->number_count; i++) {
         creel__date_number number = parts->numbers[i];
-        bool is_year = number.digits == 4 || day->day != CREEL__UNSET;
-        int *field = is_year ? &day->year : &day->day;
+        bool as_year = number.digits == 4 || day->day != CREEL__UNSET;
+        int *field = as_year ? &day->year : &day->day;
 
         /* "3-5 May" is a range, and "May 3, 5 comments" has no year. */
-        if (*field != CREEL__UNSET || (is_year && number.digits % 2) ||
-            (is_year && number.digits == 2 &&
+        if (*field != CREEL__UNSET || (as_year && !is_year(number)) ||
+            (as_year && number.digits == 2 &&
              (number.before == '-' || (parts->has_unknown_word && parts->hour == CREEL__UNSET))))
             return no_date;
         *field = number.value;

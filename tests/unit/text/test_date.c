@@ -147,7 +147,8 @@ static void the_locale_settles_the_order_of_digits(void **state)
 static void what_is_not_one_whole_date_is_refused(void **state)
 {
     assert_all(CREEL_LIST("", "Jun 2003", "June 3", "2003", "10:30", "3 Jun 2003 24:00",
-                          "32 Jun 2003", "2023-02-30", "3 Jun 99999999999999999999",
+                          "32 Jun 2003", "2023-02-30", "0001-01-01T00:00:00",
+                          "Mon, 01 Jan 0001 00:00:00 +0000", "3 Jun 99999999999999999999",
                           "3-5 June 2003", "June 3-15", "3 June 2003 - 5 June 2003",
                           "3 Jun 2003 10:00-11:00", "3 Jun 2003 10:00 IST", "3 Jun 2003 10:00 XYZT",
                           "3 Jun 2003 10:00 Europe/Paris", "6 listopada 2020", "Order today",
