@@ -38,7 +38,7 @@ typedef struct grid {
     creel__arena *arena;
     CREEL__ARRAY(row) rows;
     size_t width, text_bytes;
-    bool is_too_large;
+    bool is_too_large, lacks_memory;
 } grid;
 
 static bool is_cell(const xmlNode *node)
@@ -115,11 +115,13 @@ static void add_row(grid *table, const xmlNode *node)
               .is_in_head = creel__is_named(node->parent, "thead")};
     table->is_too_large = table->width > MAX_COLUMNS || table->text_bytes > MAX_TEXT_BYTES ||
                           table->rows.count * table->width > MAX_PLACES;
+    table->lacks_memory = !creel__arena_may_grow(table->arena, "its tables");
 }
 
 static void add_rows(grid *table, const xmlNode *group)
 {
-    for (const xmlNode *node = group->children; node && !table->is_too_large; node = node->next)
+    for (const xmlNode *node = group->children;
+         node && !table->is_too_large && !table->lacks_memory; node = node->next)
         if (creel__is_named(node, "tr") && !creel__is_unseen(node))
             add_row(table, node);
 }
@@ -280,6 +282,11 @@ static grid read_table(const xmlNode *node)
         return (grid){0};
     }
 
+    /* Each row is copied once, and each place gets a value with its own text. */
+    if (table.lacks_memory ||
+        !creel__may_take(table.rows.count * sizeof(row) + table.text_bytes, "its tables"))
+        return (grid){0};
+
     size_t end = find_headings(&table, &first);
     const char **names = name_columns(&table, first, end);
     row *data = creel__arena_alloc(table.arena, (table.rows.count + 1) * sizeof *data);
@@ -287,6 +294,8 @@ static grid read_table(const xmlNode *node)
     for (size_t i = end; i < table.rows.count; i++) {
         row line = table.rows.list[i];
 
+        if (!creel__arena_may_grow(table.arena, "its tables"))
+            return (grid){0};
         if (is_empty(&line) || repeats_headings(&table, &line, first, end))
             continue;
         line.map = (creel_value){.type = CREEL_MAP, .arena = table.arena};
@@ -332,6 +341,8 @@ void creel__table_query_find(creel__search *search)
         const xmlNode *element = first_named(creel__xml_node(found->node), "table");
         grid table = element && element != last ? read_table(element) : (grid){0};
 
+        if (!creel__may_take(table.rows.count * 2 * sizeof(creel_match), "its tables"))
+            return;
         for (const row *line = table.rows.list; table.rows.count--; line++)
             creel__search_add(search, (const creel_node *)line->node, &line->map)->is_row = true;
         if (search->first_only && search->found.count)

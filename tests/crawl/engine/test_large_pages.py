@@ -33,6 +33,11 @@ class LargePages(CrawlTest):
         self.check(Reply(b"\x80" * 25 * MB, content_type="text/html; charset=latin1"), "its text")
         self.check(Reply(b"<p>x" * MB), "its tree", "--field", "text=p")
 
+    def test_a_table(self):
+        for rows in 30_000, 60_000:
+            self.check(Reply("<table>" + "<tr><td>1<td colspan=20>2<td>3" * rows), "its ",
+                       "--each", "table:")
+
     def test_links(self):
         links = "".join(f"<a href={i}>" for i in range(600_000))
         self.check(Reply(links), "its links")
