@@ -20,6 +20,10 @@ const char *creel__node_currency(const creel_node *node, const creel__convention
 const char *creel__node_date(const creel_node *node, const creel__conventions *how,
                              creel__date *date);
 
+/* As creel__number_parse, for text that may have been taken from `tree`, which may be NULL. */
+const char *creel__taken_number(const creel_node *tree, const char *text,
+                                const creel__conventions *how, creel_value *number);
+
 /* The text for creel__number_parse: "19<sup>99</sup>" has its decimal mark, and footnotes and
  * crossed-out prices are left out. In the current scope. */
 const char *creel__number_text(const creel_node *node);

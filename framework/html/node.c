@@ -8,12 +8,18 @@
 
 #include <strings.h>
 
+enum {
+    LONGEST_NOTED_TEXT = 200
+};
+
 static void clear_notes(void *data)
 {
     creel__query_notes *notes = data;
 
     creel__table_clear(&notes->places, NULL);
     creel__table_clear(&notes->ids, NULL);
+    creel__table_clear(&notes->joined_digits, NULL);
+    creel__table_clear(&notes->point_numbers, NULL);
 }
 
 creel__query_notes *creel__notes_of(creel__document *document)
@@ -106,7 +112,8 @@ static const char *sole_text(const xmlNode *node)
     return NULL;
 }
 
-static char *joined_text(const xmlNode *root)
+/* `*joins_digits` is set if one text node ends with a digit and the next begins with one. */
+static char *joined_text(const xmlNode *root, bool *joins_digits)
 {
     size_t len = 0;
 
@@ -118,17 +125,22 @@ static char *joined_text(const xmlNode *root)
     char *end = text;
 
     *end = '\0';
-    for (const xmlNode *node = root; node; node = creel__node_next(node, root))
-        if (node->type == XML_TEXT_NODE)
-            end = stpcpy(end, (const char *)node->content);
+    for (const xmlNode *node = root; node; node = creel__node_next(node, root)) {
+        if (node->type != XML_TEXT_NODE)
+            continue;
+        *joins_digits |=
+            end > text && creel__ascii_digit(end[-1]) && creel__ascii_digit((char)*node->content);
+        end = stpcpy(end, (const char *)node->content);
+    }
     return text;
 }
 
 const char *creel__raw_text(const xmlNode *node)
 {
     const char *text = sole_text(node);
+    bool joins_digits = false;
 
-    return text ? text : joined_text(node);
+    return text ? text : joined_text(node, &joins_digits);
 }
 
 static bool is_collapsed(const char *text)
@@ -162,7 +174,30 @@ const char *creel_node_text(const creel_node *node)
     const char *text = sole_text(self);
     if (text && (!creel__is_element(self) || is_collapsed(text)))
         return text;
-    return collapse_in_place(joined_text(self));
+
+    bool joins_digits = false;
+
+    text = collapse_in_place(joined_text(self, &joins_digits));
+    if (joins_digits && strlen(text) <= LONGEST_NOTED_TEXT) {
+        creel__table *noted = &creel__notes_of(creel__document_of(node))->joined_digits;
+
+        creel__table_put(noted, &text, sizeof text)->value = (void *)node;
+        creel__table_put(noted, text, strlen(text))->value = (void *)node;
+    }
+    return text;
+}
+
+const creel_node *creel__node_that_joined(const creel_node *tree, const char *text, bool *is_copy)
+{
+    const creel__query_notes *notes = tree ? creel__document_of(tree)->notes : NULL;
+
+    if (!notes || !notes->joined_digits.count)
+        return NULL;
+
+    const creel_node *node = creel__table_get(&notes->joined_digits, &text, sizeof text);
+
+    *is_copy = !node;
+    return node ? node : creel__table_get(&notes->joined_digits, text, strlen(text));
 }
 
 const char **creel__node_texts(creel_node *const *nodes)

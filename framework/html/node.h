@@ -12,11 +12,16 @@
 typedef struct creel__query_notes {
     creel__table places; /* from an element with many siblings to its place among them */
     creel__table ids;
-    bool has_ids;
+    creel__table joined_digits; /* see creel__node_that_joined */
+    creel__table point_numbers; /* see extract/taken_number.c */
+    bool has_ids, has_point_numbers;
     size_t element_count; /* once the document is `ordered` */
 } creel__query_notes;
 
 creel__query_notes *creel__notes_of(creel__document *document);
+/* The element for which creel_node_text gave `text`, if that ran digits of two nodes together, as
+ * in "19<sup>99</sup>"; or NULL. `*is_copy` says that `text` only equals what was given. */
+const creel_node *creel__node_that_joined(const creel_node *tree, const char *text, bool *is_copy);
 
 static inline const xmlNode *creel__xml_node(const creel_node *node)
 {

@@ -285,10 +285,11 @@ static const char *choose(const char *candidates, creel__span text, const creel_
         return candidate_in(candidates, "tw");
     if ((chosen = candidate_in(candidates, home_of(locale.language))))
         return chosen;
-    /* Abroad, a bare sign means the best known of its currencies; but Spanish has many pesos. */
+    /* Abroad, a bare sign means the best known of its currencies; but Spanish has many pesos,
+     * and French has Canada. */
     if (strcmp(candidates, DOLLARS) == 0) {
-        bool is_unclear =
-            *locale.language ? creel__is_listed("es zh", locale.language) : has_decimal_comma(text);
+        bool is_unclear = *locale.language ? creel__is_listed("es fr zh", locale.language)
+                                           : has_decimal_comma(text);
         return is_unclear ? NULL : candidates;
     }
     return strstr("GBP EGP, RUB BYN, RON MDL, CAD NIO", candidates) ? candidates : NULL;

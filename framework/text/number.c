@@ -332,12 +332,3 @@ const char *creel__number_parse(creel__span text, const creel__conventions *how,
         return problem;
     return convert(&digits, negative, number);
 }
-
-void creel_item_parse_number(creel_item *item, const char *field, const char *text)
-{
-    creel__conventions how = creel__item_conventions(item);
-    creel_value number = {.type = CREEL_NULL};
-
-    creel__item_set_parsed(item, field, &number, text,
-                           text ? creel__number_parse(creel__span_of(text), &how, &number) : NULL);
-}

@@ -170,6 +170,7 @@ static void complete_conventions(creel__conventions *how)
         creel__conventions page =
             creel__page_conventions(creel_response_match(job->response)->page);
 
+        page.is_data = how->is_data;
         *how = creel__conventions_complete(&page);
     } else {
         how->date_order = creel__chosen_convention(order);

@@ -42,6 +42,26 @@ class Values(CrawlTest):
         self.assertEqual(self.rows("SELECT a, json_extract(b, '$[1].Name') FROM page"),
                          [("a b", "Elm")])
 
+    def test_text_taken_from_the_page_is_read_as_its_element_is(self):
+        self.server.routes["/"] = Reply(PAGE + """<b class=price>19<sup>99</sup></b><i>1999</i>
+            <u data-lat=52.520 data-n=1.299>1.299<sup>50</sup> Lei</u>""")
+        self.run_spider(r"""
+            static void parse(creel_response *res)
+            {
+                creel_item *row = creel_emit(res, "numbers");
+
+                CREEL_EACH(query, CREEL_LIST("#cents", "b", "i", "u", "u::attr(data-lat)",
+                                             "#count"))
+                    creel_item_parse_number(row, query, creel_css_text(creel_html(res), query));
+            }
+            CREEL_SPIDER(.name = "numbers", .callbacks = CREEL_CALLBACKS(parse));
+            """, self.server.url())
+        self.assertEqual(self.rows('SELECT "#cents", b, i, u, "u::attr(data-lat)", "#count" '
+                                   "FROM numbers"), [(19.99, 19.99, None, 1299.5, None, 1299)])
+        self.take("--fresh", "--field=a=#cents", "--field=b=b",
+                  convert=["page.a=number", "page.b=number"])
+        self.assertEqual(self.rows("SELECT a, b FROM page"), [(19.99, None)])
+
     def test_sql_is_told_the_language_and_the_time(self):
         self.take(store_bodies=True)
         self.assertEqual(self.ask(

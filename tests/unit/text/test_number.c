@@ -265,6 +265,7 @@ static void a_currency_is_given_only_when_it_is_clear(void **state)
         {"TRY IT FOR 5 €", "", NULL, "EUR"},
         {"5", "de", NULL, ""},
         {"$5", "es", NULL, ""},
+        {"5,50 $", "fr", NULL, ""},
         {"5 kr", "en", NULL, ""},
         {"£5 (6 €)", "", NULL, ""},
         {"5 kg", "", NULL, ""},
