@@ -6,8 +6,11 @@
 
 static creel_deferred *open_revalidate(creel_stage *self)
 {
+    /* An archive needs the page itself, which a 304 does not hold. */
+    bool archives = creel_value_text(creel_setting(creel_stage_crawl(self), "warc")) != NULL;
+
     return enabled_if(self, stage_flag(self, "store_bodies") && stage_flag(self, "revalidate") &&
-                                !replaying(self));
+                                !archives && !replaying(self));
 }
 
 static bool is_conditional(const creel_request *req)

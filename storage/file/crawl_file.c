@@ -246,6 +246,9 @@ static bool open_file(creel__file *file, const creel__file_options *options)
 
     bool readable = connect_to(file, path, options->create, &format);
     if (fresh && (readable ? format > 0 : creel__schema_is_ours(db))) {
+        /* The old crawl's archive is kept, and nothing could repair it later. */
+        if (readable && format > 1)
+            creel__archive_cut(db, NULL);
         creel__db_close(db);
         file->replaced_path = creel__arena_strdup(&file->arena, path);
         if (connect_to(file, draft, true, &format) && format)
@@ -313,6 +316,7 @@ static void close_file(creel__file *file, bool remove)
     creel__items_free(&file->items);
     creel__crowds_free(&file->crowds);
     free(file->traps);
+    creel__archive_close(file->archive);
     creel__db_close(&file->replay);
     creel__db_close(&file->db);
     if (remove || file->replaced_path)

@@ -8,6 +8,7 @@
 
 #include "engine/commit/store.h"
 #include "storage/query/findings.h"
+#include "storage/warc/archive.h"
 
 #include <creel/plugin.h>
 
@@ -61,6 +62,7 @@ typedef struct creel__run_options {
     int64_t max_items;
     const char *shared_crawl; /* its name, if the file is a worker's; or NULL */
     const char *replay_path;  /* the crawl file that find_response reads, or NULL for this one */
+    creel__archive_options archive;
 } creel__run_options;
 
 /* Applies the options and adds a row to creel_runs, all or nothing. */

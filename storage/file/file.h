@@ -38,8 +38,9 @@ struct creel__file {
     creel__table counts; /* name to int64_t in `scratch`: what the next commit adds */
     creel__items items;
     creel__crowds crowds;
-    creel__traps *traps;  /* of the URLs that this run has found; NULL before the start */
-    bool traps_are_whole; /* this run began the pass */
+    creel__archive *archive; /* NULL unless this run writes one */
+    creel__traps *traps;     /* of the URLs that this run has found; NULL before the start */
+    bool traps_are_whole;    /* this run began the pass */
     bool warned_of_trap, has_orphans;
     bool responses_indexed, queue_indexed_by_depth;
     double waiting_since, give_up_at; /* of the present wait for another program's lock */

@@ -59,6 +59,7 @@ bool creel__file_prune(creel__file *file, int64_t keep, int64_t *pruned)
     creel__search_forget(db->path);
     creel__db_begin(db);
     delete_passes_before(db, oldest_kept);
+    creel__archive_prune(db, oldest_kept);
     if (!creel__file_commit(file))
         return false;
     creel__search_forget(db->path);

@@ -131,6 +131,8 @@ static bool write_outcome(creel__store *store, const creel__outcome *outcome)
         creel__file_write_item(file, outcome, outcome->items.list[i]);
     for (size_t i = 0; i < outcome->responses.count; i++)
         creel__responses_add(file, outcome->request.id, &outcome->responses.list[i]);
+    for (size_t i = 0; i < outcome->exchanges.count; i++)
+        creel__archive_add(file->archive, outcome->exchanges.list[i]);
     for (size_t i = 0; i < outcome->problems.count; i++)
         write_problem(file, outcome, &outcome->problems.list[i]);
     for (size_t i = 0; i < outcome->puts.count; i++)
@@ -146,6 +148,7 @@ bool creel__file_commit(creel__file *file)
 
     if (!creel__file_sound(file) || sqlite3_get_autocommit(db->handle))
         return creel__file_sound(file);
+    creel__archive_sync(file->archive);
     flush_counts(file);
     creel__tally_save(file);
     creel__arena_clear(&file->scratch);
@@ -214,6 +217,11 @@ static bool each_key(creel__store *store, const char *space, const char *key,
     return creel__file_sound(file);
 }
 
+static void pack_exchange(const creel__store *store, creel__exchange *exchange)
+{
+    creel__archive_pack(CREEL__CONTAINER(store, const creel__file, store)->archive, exchange);
+}
+
 const creel__result_ops creel__file_results = {
     .write = write_outcome,
     .commit = commit,
@@ -222,6 +230,7 @@ const creel__result_ops creel__file_results = {
     .find_response = creel__responses_find,
     .shed = shed,
     .opened = creel__file_take_place,
+    .pack_exchange = pack_exchange,
 };
 
 const creel__key_ops creel__file_keys = {.each = each_key};

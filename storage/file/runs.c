@@ -206,6 +206,11 @@ bool creel__file_start(creel__file *file, const creel__run_options *options)
     CREEL__RUN(db, "INSERT INTO creel_run_log(pass, version, started_ms) VALUES (?, ?, ?)",
                sql_int(file->tally.pass), sql_text(CREEL_VERSION), sql_int(creel__wall_ms()));
     file->run = sqlite3_last_insert_rowid(db->handle);
+    file->archive = creel__archive_open(
+        db, &options->archive,
+        &(creel__archive_run){file->spider, file->tally.pass, file->run,
+                              .expects_other_files = file->is_worker || !file->created});
+    file->store.archives = file->archive != NULL;
     /* A copy that another tool made may have lost its log mode. */
     if (creel__file_commit(file))
         creel__db_exec(db, "PRAGMA journal_mode = WAL");

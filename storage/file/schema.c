@@ -84,6 +84,17 @@ static const char format_2[] =
     "ALTER TABLE creel_run_log ADD COLUMN at_limit INTEGER DEFAULT 0;"
     /* Of an inner response: the request whose page fetched it. */
     "ALTER TABLE creel_bodies ADD COLUMN caller INTEGER;"
+    /* See warc/archive.h. A run names its files before it makes any, and `size` is what is
+     * committed. A capture is an exchange; if it is a revisit, `original` has the payload. */
+    "ALTER TABLE creel_run_log ADD COLUMN warc_folder TEXT;"
+    "ALTER TABLE creel_run_log ADD COLUMN warc_prefix TEXT;"
+    "CREATE TABLE creel_warc_files(file INTEGER UNIQUE, pass INTEGER, folder TEXT, name TEXT,"
+    " size INTEGER);"
+    "CREATE TABLE creel_captures(id INTEGER PRIMARY KEY, pass INTEGER, request INTEGER,"
+    " is_inner INTEGER, url TEXT, method TEXT, status INTEGER, mime TEXT, digest TEXT,"
+    " truncated TEXT, record TEXT, date TEXT, original INTEGER, file INTEGER,"
+    " request_offset INTEGER, offset INTEGER, length INTEGER);"
+    "CREATE INDEX creel_captures_by_url ON creel_captures(url, digest, pass);"
     ;
 /* clang-format on */
 
@@ -108,6 +119,11 @@ static const struct {
      RESPONSES " WHERE NOT is_inner AND NOT EXISTS (SELECT 1 FROM creel_settled s"
      " WHERE s.request = creel_bodies.request AND state = 3 AND error = 'already stored')"},
     {"creel_inner_responses", RESPONSES " WHERE is_inner"},
+    {"creel_archive",
+     "SELECT id, request, is_inner, url, method, status, mime,"
+     " CASE WHEN original IS NULL THEN 'response' ELSE 'revisit' END AS type, truncated, digest,"
+     " folder || '/' || name AS file, offset, length, request_offset, date AS at, c.pass"
+     " FROM creel_captures c JOIN creel_warc_files USING (file)"},
     {"creel_redirects",
      "SELECT request, hop, from_url, to_url, status, pass"
      " FROM creel_hops JOIN creel_found ON id = request"},

@@ -102,6 +102,7 @@ static char *clean(const char *draft)
                             "DELETE FROM creel_journal; DELETE FROM creel_worker;"
                             "DELETE FROM creel_queue; DELETE FROM creel_held;"
                             "UPDATE creel_tallies SET held = 0;"
+                            "UPDATE creel_run_log SET warc_folder = NULL, warc_prefix = NULL;"
                             "UPDATE creel_spares SET url_with_login = NULL, packed = NULL;"
                             "UPDATE creel_shelf SET url_with_login = NULL, packed = NULL;"
                             "UPDATE creel_bodies SET private_headers = NULL"

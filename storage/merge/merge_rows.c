@@ -219,13 +219,14 @@ static void add_counters(creel__db *db, creel__db *from)
 
 static void copy_part(creel__merging *merging, size_t index)
 {
-    static const char *const by_request[] = {"creel_settled", "creel_shelf",  "creel_hops",
-                                             "creel_anchors", "creel_bodies", "creel_problems",
-                                             "creel_spares"};
+    static const char *const by_request[] = {"creel_settled", "creel_shelf",   "creel_hops",
+                                             "creel_anchors", "creel_bodies",  "creel_problems",
+                                             "creel_spares",  "creel_captures"};
 
     copy_rows(merging, index, "creel_found", "id");
     for (size_t i = 0; i < CREEL__COUNT(by_request); i++)
         copy_rows(merging, index, by_request[i], "request");
+    copy_rows(merging, index, "creel_warc_files", "NULL");
     add_counters(&merging->file->db, &merging->parts.list[index].db);
 }
 

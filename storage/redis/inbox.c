@@ -35,7 +35,7 @@ static creel_deferred *journal_urls(void *data)
     return NULL;
 }
 
-void creel__inbox_ask(creel__worker *worker, creel__exchange *exchange)
+void creel__inbox_ask(creel__worker *worker, creel__redis_exchange *exchange)
 {
     const creel__control *control = worker->base.control;
 
@@ -46,7 +46,7 @@ void creel__inbox_ask(creel__worker *worker, creel__exchange *exchange)
                              creel__running(control));
 }
 
-void creel__inbox_take(creel__worker *worker, const creel__exchange *exchange,
+void creel__inbox_take(creel__worker *worker, const creel__redis_exchange *exchange,
                        const redisReply *urls)
 {
     creel__arena *arena = &worker->inbox_arena;

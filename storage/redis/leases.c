@@ -109,12 +109,12 @@ static int64_t describe_room(const creel__worker *worker, creel_value *room, siz
     return survey.full_hosts;
 }
 
-static bool is_sent(const creel__table_entry *kept, const creel__exchange *exchange)
+static bool is_sent(const creel__table_entry *kept, const creel__redis_exchange *exchange)
 {
     return (int64_t)(uintptr_t)kept->value <= exchange->last_sent;
 }
 
-void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
+void creel__leases_ask(creel__worker *worker, creel__redis_exchange *exchange)
 {
     creel_value *call = exchange->call, *connected = creel_value_set_list(call, "connected");
     size_t first_room = worker->per_host, most = count_allowed(worker);
@@ -137,7 +137,7 @@ void creel__leases_ask(creel__worker *worker, creel__exchange *exchange)
                         describe_room(worker, creel_value_set_map(call, "room"), first_room));
 }
 
-static void let_hosts_close(creel__worker *worker, const creel__exchange *exchange)
+static void let_hosts_close(creel__worker *worker, const creel__redis_exchange *exchange)
 {
     creel__table *kept = &worker->kept_open;
 
@@ -167,7 +167,7 @@ static bool add_lease(creel__worker *worker, const redisReply *lease)
     return true;
 }
 
-void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
+void creel__leases_take(creel__worker *worker, const creel__redis_exchange *exchange,
                         const redisReply *leases)
 {
     const creel__control *control = worker->base.control;

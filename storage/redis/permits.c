@@ -117,7 +117,7 @@ static void describe(const creel__worker *worker, creel__permit *permit, creel_v
     permit->report_at = INFINITY;
 }
 
-void creel__permits_ask(creel__worker *worker, creel__exchange *exchange)
+void creel__permits_ask(creel__worker *worker, creel__redis_exchange *exchange)
 {
     creel_value *hosts = creel_value_set_list(exchange->call, "hosts");
 
@@ -154,7 +154,7 @@ static void take_grant(const creel__worker *worker, creel__permit *permit, const
         now + (is_lowered || slots < permit->wanted ? short_seconds : content_seconds);
 }
 
-void creel__permits_take(creel__worker *worker, const creel__exchange *exchange)
+void creel__permits_take(creel__worker *worker, const creel__redis_exchange *exchange)
 {
     const creel_value *grants = creel_value_get(exchange->answer, "grants");
     double now = creel__now();

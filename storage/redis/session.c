@@ -61,7 +61,7 @@ static bool gives_up(creel__redis *redis)
     return !worker->base.control->loaded && !creel__running(worker->base.control);
 }
 
-static void begin_call(const creel__worker *worker, creel__exchange *exchange)
+static void begin_call(const creel__worker *worker, creel__redis_exchange *exchange)
 {
     const creel__control *control = worker->base.control;
     creel_value *call = exchange->call = creel__container_new(&exchange->arena, CREEL_MAP);
@@ -110,7 +110,7 @@ static bool check_answer(creel__worker *worker, const creel_value *answer)
 }
 
 /* NULL if the connection has failed. */
-static redisReply *send_call(creel__worker *worker, creel__exchange *exchange)
+static redisReply *send_call(creel__worker *worker, creel__redis_exchange *exchange)
 {
     creel__span *args =
         creel__arena_alloc(&exchange->arena, (2 + exchange->urls_sent) * sizeof *args);
@@ -168,7 +168,7 @@ static void report_joining(const creel__worker *worker, const creel_value *answe
 
 static bool join(creel__worker *worker)
 {
-    creel__exchange exchange = {0};
+    creel__redis_exchange exchange = {0};
 
     /* A new token each time, so that a call from a broken connection can lease nothing. */
     snprintf(worker->token, sizeof worker->token, "%" PRId64 ".%u", creel__wall_ms(),
@@ -225,7 +225,7 @@ static void judge_end(creel__worker *worker, const creel_value *answer)
 
 static void exchange_news(creel__worker *worker)
 {
-    creel__exchange exchange = {0};
+    creel__redis_exchange exchange = {0};
 
     begin_call(worker, &exchange);
     creel_value_set_int(exchange.call, "roster_version", worker->roster_version);

@@ -74,7 +74,7 @@ void creel__shipping_prepare(creel__worker *worker)
                    finish_reading, shipment, NULL));
 }
 
-void creel__shipping_ask(creel__worker *worker, creel__exchange *exchange)
+void creel__shipping_ask(creel__worker *worker, creel__redis_exchange *exchange)
 {
     const creel__shipment *shipment = worker->shipment;
 

@@ -57,7 +57,7 @@ typedef struct creel__worker {
 } creel__worker;
 
 /* One exchange with Redis. */
-typedef struct creel__exchange {
+typedef struct creel__redis_exchange {
     creel__arena arena;
     double sent_at;
     creel_value *call;
@@ -66,7 +66,7 @@ typedef struct creel__exchange {
     size_t wanted, urls_sent;
     CREEL__ARRAY(struct creel__permit *) asked;
     const creel_value *answer;
-} creel__exchange;
+} creel__redis_exchange;
 
 static inline int64_t creel__answered(const creel_value *map, const char *key)
 {
@@ -87,7 +87,7 @@ void creel__session_nudge(creel__worker *worker);
 /* shipping.c */
 /* Commits and reads the entries that Redis has not heard, if it is time to. */
 void creel__shipping_prepare(creel__worker *worker);
-void creel__shipping_ask(creel__worker *worker, creel__exchange *exchange);
+void creel__shipping_ask(creel__worker *worker, creel__redis_exchange *exchange);
 /* Frees the shipment unless it is what Redis needs next. */
 void creel__shipping_take(creel__worker *worker);
 double creel__shipping_due(const creel__worker *worker);
@@ -95,8 +95,8 @@ void creel__shipping_clear(creel__worker *worker);
 void creel__roster_save(creel__worker *worker, const creel_value *roster);
 
 /* leases.c */
-void creel__leases_ask(creel__worker *worker, creel__exchange *exchange);
-void creel__leases_take(creel__worker *worker, const creel__exchange *exchange,
+void creel__leases_ask(creel__worker *worker, creel__redis_exchange *exchange);
+void creel__leases_take(creel__worker *worker, const creel__redis_exchange *exchange,
                         const redisReply *leases);
 void creel__leases_settle(creel__worker *worker, creel__entry *entry);
 /* Drops those that are not begun, and gives the others' fingerprints. */
@@ -104,16 +104,16 @@ creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena)
 
 /* permits.c */
 double creel__permits_admit(creel__frontier *frontier, const char *name);
-void creel__permits_ask(creel__worker *worker, creel__exchange *exchange);
-void creel__permits_take(creel__worker *worker, const creel__exchange *exchange);
+void creel__permits_ask(creel__worker *worker, creel__redis_exchange *exchange);
+void creel__permits_take(creel__worker *worker, const creel__redis_exchange *exchange);
 double creel__permits_due(const creel__worker *worker);
 /* Redis may have forgotten them. */
 void creel__permits_revoke(creel__worker *worker);
 void creel__permits_clear(creel__worker *worker);
 
 /* inbox.c */
-void creel__inbox_ask(creel__worker *worker, creel__exchange *exchange);
-void creel__inbox_take(creel__worker *worker, const creel__exchange *exchange,
+void creel__inbox_ask(creel__worker *worker, creel__redis_exchange *exchange);
+void creel__inbox_take(creel__worker *worker, const creel__redis_exchange *exchange,
                        const redisReply *urls);
 
 #endif

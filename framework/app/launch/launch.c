@@ -290,6 +290,19 @@ static const creel__summary *read_summary(creel__launch *launch)
     return summary;
 }
 
+static creel__archive_options archive_options(const creel__launch *launch)
+{
+    const creel__settings *settings = launch->settings;
+
+    /* A replay has the settings of the crawl that it replays, but fetches nothing. */
+    return (creel__archive_options){
+        .folder = launch->replay ? NULL : creel_value_text(creel__settings_get(settings, "warc")),
+        .file_bytes = creel_value_int(creel__settings_get(settings, "warc_size"), 0),
+        .secrets = &launch->secrets,
+        .is_secret_header = creel__header_is_secret,
+        .keeps_secrets = creel_value_bool(creel__settings_get(settings, "warc_secrets"), false)};
+}
+
 static bool start_file(creel__launch *launch)
 {
     creel__run_options options = {
@@ -300,6 +313,7 @@ static bool start_file(creel__launch *launch)
         .tables = launch->spider->tables,
         .max_items = creel_value_int(creel__settings_get(launch->settings, "max_items"), 0),
         .shared_crawl = launch->fleet ? launch->fleet->crawl : NULL,
+        .archive = archive_options(launch),
         .replay_path = launch->replay};
 
     /* Before the start, for the items that it releases are progress too. */

@@ -109,6 +109,8 @@ void creel__launch_learn_secret_arguments(creel__launch *launch);
 void creel__launch_learn_secret_settings(creel__launch *launch);
 /* Whether a setting's value is a secret, or has a password inside. */
 bool creel__setting_is_secret(const creel__setting *setting);
+/* Whether a header of that name is a credential, or looks like one. */
+bool creel__header_is_secret(creel__span name);
 /* share.c: before the file is opened, once it is, and once the crawl is made. */
 extern const creel_setting_row *const creel__share_settings;
 bool creel__launch_plan_sharing(creel__launch *launch);

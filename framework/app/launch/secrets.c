@@ -69,6 +69,11 @@ static creel__secret_kind kind_of_header(creel__span name)
     return CREEL__SECRET_FORMER;
 }
 
+bool creel__header_is_secret(creel__span name)
+{
+    return kind_of_header(name) != CREEL__SECRET_FORMER;
+}
+
 /* The part of a value, or of a list's entry, that may be a secret. `kind` comes in as that of the
  * entry before, since a list is also split at the commas inside a header's value. */
 static creel__span secret_in(const creel__setting_spec *row, const creel_value *value,

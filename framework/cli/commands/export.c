@@ -1,14 +1,18 @@
 /* export.c: `creel export`. */
 #include "storage/export/export.h"
+#include "app/launch/launch.h"
 #include "cli/command.h"
 #include "storage/export/pages.h"
+#include "storage/warc/wacz.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static const creel__option options[] = {
     {"output", 'o', "FILE",
-     .help = "A .csv, .json, .jsonl or .xml file, perhaps with .gz; or FOLDER/ for a file per row"},
+     .help = "A .csv, .json, .jsonl or .xml file, perhaps with .gz; FOLDER/ for a file per row; "
+             "or a .wacz file for the archive"},
     {"markdown", .value = "FOLDER",
      .help = "Write each stored page as a Markdown file, in place of rows"},
     {"query", .value = "SQL", .help = "Export this query's rows in place of a table"},
@@ -60,6 +64,29 @@ static int export_pages(creel__args *args, const char *folder)
     return CREEL__EXIT_OK;
 }
 
+static int export_archive(creel__args *args, const char *output)
+{
+    static const char *const for_rows[] = {"query", "pass", "format", "gzip", "raw"};
+    int64_t pages = 0;
+
+    for (size_t i = 0; i < CREEL__COUNT(for_rows); i++)
+        if (creel__flag(args, for_rows[i]))
+            return creel__usage_error(args, "a WACZ holds the whole archive, and --%s is for rows",
+                                      for_rows[i]);
+    if (args->operands[1])
+        return creel__usage_error(args, "a WACZ holds the whole archive, so name no table");
+    if (creel__same_file(args->operands[0], output))
+        return creel__usage_error(args, "%s is the crawl file itself", output);
+
+    const char *error = creel__export_wacz(&args->arena, args->operands[0], output, &pages);
+    if (error)
+        return creel__failure("%s", error);
+    if (!creel__flag(args, "quiet"))
+        creel_log(CREEL_INFO, "wrote an archive of %" PRId64 " page%s to %s", pages,
+                  pages == 1 ? "" : "s", output);
+    return CREEL__EXIT_OK;
+}
+
 static int export_rows(creel__args *args)
 {
     const char *output = creel__option_value(args, "output");
@@ -94,8 +121,13 @@ static int export_rows(creel__args *args)
 static int run_export(creel__args *args)
 {
     const char *folder = creel__option_value(args, "markdown");
+    const char *output = creel__option_value(args, "output");
+    const char *extension = output ? strrchr(output, '.') : NULL;
 
-    return folder ? export_pages(args, folder) : export_rows(args);
+    if (folder)
+        return export_pages(args, folder);
+    return extension && strcasecmp(extension, ".wacz") == 0 ? export_archive(args, output)
+                                                            : export_rows(args);
 }
 
 const creel__command creel__export_command = {
@@ -108,6 +140,7 @@ const creel__command creel__export_command = {
     .examples = "creel export shop.db product -o products.csv\n"
                 "creel export shop.db -o '{table}.jsonl.gz'\n"
                 "creel export site.db --markdown pages/\n"
+                "creel export site.db -o site.wacz\n"
                 "creel export shop.db --query 'SELECT * FROM product WHERE price < 5' -o cheap.xml",
     .min_operands = 1,
     .max_operands = 2,

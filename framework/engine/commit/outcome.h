@@ -5,6 +5,7 @@
 #define CREEL_ENGINE_COMMIT_OUTCOME_H
 
 #include "base/value.h"
+#include "http/exchange.h"
 #include "http/headers.h"
 
 typedef enum creel__state {
@@ -105,6 +106,7 @@ typedef struct creel__outcome {
     CREEL__ARRAY(creel__count) counts; /* to add */
     CREEL__ARRAY(creel__stored_response) responses;
     CREEL__ARRAY(creel__stored_link) links;
+    CREEL__ARRAY(creel__exchange *) exchanges; /* packed for the archive; its arena frees them */
 } creel__outcome;
 
 creel__outcome *creel__outcome_new(void);

@@ -1,7 +1,7 @@
 /* store.h: storage as the engine knows it: results, the queue's backing, and keys.
  *
- * Every call blocks and is made on the writer thread, but for pack_body. Reads see all that was
- * written before them, committed or not. A call that returns false ends the crawl: `error` says
+ * Every call blocks and is made on the writer thread, but for the two that pack. Reads see all that
+ * was written before them, committed or not. A call that returns false ends the crawl: `error` says
  * why, nothing more is written, and the open transaction is given up. All is for the current pass,
  * and what a visitor is given is lent for that call. */
 #ifndef CREEL_ENGINE_COMMIT_STORE_H
@@ -33,6 +33,8 @@ typedef struct creel__result_ops {
     void (*shed)(creel__store *store);
     /* Every open hook has succeeded, so the crawl will begin. May be NULL. */
     bool (*opened)(creel__store *store);
+    /* Sets the exchange's `packed`. Any thread may call it, if the store `archives`. */
+    void (*pack_exchange)(const creel__store *store, creel__exchange *exchange);
 } creel__result_ops;
 
 /* Some of a host's pending requests. */
@@ -80,6 +82,7 @@ struct creel__store {
     const creel__queue_ops *queue; /* only the local frontier needs these */
     const creel__key_ops *keys;
     const char *scratch_path; /* a scratch file's name may begin so; NULL if there is no place */
+    bool archives;
     const char *error;
     atomic_bool
         stop_waiting; /* set from any thread: a wait for another program's lock should fail soon */

@@ -201,6 +201,8 @@ void creel__writer_submit(creel__writer *writer, creel__outcome *outcome)
         job->bytes += outcome->responses.list[i].body.len;
     for (size_t i = 0; i < outcome->puts.count; i++)
         job->bytes += outcome->puts.list[i].value.len;
+    for (size_t i = 0; i < outcome->exchanges.count; i++)
+        job->bytes += outcome->exchanges.list[i]->packed_bytes;
     enqueue(writer, job,
             atomic_fetch_add(&writer->queued_bytes, job->bytes) + job->bytes > BEHIND_BYTES / 2);
 }

@@ -145,6 +145,12 @@ static const creel__setting_spec settings[] = {
      .scope = CREEL__PER_CRAWL},
     {"store_links", CREEL_SETTING_BOOL, "false", "Keep every link and its text in creel_links",
      .scope = CREEL__PER_CRAWL},
+    {"warc", CREEL_SETTING_TEXT, NULL, "Folder in which to archive every exchange as WARC files",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH},
+    {"warc_size", CREEL_SETTING_SIZE, "1GB", "Size at which a new WARC file is begun",
+     .scope = CREEL__PER_CRAWL, .check = &positive},
+    {"warc_secrets", CREEL_SETTING_BOOL, "false",
+     "Archive credentials, cookies and secrets as they were sent", .scope = CREEL__PER_CRAWL},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "engine/hosts/downloader.h"
 
 #include "base/meter.h"
+#include "engine/hosts/recording.h"
 #include "net/network.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ struct creel__downloader {
     creel__network *network;
     creel__budget *budget;
     creel__transfer_options options; /* of a request that overrides nothing */
+    bool records;
 };
 
 /* What the engine remembers of a transfer that is away. */
@@ -72,6 +74,11 @@ static void on_ended(void *owner, creel__transfer *transfer)
         return;
     }
 
+    creel__exchange *exchange = transfer->options.record_wire ? creel__exchange_of(transfer) : NULL;
+
+    if (exchange)
+        from.events->recorded(from.data, exchange);
+
     const creel__transfer_end end = {
         .response = transfer->code ? NULL : take_response(from.request, &transfer->answer),
         .code = transfer->code,
@@ -115,8 +122,10 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
     if (!config.max_connections)
         config.max_connections =
             3 * (size_t)creel_value_int(creel__settings_get(settings, "concurrency"), 1);
-    *downloader = (creel__downloader){creel__network_new(base, &config), budget,
-                                      options_of(&(creel_request){.settings = settings})};
+    *downloader =
+        (creel__downloader){creel__network_new(base, &config), budget,
+                            options_of(&(creel_request){.settings = settings}),
+                            creel_value_text(creel__settings_get(settings, "warc")) != NULL};
     *error = NULL;
     CREEL_EACH(entry, creel_value_members(creel__settings_get(settings, "resolve"))) {
         if (!creel__resolver_fix(creel__network_resolver(downloader->network),
@@ -179,6 +188,7 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
 
     options.save_to = req->save_to;
     options.fresh = req->fresh;
+    options.record_wire = downloader->records && events->recorded;
     options.public_only &= req->from_public;
     options.never_paused = req->inner; /* a page that holds memory may be waiting for it */
 

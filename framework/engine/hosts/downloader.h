@@ -3,6 +3,7 @@
 #define CREEL_ENGINE_HOSTS_DOWNLOADER_H
 
 #include "base/list.h"
+#include "http/exchange.h"
 #include "http/response.h"
 #include "net/fault.h"
 #include "net/resolver.h"
@@ -29,6 +30,8 @@ typedef struct creel__transfer_end {
 
 typedef struct creel__transfer_events {
     void (*ended)(void *data, const creel__transfer_end *end);
+    /* With `warc` set, just before the end of one that was answered. May be NULL. */
+    void (*recorded)(void *data, CREEL_TAKES creel__exchange *exchange);
 } creel__transfer_events;
 
 /* The bodies in flight, which share one budget. */

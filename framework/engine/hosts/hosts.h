@@ -127,6 +127,8 @@ typedef struct creel__download_events {
     void (*transferred)(void *data, const creel_response *res, creel_code code, bool public_server);
     void (*ended)(void *data, creel__download_verdict verdict, CREEL_TAKES creel_response *res,
                   creel_code code, const char *message);
+    /* A transfer of its own request was answered, and `warc` is set. May be NULL. */
+    void (*recorded)(void *data, CREEL_TAKES creel__exchange *exchange);
 } creel__download_events;
 
 creel__download *creel__download_new(creel__hosts *hosts, creel__arena *arena,

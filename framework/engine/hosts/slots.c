@@ -53,6 +53,17 @@ static void on_ended(void *data, const creel__transfer_end *end)
     download->transferred(download, end);
 }
 
+/* A probe that stands in for the request asks for a page that the archive has already. */
+static void on_recorded(void *data, creel__exchange *exchange)
+{
+    const creel__download *download = data;
+
+    if (download->stand_in || !download->events->recorded)
+        creel__exchange_free(exchange);
+    else
+        download->events->recorded(download->data, exchange);
+}
+
 static double draw(creel__hosts *hosts)
 {
     hosts->random = hosts->random * 6364136223846793005u + 1442695040888963407u;
@@ -88,7 +99,7 @@ static void note_route(creel__hosts *hosts, const creel_request *req)
 
 static void send_request(creel__download *download)
 {
-    static const creel__transfer_events events = {.ended = on_ended};
+    static const creel__transfer_events events = {.ended = on_ended, .recorded = on_recorded};
     creel__hosts *hosts = download->hosts;
     creel__host *host = download->host;
 

@@ -139,6 +139,10 @@ static bool apply(creel__attempt *attempt, const creel_result *result)
 
 static void end(creel__job *job)
 {
+    if (job->attempt.packing) {
+        job->attempt.after_packing = end;
+        return;
+    }
     job->scope->lineage.skipped_stages = job->attempt.skipped_stages;
     if (!job->attempt.failure || creel_result_code(job->attempt.failure) != CREEL_FAILED)
         job->where = NULL; /* only a middleware's own failure is put down to it */
@@ -207,7 +211,8 @@ static void on_ended(void *data, creel__download_verdict verdict, creel_response
 
 static void download(creel__job *job)
 {
-    static const creel__download_events events = {on_waiting, on_sent, on_transferred, on_ended};
+    static const creel__download_events events = {on_waiting, on_sent, on_transferred, on_ended,
+                                                  creel__job_archive};
     creel__attempt *attempt = &job->attempt;
 
     if (!attempt->download)

@@ -44,6 +44,9 @@ typedef struct creel__attempt {
     creel_response *response;
 
     creel__download *download; /* NULL until one is needed */
+
+    size_t packing;                         /* its exchanges that are on the pool */
+    void (*after_packing)(creel__job *job); /* what waits for them, or NULL */
 } creel__attempt;
 
 /* A change to the spider's state: a packed value, or else an amount to add. */
@@ -258,6 +261,9 @@ void creel__signal_send(const creel_event *event);
             creel__signal_send(&(creel_event){                                                  \
                 .signal = (the_signal), .crawl = creel__job_control(job)->crawl, __VA_ARGS__}); \
     } while (0)
+
+/* archiving.c: adds the exchange to the outcome of the job `data`, and has the pool pack it. */
+void creel__job_archive(void *data, CREEL_TAKES creel__exchange *exchange);
 
 /* attempt.c */
 /* `ended` runs in the job's scope, perhaps before this returns. */

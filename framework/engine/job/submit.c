@@ -148,6 +148,8 @@ static void claim_url(creel__job *job)
     outcome->error = "already stored";
     outcome->claims_url = false;
     outcome->links.count = 0;
+    if (outcome->exchanges.count)
+        outcome->exchanges.list[outcome->exchanges.count - 1]->repeats_page = true;
 }
 
 static void settle_request(creel__job *job)
@@ -180,7 +182,7 @@ static bool is_empty(const creel__outcome *outcome)
 {
     return !outcome->request.id && !outcome->children.count && !outcome->items.count &&
            !outcome->problems.count && !outcome->puts.count && !outcome->counts.count &&
-           !outcome->responses.count;
+           !outcome->responses.count && !outcome->exchanges.count;
 }
 
 static void hand_over(creel__job *job)
