@@ -1,7 +1,9 @@
 """Judges a run by the server's log and the stored rows. Each check gives its faults in words."""
 
 import collections
+import gzip
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from bench.nginx import Hit
@@ -36,6 +38,22 @@ def row_faults(site: Site, rows: list[Row]) -> Iterator[str]:
         for name, value in wanted.get(path, {}).items()
         if row.get(name) != value
     ])
+
+
+def archived_paths(file: Path) -> Iterator[str]:
+    """Of the responses with status 200."""
+    with gzip.open(file) as stream:
+        while stream.readline():
+            fields = dict(line.decode().rstrip().split(": ", 1)
+                          for line in iter(stream.readline, b"\r\n"))
+            block = stream.read(int(fields["Content-Length"]) + 4)
+            if fields["WARC-Type"] == "response" and block.startswith(b"HTTP/1.1 200"):
+                yield urlsplit(fields["WARC-Target-URI"].strip("<>")).path
+
+
+def archive_faults(site: Site, folder: Path) -> Iterator[str]:
+    paths = (path for file in folder.glob("*.warc.gz") for path in archived_paths(file))
+    yield from each_once("archived", paths, site.pages)
 
 
 def http2_faults(hits: list[Hit]) -> Iterator[str]:

@@ -18,6 +18,7 @@ class Run(NamedTuple):
     pages: int  # distinct pages of the site that the server sent
     protocols: str
     faults: list[str]
+    archive_mb: float
 
     @property
     def rate(self) -> float:
@@ -36,10 +37,14 @@ def measure(crawler: str, job: Job, out: Path) -> Run:
     faults += checks.fetch_faults(job.site, hits)
     if (rows := crawlers.stored_rows(crawler, job, out)) is not None:
         faults += checks.row_faults(job.site, rows)
+    if job.archives:
+        faults += checks.archive_faults(job.site, out)
     if job.ca_file and crawler in crawlers.OURS:
         faults += checks.http2_faults(hits)
     pages = {hit.path for hit in hits if hit.status == 200} & set(job.site.pages)
-    return Run(usage, len(pages), " ".join(sorted({hit.protocol for hit in hits})), faults)
+    protocols = " ".join(sorted({hit.protocol for hit in hits}))
+    archive_mb = sum(file.stat().st_size for file in out.glob("*.warc.gz")) / 2**20
+    return Run(usage, len(pages), protocols, faults, archive_mb)
 
 
 def take_turns(names: list[str], job: Job, work: Path, rounds: int) -> dict[str, list[Run]]:
@@ -113,5 +118,7 @@ def compare(job: Job, wanted: list[str], work: Path, rounds: int) -> None:
         peak_mb = max(each.usage.peak_mb for each in runs["creel"])
         show("peak memory", peak_mb, "MB", most=job.most_mb)
     for name in runs:
-        if name.startswith("creel"):
+        if job.archives:
+            show(f"{name}: the archive's size", runs[name][-1].archive_mb, "MB")
+        elif name.startswith("creel"):
             show_loop_time(name, job, work, rounds)

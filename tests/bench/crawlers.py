@@ -17,7 +17,7 @@ MODULES = PEERS / "node/node_modules"
 PYTHON_PEERS = ["aiohttp", "scrapy"]
 NODE_PEERS = {"crawlee": "@crawlee/cheerio", "spider-rs": "@spider-rs/spider-rs"}
 OURS = ["creel", "creel-serial", "creel-file", "bare-fetch"]
-NAMES = [*OURS, "wget2", *PYTHON_PEERS, *NODE_PEERS]
+NAMES = [*OURS, "wget", "wget2", *PYTHON_PEERS, *NODE_PEERS]
 
 
 def is_present(crawler: str) -> bool:
@@ -48,10 +48,15 @@ def creel_words(crawler: str, job: Job) -> Command:
 def prepare(crawler: str, job: Job, out: Path) -> Command:
     """Writes the crawler's input into the folder `out`, and gives the command to run there."""
     if crawler.startswith("creel"):
-        return [CREEL, "run", *creel_words(crawler, job), "--db", "crawl.db"]
+        archive = ["-s", "warc=."] if job.archives else []
+        return [CREEL, "run", *creel_words(crawler, job), *archive, "--db", "crawl.db"]
     if crawler == "bare-fetch":
         (out / "urls").write_text("".join(f"{job.url(path)}\n" for path in job.site.pages))
         return [BUILD / "tests/bare_fetch", "urls", str(job.concurrency), job.ca_file or ""]
+    if crawler == "wget":
+        options = "-q -r -l0 --delete-after --follow-tags=a -e robots=off --warc-file=crawl"
+        allow = f"--accept-regex={re.escape(job.site.suffix)}$"
+        return ["wget", "--no-config", *options.split(), allow, *job.start_urls]
     if crawler == "wget2":
         # Not --spider, which is slower: it sends a HEAD before each GET.
         options = "-q -r -l0 --delete-after --max-threads=8 --follow-tags=a/href"
@@ -70,7 +75,7 @@ def prepare(crawler: str, job: Job, out: Path) -> Command:
 
 def stored_rows(crawler: str, job: Job, out: Path) -> list[Row] | None:
     """None for a crawler that is not meant to store any."""
-    if crawler in ("bare-fetch", "wget2", "spider-rs"):
+    if crawler in ("bare-fetch", "wget", "wget2", "spider-rs"):
         return None
     try:
         if not crawler.startswith("creel"):

@@ -23,6 +23,7 @@ class Job:
     concurrency: int = 64
     per_host: int = 64
     ca_file: Path | None = None  # set for HTTP/2 and gzip
+    archives: bool = False  # into *.warc.gz files
 
     def url(self, path: str) -> str:
         """With several sites, a path begins with the number of its host."""
@@ -48,6 +49,13 @@ def docs(work: Path, scale: float) -> Iterator[Job]:
         crawlers = "creel bare-fetch wget2 aiohttp spider-rs scrapy crawlee".split()
         ratios = {"scrapy": 60, "aiohttp": 15, "wget2": 2, "bare-fetch": 0.5}
         yield Job(site, server, crawlers, ratios, most_mb=60)
+
+
+@contextlib.contextmanager
+def warc(work: Path, scale: float) -> Iterator[Job]:
+    """As docs, and archive every exchange as gzipped WARC."""
+    with docs(work, scale) as job:
+        yield Job(job.site, job.server, ["creel", "wget"], {"wget": 3}, most_mb=80, archives=True)
 
 
 @contextlib.contextmanager
@@ -92,5 +100,5 @@ def slow(work: Path, scale: float) -> Iterator[Job]:
 
 
 JOBS: dict[str, Callable[[Path, float], contextlib.AbstractContextManager[Job]]] = {
-    "docs": docs, "shop": shop, "real": real, "tls": tls, "slow": slow,
+    "docs": docs, "shop": shop, "real": real, "tls": tls, "slow": slow, "warc": warc,
 }

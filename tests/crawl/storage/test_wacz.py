@@ -1,4 +1,4 @@
-"""`creel export -o NAME.wacz`, and Webrecorder's warcio as a second reader where it is installed."""
+"""`creel export -o NAME.wacz`, with Webrecorder's warcio as a second reader."""
 
 import hashlib
 import json
@@ -22,8 +22,7 @@ static void post(creel_response *res, const char *type, const char *body)
     creel_request *req = creel_request_new(res, "/api?v=1");
 
     creel_request_set_method(req, "POST");
-    creel_request_set_header(req, "Content-Type", type);
-    creel_request_set_body(req, body, strlen(body));
+    creel_request_set_body(req, type, body, strlen(body));
     creel_await_response(creel_fetch(req));
 }
 
@@ -72,7 +71,7 @@ class Wacz(ArchiveTest):
         sums = {name: "sha256:" + hashlib.sha256(data).hexdigest() for name, data in held.items()}
         self.assertEqual(json.loads(held["datapackage-digest.json"])["hash"],
                          sums["datapackage.json"])
-        self.assertEqual({each["path"]: (each["hash"], each["bytes"]) for each in about["resources"]},
+        self.assertEqual({one["path"]: (one["hash"], one["bytes"]) for one in about["resources"]},
                          {name: (sums[name], len(held[name])) for name in held if "/" in name})
         for file in self.files():
             self.assertEqual(held[f"archive/{file.name}"], file.read_bytes())
@@ -80,7 +79,8 @@ class Wacz(ArchiveTest):
         text = held["indexes/index.cdxj"].decode()
         self.assertEqual(text.splitlines(), sorted(text.splitlines()))
         self.assertCountEqual(
-            [(e["url"], e["filename"], int(e["offset"]), int(e["length"])) for *_, e in entries(text)],
+            [(each["url"], each["filename"], int(each["offset"]), int(each["length"]))
+             for *_, each in entries(text)],
             [(r.url, r.file.name, r.offset, r.length) for r in self.answers()])
         self.assertIn(f"test,shop:{self.server.port})/z?a=%c3%a9&b=2 ", text)
 

@@ -4,16 +4,21 @@ import gzip
 import random
 
 from support.archives import ArchiveTest, digest
+from support.fleet import FleetTest, Turnstile
+from support.http2 import Http2Server
 from support.server import Reply, page, redirect
 
 LOGIN = r"""
+#include <string.h>
+
 static void parse(creel_response *res)
 {
     creel_request *req = creel_request_new(res, "/login");
-    const char *body = creel_format("user=me&pass=%s", creel_arg(creel_response_crawl(res), "pass"));
+    const char *password = creel_arg(creel_response_crawl(res), "pass");
+    const char *body = creel_format("user=me&pass=%s", password);
 
     creel_request_set_method(req, "POST");
-    creel_request_set_body(req, body, strlen(body));
+    creel_request_set_body(req, "text/plain", body, strlen(body));
     creel_request_set_header(req, "X-Api-Key", "key-from-a-page");
     creel_await_response(creel_fetch(req));
     creel_await_response(creel_fetch(creel_request_new(res, "/account")));
@@ -27,7 +32,8 @@ class Writing(ArchiveTest):
     def test_records_hold_the_bytes_that_crossed_the_wire(self):
         body = gzip.compress(b"<title>Packed</title>")
         head = (b"HTTP/1.1 200 Quite Fine\r\nzeta:  1 \r\nSET-cookie: a=b; Path=/\r\nAlpha:2\r\n"
-                b" folded\r\ncontent-type: text/html\r\nContent-Encoding: gzip\r\n%s: chunked\r\n\r\n")
+                b" folded\r\ncontent-type: text/html\r\nContent-Encoding: gzip\r\n"
+                b"%s: chunked\r\n\r\n")
         chunks = b"5\r\n%s\r\n%x\r\n%s\r\n0\r\n\r\n" % (body[:5], len(body) - 5, body[5:])
         self.server.routes["/"] = Reply(
             raw=b"HTTP/1.1 103 Early\r\n\r\n" + head % b"Transfer-Encoding" + chunks)
@@ -40,6 +46,25 @@ class Writing(ArchiveTest):
         self.assertEqual(self.rows("SELECT request, request_offset, digest FROM creel_archive"),
                          [(1, sent.offset, digest(body))])
         self.assertEqual(self.column("SELECT title FROM page"), ["Packed"])
+
+    def test_http2_is_written_as_http1_text(self):
+        trusted = self.authority()
+        two = Http2Server(trusted.context())
+        self.addCleanup(two.stop)
+        self.crawl(two.url("/a"), warc=self.warc, ca_file=trusted.ca_file)
+        _, sent, got = self.records()
+        self.assertTrue(sent.block.startswith(b"GET /a HTTP/1.1\r\n"), sent.block)
+        self.assertEqual(got.block, b"HTTP/1.1 200 \r\ncontent-type: text/html\r\n"
+                                    b"content-length: 18\r\n\r\n<title>Two</title>")
+        self.assertEqual(got.fields["WARC-Protocol"], "h2")
+
+    def test_a_proxy_leaves_neither_its_address_nor_its_login(self):
+        self.server.routes["/"] = page()
+        self.crawl("http://shop.test/", warc=self.warc,
+                   proxy=self.server.url("").replace("//", "//me:opensesame@"))
+        _, sent, got = self.records()
+        self.assertIn(b"Proxy-Authorization: ***\r\n", sent.block)
+        self.assertNotIn("WARC-IP-Address", got.fields)
 
     def test_hops_errors_tries_and_robots_are_all_there(self):
         self.server.routes.update({
@@ -66,8 +91,8 @@ class Writing(ArchiveTest):
             "/": page('<img src="/large.png"><img src="/small.png">', links=["/long"]),
             "/large.png": Reply(large, content_type="image/png"), "/long": page("x" * (5 << 20)),
             "/small.png": Reply(b"small", content_type="image/png")})
-        self.crawl(self.server.url(), "--field", "file_urls[]=img::attr(src)", warc=self.warc,
-                   files_dir="files")
+        self.crawl(self.server.url(), "--field", "photos:list=img::attr(src)", warc=self.warc,
+                   files="photos")
         payloads = {record.path: digest(record.payload) for record in self.answers()}
         self.assertEqual(payloads["/large.png"], digest(large))
         self.assertEqual(payloads["/small.png"], digest(b"small"))
@@ -92,7 +117,7 @@ class Writing(ArchiveTest):
 
     def test_a_new_file_begins_at_the_size(self):
         self.server.routes["/"] = page(links=[f"/{n}" for n in range(20)])
-        self.server.fallback = lambda request: page(random.Random(request.path).randbytes(999).hex())
+        self.server.fallback = lambda asked: page(random.Random(asked.path).randbytes(999).hex())
         self.crawl(self.server.url(), warc=self.warc, warc_size=8000)
         self.assertEqual(len(self.answers()), 21)
         self.assertGreater(len(self.files()), 4)
@@ -167,8 +192,8 @@ class Secrets(ArchiveTest):
             "/": page(), "/login": Reply(headers={"Set-Cookie": "id=session-token; Path=/"}),
             "/account": Reply(gzip.compress(b"yours is hunter2-hunter2"),
                               headers={"Content-Encoding": "gzip"})})
-        self.run_spider("#include <string.h>\n" + LOGIN,
-                        self.server.url().replace("//", "//me:opensesame@"), "--secret", "pass=PASS",
+        url = self.server.url().replace("//", "//me:opensesame@")
+        self.run_spider(LOGIN, url, "--secret", "pass=PASS",
                         env={"PASS": "hunter2-hunter2"}, warc=self.warc, **settings)
         self.assertEqual(self.server.requests[-1].header("Cookie"), "id=session-token")
         for hidden in b"hunter2-hunter2", b"opensesame":
@@ -191,3 +216,23 @@ class Secrets(ArchiveTest):
         text = self.log_in(warc_secrets=True)
         self.assertEqual([hidden for hidden in self.HIDDEN if hidden not in text], [])
         self.assertEqual(self.files()[0].stat().st_mode & 0o777, 0o600)
+
+
+class Workers(ArchiveTest, FleetTest):
+    def test_workers_share_a_folder_and_their_rows_are_merged(self):
+        self.start_redis()
+        paths = [f"/{n}" for n in range(30)]
+        routes = {"/": page(links=paths), **dict.fromkeys(paths, page())}
+        self.server.fallback = turnstile = Turnstile(routes, 1)
+        self.addCleanup(turnstile.allow)
+        workers = [self.worker(name, self.server.url(), warc=self.warc, concurrency=2)
+                   for name in "ab"]
+        self.wait_until(lambda: self.sent_by("a") and self.sent_by("b"))
+        turnstile.allow()
+        for worker in workers:
+            worker.wait()
+        self.merge("a", "b")
+        self.assertEqual(len(self.files()), 2)
+        self.assertCountEqual([record.path for record in self.answers()], routes)
+        self.assertEqual(self.count("creel_archive a JOIN creel_requests r ON r.id = request",
+                                    "a.url = r.url"), 31)
