@@ -32,6 +32,7 @@ typedef struct entry {
     const char *host;
     creel__name_state state;
     int status; /* of c-ares */
+    int family; /* that was last asked for */
     char *addresses, *lowest_address;
     double expires;
     creel__list waiters;
@@ -112,14 +113,18 @@ static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo
     event_active(resolver->announce, EV_TIMEOUT, 0);
 }
 
+static bool is_missing(int status)
+{
+    return status == ARES_ENOTFOUND || status == ARES_ENODATA;
+}
+
 static void settle(entry *self)
 {
     double seconds = self->resolver->cache_seconds;
 
     if (self->status == ARES_SUCCESS) {
         self->state = CREEL__NAME_FOUND;
-    } else if (self->status == ARES_ENOTFOUND || self->status == ARES_ENODATA ||
-               self->status == ARES_EBADNAME) {
+    } else if (is_missing(self->status) || self->status == ARES_EBADNAME) {
         self->state = CREEL__NAME_MISSING;
         seconds = fmin(seconds, missing_seconds);
     } else {
@@ -129,7 +134,7 @@ static void settle(entry *self)
     self->expires = creel__now() + fmax(seconds, shortest_seconds);
 }
 
-static void ask(creel__resolver *resolver, entry *self);
+static void ask(creel__resolver *resolver, entry *self, int family);
 
 static void on_announce(evutil_socket_t fd, short what, void *data)
 {
@@ -139,7 +144,13 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
         entry *self = CREEL__CONTAINER(link, entry, link);
 
         if (self->status == ARES_EDESTRUCTION) { /* the name servers have changed */
-            ask(resolver, self);
+            ask(resolver, self, AF_UNSPEC);
+            continue;
+        }
+        /* Asked for both families, c-ares reports only the later answer, and an empty one hides the
+         * other's failure. "No such name" is final, so each family must say it alone. */
+        if (is_missing(self->status) && self->family != AF_INET6) {
+            ask(resolver, self, self->family == AF_UNSPEC ? AF_INET : AF_INET6);
             continue;
         }
         settle(self);
@@ -228,10 +239,9 @@ static int open_channel(creel__resolver *resolver)
     return ares_init_options(&resolver->channel, &options, given);
 }
 
-static void ask(creel__resolver *resolver, entry *self)
+static void ask(creel__resolver *resolver, entry *self, int family)
 {
-    static const struct ares_addrinfo_hints hints = {.ai_family = AF_UNSPEC,
-                                                     .ai_socktype = SOCK_STREAM};
+    const struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
     int status = resolver->channel ? ARES_SUCCESS : open_channel(resolver);
 
     creel__list_remove(&resolver->cached, &self->link);
@@ -239,6 +249,7 @@ static void ask(creel__resolver *resolver, entry *self)
     free(self->lowest_address);
     self->addresses = self->lowest_address = NULL;
     self->state = CREEL__NAME_PENDING;
+    self->family = family;
     resolver->asked++;
     if (status != ARES_SUCCESS) {
         on_answer(self, status, 0, NULL);
@@ -282,7 +293,7 @@ creel__name creel__resolver_look_up(creel__resolver *resolver, creel__span host,
     if (self->state != CREEL__NAME_PENDING &&
         (creel__now() >= self->expires ||
          (waiter && (waiter->distrusts_cache || self->state == CREEL__NAME_FAILED))))
-        ask(resolver, self);
+        ask(resolver, self, AF_UNSPEC);
     if (waiter && self->state == CREEL__NAME_PENDING) {
         waiter->list = &self->waiters;
         creel__list_add(waiter->list, &waiter->link);

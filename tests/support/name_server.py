@@ -4,14 +4,15 @@ import socket
 import struct
 import threading
 
-FAILURE, SILENCE = "failure", "silence"
+FAILURE, IPV4_FAILURE, SILENCE = "failure", "IPv4 failure", "silence"
 A, AAAA = 1, 28
 SERVER_FAILURE, NO_SUCH_NAME = 2, 3
 
 
 class NameServer:
     """`answers` gives each name's answers in turn, and the last one repeats. An answer is a list of
-    addresses, FAILURE or SILENCE. `asked` has the names whose IPv4 addresses were asked for."""
+    addresses, FAILURE, SILENCE, or IPV4_FAILURE for a name that has no IPv6 address either. `asked`
+    has the names whose IPv4 addresses were asked for."""
 
     def __init__(self) -> None:
         self.answers: dict[str, list[list[str] | str]] = {}
@@ -43,6 +44,8 @@ class NameServer:
         answer = turns[min(max(self.asked.count(name), 1), len(turns)) - 1]
         if answer == SILENCE:
             return None
+        if answer == IPV4_FAILURE:
+            answer = FAILURE if kind == A else ["127.0.0.1"]
         code = SERVER_FAILURE if answer == FAILURE else 0 if answer else NO_SUCH_NAME
         family = socket.AF_INET6 if kind == AAAA else socket.AF_INET
         addresses = [socket.inet_pton(family, address) for address in ([] if code else answer)

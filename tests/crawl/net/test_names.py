@@ -8,7 +8,7 @@ import sys
 import unittest
 
 from support.harness import CrawlTest
-from support.name_server import FAILURE, SILENCE, NameServer
+from support.name_server import FAILURE, IPV4_FAILURE, SILENCE, NameServer
 from support.server import page
 
 ISOLATE = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c",
@@ -83,6 +83,11 @@ class Names(CrawlTest):
     def test_a_failure_of_the_name_server_is_retried(self):
         self.names.answers["a.test"] = [FAILURE] * 6 + [["127.0.0.1"]]
         self.crawl(self.server.url("/", "a.test"), retries=8, retry_wait="1ms")
+        self.assertEqual(self.count("page"), 1)
+
+    def test_a_name_server_that_recovers_between_the_two_families_loses_no_name(self):
+        self.names.answers["a.test"] = [FAILURE, IPV4_FAILURE, ["127.0.0.1"]]
+        self.crawl(self.server.url("/", "a.test"), retries=3, retry_wait="1ms")
         self.assertEqual(self.count("page"), 1)
 
     def test_a_slow_name_delays_only_its_own_host(self):
