@@ -3,11 +3,14 @@
  * Each request votes in a fixed table, for the address that it was redirected to or for its body.
  * A vote for another key wears the slot's down, so a crowd keeps its place among any number of
  * pages that differ. A slot holds its first request, which cannot yet be known for one of a crowd.
+ * One that ends at a login page is stored at once, so that a kill cannot lose it.
  */
 #include "storage/file/crowds.h"
 
 #include "storage/file/logins.h"
 #include "text/url.h"
+
+#include <creel/plugin.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -116,8 +119,22 @@ static void store(creel__db *db, creel__arena *arena, bool redirected, const cha
                sql_text(has_login ? request->url : NULL), sql_blob(request->packed));
 }
 
-/* Where a redirect led, without a query that only names the way back, as in /login?next=/a. */
-static const char *landing(creel__arena *arena, const char *asked, const char *ended)
+static bool is_login_path(creel__arena *arena, const creel__url *url)
+{
+    const char *path = creel__arena_printf(
+        arena, "%.*s/", (int)(url->query_start - url->path_start), url->text + url->path_start);
+
+    CREEL_EACH(word, CREEL_LIST("login", "logon", "/signin", "/sign-in", "/sign_in", "/auth/",
+                                "/authorize", "/oauth", "/sso/", "/saml", "captcha"))
+        if (strcasestr(path, word))
+            return true;
+    return false;
+}
+
+/* Where a redirect led, without a query that only names the way back, as in /login?next=/a. A login
+ * page loses all of its parameters, which often hold a new token each time. */
+static const char *landing(creel__arena *arena, const char *asked, const char *ended,
+                           bool *is_login)
 {
     creel__url from, to;
     creel__buffer path = {0}, query = {0};
@@ -125,6 +142,10 @@ static const char *landing(creel__arena *arena, const char *asked, const char *e
     ended = creel__without_logins(arena, ended);
     if (!creel__url_split(asked, &from) || !creel__url_split(ended, &to))
         return ended;
+    *is_login = is_login_path(arena, &to) && !is_login_path(arena, &from);
+    if (*is_login)
+        return creel__arena_copy(arena, ended,
+                                 to.path_start + strcspn(ended + to.path_start, ";?#"));
     creel__url_unescape(
         &path, (creel__span){asked + from.path_start, from.query_start - from.path_start}, false);
     creel__url_unescape(&query, creel__span_of(ended + to.query_start), false);
@@ -175,6 +196,17 @@ static bool join(creel__crowds *crowds, creel__db *db, creel__arena *arena, bool
     return true;
 }
 
+static bool join_at_landing(creel__crowds *crowds, creel__db *db, creel__arena *arena,
+                            const char *ended, const spare *request, int64_t total)
+{
+    bool is_login = false;
+    const char *crowd = landing(arena, request->url, ended, &is_login);
+
+    if (is_login)
+        store(db, arena, true, crowd, request);
+    return join(crowds, db, arena, true, crowd, request, total);
+}
+
 /* One body on many hosts is only a web server's default page. */
 static const char *body_key(creel__arena *arena, const creel__outcome *outcome)
 {
@@ -190,21 +222,21 @@ void creel__crowds_note(creel__crowds *crowds, creel__db *db, const creel__outco
 {
     /* Posts, and requests that are meant to be repeated, may well be answered alike. */
     bool stored = outcome->state == CREEL__DONE && outcome->claims_url;
-    bool repeated = outcome->state == CREEL__SKIPPED && outcome->error &&
-                    strcmp(outcome->error, "already stored") == 0;
+    /* A login page may be stored already, forbidden by robots.txt, or on another site. */
+    bool led_away = outcome->state == CREEL__SKIPPED && outcome->final_url &&
+                    strcmp(outcome->request.method, "GET") == 0;
     spare request = {outcome->request.id, 0, outcome->request.errback, outcome->request.url,
                      outcome->packed_request};
     creel__arena arena = {0};
 
-    if (!stored && !repeated)
+    if (!stored && !led_away)
         return;
     if (!crowds->slots)
         load(crowds, db);
     for (size_t i = 0; i < outcome->items.count; i++)
         request.items += !outcome->items.list[i]->auxiliary;
     if (!(outcome->final_url &&
-          join(crowds, db, &arena, true, landing(&arena, request.url, outcome->final_url), &request,
-               total)) &&
+          join_at_landing(crowds, db, &arena, outcome->final_url, &request, total)) &&
         outcome->content_hash && outcome->bytes)
         join(crowds, db, &arena, false, body_key(&arena, outcome), &request, total);
     creel__arena_clear(&arena);

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 
-from support.harness import CrawlTest
+from support.harness import CrawlTest, resolve
 from support.server import Reply, page, redirect
 
 SHOP = r"""
@@ -153,13 +153,13 @@ class Fields(Shop):
 
 
 class Crowds(Shop):
-    def lose_and_retry(self, answer, live, summary):
+    def lose_and_retry(self, answer, live, summary, **settings):
         self.server.routes["/login"] = lambda request: page(request.target, title="Log in")
         self.server.routes.update({path: answer for path in PATHS[5:]})
-        self.assertRegex(self.kill_at("/p/29", 30), live)
+        self.assertRegex(self.kill_at("/p/29", 30, **settings), live)
         self.server.routes["/p/29"] = answer
         for _ in range(2):
-            self.assertRegex(self.shop(), summary)
+            self.assertRegex(self.shop(**settings), summary)
         self.server.routes.update({path: product for path in PATHS})
         self.assertIn("Queued 25 ", self.creel("retry", self.db).stdout)
         self.shop()
@@ -178,6 +178,29 @@ class Crowds(Shop):
         self.lose_and_retry(
             lambda request: redirect("/login?next=" + request.path.replace("/", "%2F")),
             r"redirected to \S+/login so far", r"25 pages were redirected to \S+/login,")
+
+    def test_a_login_page_with_a_new_token_each_time(self):
+        self.lose_and_retry(lambda request: redirect(f"/login?state={request.path[3:]}"),
+                            r"redirected to \S+/login so far", r"25 pages .* to \S+/login,")
+
+    def test_a_login_page_that_robots_txt_forbids(self):
+        self.server.routes["/robots.txt"] = "User-agent: *\nDisallow: /login"
+        self.lose_and_retry(redirect("/login"), r"redirected to \S+/login so far",
+                            r"25 pages .* to \S+/login,", robots=True)
+
+    def test_a_login_page_on_another_site(self):
+        self.lose_and_retry(redirect(self.server.url("/enter", "id.test")), "/enter so far",
+                            r"25 pages .* to http://id.test:\d+/enter,", stay_on_host=True,
+                            resolve=resolve("id.test"))
+
+    def test_a_kill_after_the_first_of_them(self):
+        self.server.routes["/login"] = page(title="Log in")
+        self.server.routes.update({path: redirect("/login") for path in PATHS[5:]})
+        self.kill_at("/p/6", 7, concurrency=1)
+        self.server.routes["/p/6"] = redirect("/login")
+        self.assertIn("25 pages were redirected", self.shop())
+        self.creel("retry", self.db)
+        self.assertEqual(self.count("product", "name = 'Log in'"), 0)
 
     def test_pages_with_one_body(self):
         self.lose_and_retry(page(title="Are you a robot?"), "one identical body so far",
