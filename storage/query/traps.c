@@ -18,6 +18,8 @@ enum {
     LEAST_URLS = 50,
     LEAST_PATHS = 5,
     LEAST_FACETS = 3,
+    LEAST_TOKEN = 16,
+    LEAST_PAGES_BEHIND_TOKEN = 8,
     LEAST_LEVELS = 20
 };
 
@@ -33,7 +35,7 @@ typedef struct tally {
 
 struct creel__traps {
     int64_t urls, sorted;
-    tally parameters[SLOTS], calendars[SLOTS];
+    tally parameters[SLOTS], calendars[SLOTS], tokens[SLOTS];
     uint32_t recent[RECENT];
 };
 
@@ -182,6 +184,51 @@ static void note_calendar(creel__traps *traps, const char *path, const char *end
     }
 }
 
+/* The first long run of letters and digits that has a digit, or the first UUID. */
+static creel__span find_token(const char *at, const char *end)
+{
+    enum {
+        UUID_LEN = 36
+    };
+
+    while (end - at >= LEAST_TOKEN) {
+        size_t len = 0;
+        bool has_digit = false;
+
+        for (; isalnum((unsigned char)at[len]); len++)
+            has_digit |= at[len] <= '9';
+        if (len >= LEAST_TOKEN && has_digit)
+            return (creel__span){at, len};
+        if (len == 8 && at[len] == '-' && strspn(at, "0123456789abcdefABCDEF-") == UUID_LEN)
+            return (creel__span){at, UUID_LEN};
+        at += len + 1;
+    }
+    return (creel__span){0};
+}
+
+/* A session id in the path has the site's many pages behind it, where a product's id has a few. */
+static void note_token(creel__traps *traps, const char *url, const char *path, const char *end)
+{
+    const char *path_end = path + strcspn(path, "?;#");
+    creel__span token = find_token(path, path_end);
+
+    if (!token.data || token.data - path > LONGEST_PATTERN)
+        return;
+
+    const char *rest = token.data + token.len;
+    creel__span before = {path, (size_t)(token.data - path)};
+    uint64_t place = XXH3_64bits(url, (size_t)(token.data - url));
+    tally *slot = vote(traps->tokens, place, before);
+
+    if (!slot)
+        return;
+    slot->is_idle = strstr(slot->text, "(S(") != NULL; /* as ASP.NET writes it */
+    slot->variants += recall(traps, XXH3_64bits_withSeed(rest, (size_t)(end - rest), place));
+    if (slot->paths < LEAST_PAGES_BEHIND_TOKEN)
+        slot->paths +=
+            !recall(traps, XXH3_64bits_withSeed(rest, (size_t)(path_end - rest), ~place));
+}
+
 creel__traps *creel__traps_new(void)
 {
     return creel__calloc(sizeof(creel__traps));
@@ -212,8 +259,10 @@ void creel__traps_note(creel__traps *traps, const char *url, uint32_t depth)
     /* A calendar shows itself by going deep, so the first levels need not be looked at. */
     if (depth > 2)
         note_calendar(traps, path, url + len, depth);
-    if (depth)
+    if (depth) {
         traps->sorted += has_sorted_path(path);
+        note_token(traps, url, path, url + len);
+    }
 }
 
 static bool is_most(const creel__traps *traps, int64_t urls)
@@ -271,13 +320,12 @@ static const char *describe_parameters(const creel__traps *traps, creel__arena *
                                urls, traps->urls, list, quote, list, quote);
 }
 
-static const char *describe_calendar(const creel__traps *traps, const tally *calendar,
-                                     creel__arena *arena)
+/* It goes between a shell's single quotes. */
+static const char *regex_for(const char *pattern, creel__arena *arena)
 {
-    creel__buffer shown = {0}, regex = {0};
+    creel__buffer regex = {0};
 
-    for (const char *at = calendar->text; *at; at++) {
-        creel__buffer_add_char(&shown, (char)(*at == '#' ? 'N' : *at));
+    for (const char *at = pattern; *at; at++) {
         if (*at == '#')
             creel__buffer_add_text(&regex, "\\d+");
         else if (*at == '\'')
@@ -285,12 +333,33 @@ static const char *describe_calendar(const creel__traps *traps, const tally *cal
         else
             creel__buffer_printf(&regex, "%s%c", strchr("\\^$.|?*+()[]{}", *at) ? "\\" : "", *at);
     }
+    return creel__buffer_move(&regex, arena);
+}
+
+static const char *describe_token(const creel__traps *traps, const tally *token,
+                                  creel__arena *arena)
+{
+    return creel__arena_printf(arena,
+                               "%" PRId64 " of %" PRId64 " URLs have a long id after %s, and most "
+                               "repeat another URL but for that; if it is a session id, add "
+                               "--deny '//[^/]+%s([0-9A-Za-z]{%d}|[0-9A-Fa-f-]{36})'",
+                               token->urls, traps->urls, token->text, regex_for(token->text, arena),
+                               LEAST_TOKEN);
+}
+
+static const char *describe_calendar(const creel__traps *traps, const tally *calendar,
+                                     creel__arena *arena)
+{
+    creel__buffer shown = {0};
+
+    for (const char *at = calendar->text; *at; at++)
+        creel__buffer_add_char(&shown, (char)(*at == '#' ? 'N' : *at));
     return creel__arena_printf(arena,
                                "%" PRId64 " of %" PRId64 " URLs are like %s, each found on the one "
                                "before, as in an endless calendar; to leave them out, add "
                                "--deny '%s$'",
                                calendar->urls, traps->urls, creel__buffer_move(&shown, arena),
-                               creel__buffer_move(&regex, arena));
+                               regex_for(calendar->text, arena));
 }
 
 const char *creel__traps_describe(const creel__traps *traps, creel__arena *arena)
@@ -300,6 +369,11 @@ const char *creel__traps_describe(const creel__traps *traps, creel__arena *arena
         if (is_most(traps, at->urls) && at->deepest - at->shallowest >= LEAST_LEVELS &&
             !strcasestr(at->text, "page"))
             return describe_calendar(traps, at, arena);
+    }
+    for (const tally *at = traps->tokens; at < traps->tokens + SLOTS; at++) {
+        if (is_most(traps, at->urls) && at->variants * 2 > at->urls &&
+            (at->is_idle || at->paths >= LEAST_PAGES_BEHIND_TOKEN))
+            return describe_token(traps, at, arena);
     }
     if (is_most(traps, traps->sorted))
         return creel__arena_printf(arena,

@@ -3,6 +3,7 @@
 import itertools
 import re
 import shlex
+import uuid
 
 from support.harness import CrawlTest
 from support.server import Reply, page, redirect
@@ -75,6 +76,14 @@ class Warnings(Site):
                 self.serve_links(lambda _: [link.format(n=n, id=next(ids)) for n in range(10)])
                 self.follow_advice(f"-s strip_params={name}")
 
+    def test_session_ids_in_a_path_segment(self):
+        ids = map(lambda n: uuid.uuid5(uuid.NAMESPACE_URL, str(n)), itertools.count())
+        for number, link in enumerate(["/(S({id.hex}))/item.aspx?n={n}", "/s/{id}/p/{n}"]):
+            with self.subTest(link):
+                self.db = self.folder / f"{number}.db"
+                self.serve_links(lambda _: [link.format(n=n, id=next(ids)) for n in range(10)])
+                self.follow_advice("--deny '//[^/]+/")
+
     def test_sort_orders(self):
         self.serve_links(lambda _: [f"/c/{n}?sort={by}" for n in range(40) for by in "abcdef"])
         self.follow_advice("-s strip_params=sort")
@@ -95,6 +104,9 @@ class Warnings(Site):
                       lambda _: [f"/item?sku={n}&cat={n % 3}" for n in range(120)],
                       lambda _: [f"/c/{n}?page={m}" for n in range(12) for m in range(10)],
                       lambda _: [f"/2020/{n}/{m}/" for n in range(12) for m in range(10)],
+                      lambda _: [f"/c/{n % 10}/{n:032x}" for n in range(120)],
+                      lambda _: [f"/p/{n:032x}/name-{n}" for n in range(120)],
+                      lambda _: [f"/p/{n:032x}/{tab}" for n in range(30) for tab in "abcde"],
                       next_page]:
             self.serve_links(links)
             self.assertNotIn("warning", self.crawl(self.server.url(), "--fresh").stderr.lower())
