@@ -22,7 +22,8 @@ typedef struct origin {
     struct visit *latest;    /* lent to the fetch, if this is the request that starts it */
     creel_code failure_code; /* CREEL_OK unless the last fetch failed */
     char *failure;
-    int failures; /* in a row */
+    int failures;        /* in a row */
+    int64_t turned_away; /* requests whose first try met those failures */
     double failing_since;
     bool warned_of_start_url;
 } origin;
@@ -152,6 +153,7 @@ static void note_rules(const visit *first, creel__robots *rules)
     site->fresh_until = steady_seconds() + RULES_LIFETIME;
     site->failure_code = CREEL_OK;
     site->failures = 0;
+    site->turned_away = 0;
     apply_delay(first);
 }
 
@@ -227,6 +229,9 @@ static creel_deferred *fetch_rules(void *site)
     creel_request_override(req, "max_body", "16MB");
     /* The waiting requests are retried instead: that holds no slot, and survives a restart. */
     creel_request_override(req, "retries", "0");
+    /* The engine waits for a site that fails many URLs, and these never reach it. */
+    if (!first->site->has_rules)
+        creel_meta_set_int(req, "creel_turned_away", first->site->turned_away);
     return creel_both(creel_fetch(req), note_result, first, NULL);
 }
 
@@ -235,6 +240,7 @@ static creel_deferred *judge(const creel_request *req, origin *site)
     const char *url = creel_request_url(req);
 
     if (site->failure_code != CREEL_OK) {
+        site->turned_away += creel_request_retries(req) == 0;
         if (may_pass(site->failure_code) && creel__has_retries_left(req))
             return creel_retry(creel__backoff(req), site->failure);
         return creel_fail_with(site->failure_code, "%s", site->failure);

@@ -16,7 +16,9 @@ enum {
     PROBE_KINDS = 3,
     BLOCKS_IN_A_ROW = 3,
     /* So many different URLs must fail before a site that was never well counts as down. */
-    STRANGER_ERRORS = 5
+    STRANGER_ERRORS = 5,
+    /* In a crawl of no more sites than this, each is too large a part to be let go lightly. */
+    FEW_SITES = 32
 };
 
 typedef struct creel__route {
@@ -396,10 +398,15 @@ static bool count_error(creel__route *route, const creel__download *download)
 
     if (route->site->known)
         return is_due;
-    /* Among many hosts, some have been broken for years. A crawl of just this one can wait. */
-    return route->errors.first_tries >= STRANGER_ERRORS ||
-           (is_due && route->errors.length >= STRANGER_ERRORS - 1 &&
-            !creel__has_other_witness(download) &&
+
+    /* Only a fetch of robots.txt has this. Its failure is the whole site's, and not one URL's. */
+    int64_t turned_away = creel_meta_int(req, "creel_turned_away", -1);
+    /* Among many hosts, some have been broken for years. A crawl of a few can wait. */
+    bool can_wait = !creel__has_other_witness(download) ||
+                    (turned_away >= 0 && outages_of(route)->sites.count <= FEW_SITES);
+
+    return route->errors.first_tries >= STRANGER_ERRORS || turned_away >= STRANGER_ERRORS ||
+           (is_due && route->errors.length >= STRANGER_ERRORS - 1 && can_wait &&
             creel__is_gateway_error(creel_response_status(download->facts.own.response)));
 }
 

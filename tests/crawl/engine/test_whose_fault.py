@@ -184,6 +184,34 @@ class ServerErrors(CrawlTest):
         self.outlast(Reply(status=502), self.server.url())
         self.assertEqual(self.count("page"), 101)
 
+    def start_among(self, others, paths, **settings):
+        """bad.test answers 502 to everything, robots.txt too, until `self.error` is cleared."""
+        hosts = [f"h{n}.test" for n in range(others)]
+        self.error = Reply(status=502)
+        self.server.routes.clear()
+        self.server.fallback = lambda request: (
+            request.host.startswith("bad.") and self.error or page(title=request.path))
+        urls = [self.server.url("/", host) for host in hosts]
+        urls += [self.server.url(f"/{n}", "bad.test") for n in range(paths)]
+        return self.start_crawl(*urls, "--fresh", resolve=resolve("bad.test", *hosts), retries=3,
+                                retry_wait="50ms", robots=True, **settings)
+
+    def test_one_whose_robots_txt_fails_too_among_a_few_hosts_or_with_a_queue(self):
+        for others, paths in (3, 1), (60, 30):
+            crawl = self.start_among(others, paths)
+            self.wait_until(lambda: "stopped answering" in crawl.stderr or not crawl.alive)
+            self.error = None
+            crawl.wait()
+            self.assertEqual(self.count("page"), others + paths)
+
+    def test_if_it_stays_broken_its_requests_fail(self):
+        self.start_among(60, 30, outage_limit="500ms").wait()
+        self.assertEqual(self.count("creel_requests", "state = 'failed'"), 30)
+
+    def test_one_url_of_a_long_list_is_not_waited_for(self):
+        self.assertNotIn("stopped answering", self.start_among(60, 1).wait().stderr)
+        self.assertEqual(self.count("creel_requests", "state = 'failed'"), 1)
+
     def test_urls_that_always_give_5xx_just_fail(self):
         broken = {f"/{n}": Reply(status=502) for n in range(70, 100)}
         self.server.routes.update(broken)
