@@ -229,6 +229,7 @@ static creel_deferred *fetch_rules(void *site)
     creel_request_override(req, "max_body", "16MB");
     /* The waiting requests are retried instead: that holds no slot, and survives a restart. */
     creel_request_override(req, "retries", "0");
+    creel_meta_set_int(req, "creel_earlier_tries", first->site->failures); /* for sessions */
     /* The engine waits for a site that fails many URLs, and these never reach it. */
     if (!first->site->has_rules)
         creel_meta_set_int(req, "creel_turned_away", first->site->turned_away);

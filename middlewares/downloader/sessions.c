@@ -165,7 +165,9 @@ static session *choose(creel_stage *self, const creel_request *req)
 {
     sessions *state = creel_stage_data(self);
     const char *fingerprint = creel_request_fingerprint(creel_request_original(req));
-    size_t first = strtoul(fingerprint + 24, NULL, 16) + (size_t)creel_request_retries(req);
+    /* Each try for robots.txt is a new request. */
+    int64_t tries = creel_request_retries(req) + creel_meta_int(req, "creel_earlier_tries", 0);
+    size_t first = strtoul(fingerprint + 24, NULL, 16) + (size_t)tries;
     session *best = &state->pool[first % state->count];
     double least = state->proxies.urls.count ? INFINITY : 0;
 

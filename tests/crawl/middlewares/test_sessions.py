@@ -109,6 +109,15 @@ class Sessions(CrawlTest):
             self.assertEqual([cookie for cookie, _, _ in self.seen].count("visitor=1"), 2)
             self.assertEqual(self.stats()["sessions/retired"], 1)
 
+    def test_a_blocked_one_does_not_keep_robots_txt_from_the_others(self):
+        for blocked in self.proxies[:3]:
+            answer, blocked.fallback = blocked.fallback, WAIT
+            self.db = self.folder / f"{blocked.port}.db"
+            self.start_pool(robots=True, retry_if="#wait", session_max_blocks=100,
+                            retries=2).wait()
+            self.assertEqual(self.count("page"), 60)
+            blocked.fallback = answer
+
     def test_one_whose_proxy_is_dead_is_passed_over_or_replaced(self):
         self.proxies[0].stop()
         for sessions, identities in (3, 2), (1, 1):
