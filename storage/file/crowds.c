@@ -25,6 +25,11 @@ enum {
     IDENTICAL_CROWD = 20
 };
 
+/* In the column `redirected`, beside false and true. */
+enum {
+    AT_LOGIN = 2
+};
+
 typedef struct spare {
     int64_t request, items;
     const char *errback, *url;
@@ -108,7 +113,7 @@ static void hold(crowd_slot *slot, spare request)
     slot->first = request;
 }
 
-static void store(creel__db *db, creel__arena *arena, bool redirected, const char *crowd,
+static void store(creel__db *db, creel__arena *arena, int redirected, const char *crowd,
                   const spare *request)
 {
     bool has_login = creel__without_logins(arena, request->url) != request->url;
@@ -203,7 +208,7 @@ static bool join_at_landing(creel__crowds *crowds, creel__db *db, creel__arena *
     const char *crowd = landing(arena, request->url, ended, &is_login);
 
     if (is_login)
-        store(db, arena, true, crowd, request);
+        store(db, arena, AT_LOGIN, crowd, request);
     return join(crowds, db, arena, true, crowd, request, total);
 }
 
@@ -245,9 +250,11 @@ void creel__crowds_note(creel__crowds *crowds, creel__db *db, const creel__outco
 void creel__crowds_trim(creel__db *db)
 {
     creel__crowds_add_function(db);
-    creel__db_exec(db, "DELETE FROM creel_spares"
-                       " WHERE request >= (SELECT max(first_request) FROM creel_tallies)"
-                       " AND crowd NOT IN (SELECT crowd FROM (" CREEL__CROWDS "))");
+    creel__db_exec(db,
+                   "DELETE FROM creel_spares"
+                   " WHERE request >= (SELECT max(first_request) FROM creel_tallies)"
+                   " AND redirected != %d AND crowd NOT IN (SELECT crowd FROM (" CREEL__CROWDS "))",
+                   AT_LOGIN);
 }
 
 void creel__crowds_free(creel__crowds *crowds)

@@ -26,7 +26,8 @@ void creel__crowds_add_function(creel__db *db);
 /* Notes a request that has just been settled, as one of `total` in the pass so far. */
 void creel__crowds_note(creel__crowds *crowds, creel__db *db, const creel__outcome *outcome,
                         int64_t total);
-/* For a pass that is finished: deletes the spares that turned out to be in no crowd. */
+/* For a pass that is finished: deletes the spares that turned out to be in no crowd. Those that
+ * ended at a login page stay, since even one of them is unreachable rather than gone. */
 void creel__crowds_trim(creel__db *db);
 void creel__crowds_free(creel__crowds *crowds);
 

@@ -71,6 +71,11 @@ class Pages(Diff):
         self.again(limit_ends_pass=True)
         self.assertEqual(self.changes("--from", "1"), dict.fromkeys("abcde", "unreachable"))
 
+    def test_so_is_a_single_row_behind_a_login(self):
+        self.server.routes.update({"/a": redirect("/login"), "/login": page()})
+        self.again()
+        self.assertEqual(self.changes(), {"a": "unreachable"})
+
     def test_equal_passes_and_mistakes(self):
         self.assertIn("no pass before", self.creel("diff", self.db, status=1).stderr)
         self.again()
