@@ -10,6 +10,8 @@ const creel__option creel__begin_options[] = {
     {"fresh", .help = "Replace the crawl that is in the file"},
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"from-warc", .value = "PATH",
+     .help = "Answer from this archive, and not the network; with no URL, take all its pages"},
     {"step", .value = "STEP", .repeats = true,
      .help = "Do this to each page in a browser, as in 'click a.more' or 'scroll'"},
     {"start-step", .value = "STEP", .repeats = true,
@@ -39,13 +41,14 @@ const creel__option creel__drive_options[] = {
 };
 
 /* A later -s can still turn it off. */
-static const char *const *with_stored_bodies(creel__args *args, const char *const *settings)
+static const char *const *with_setting(creel__args *args, const char *const *settings,
+                                       const char *pair)
 {
     creel__words words = {0};
 
     for (; settings && *settings; settings++)
         creel__words_add(&args->arena, &words, *settings);
-    creel__words_add(&args->arena, &words, "store_bodies=true");
+    creel__words_add(&args->arena, &words, pair);
     return words.list;
 }
 
@@ -122,6 +125,7 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
 {
     creel_plan *common = &plan->common;
     const char **sql = creel__option_values(args, "urls-sql");
+    const char *archive = creel__option_value(args, "from-warc");
 
     if (!common->db)
         common->db = creel__option_value(args, "db");
@@ -130,7 +134,10 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
     common->url_list = creel__option_value(args, "urls");
     common->plugins = creel__option_values(args, "plugin");
     if (creel__option_value(args, "markdown"))
-        common->settings = with_stored_bodies(args, common->settings);
+        common->settings = with_setting(args, common->settings, "store_bodies=true");
+    if (archive)
+        common->settings = with_setting(args, common->settings,
+                                        creel__arena_printf(&args->arena, "from_warc=%s", archive));
     common->settings = joined(args, common->settings, "set");
     common->args = joined(args, common->args, "arg");
     plan->url_column = creel__option_value(args, "url-column");
@@ -142,6 +149,8 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
 
     if (common->db && !*common->db)
         return creel__usage_error(args, "the name of the crawl file is empty");
+    if (archive && !*archive)
+        return creel__usage_error(args, "the path after --from-warc is empty");
     if (common->again && common->fresh)
         return creel__usage_error(args, "--again keeps the earlier passes and --fresh erases them; "
                                         "give only one");

@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from bench import json_speed, nginx, sites
+from bench import json_speed, nginx, sites, warc_reading
 from bench.figures import show
 from bench.jobs import Skipped
 from bench.process import BUILD, CREEL, Command, clean_environment, expect, query, settings, start
@@ -56,4 +56,5 @@ def parse(work: Path, rounds: int) -> None:
     show("tree building against libxml2", ratios["tree"], "x", least=8)
 
 
-PIECES = {"one-page": one_page, "parse": parse, "json": json_speed.compare}
+PIECES = {"one-page": one_page, "parse": parse, "json": json_speed.compare,
+          "from-warc": warc_reading.compare}

@@ -1,5 +1,6 @@
 /* configure.c: a launch's settings: who declares them, who sets them, and whether they make sense.
  */
+#include "app/archives/from_warc.h"
 #include "app/launch/launch.h"
 #include "browser/browser.h"
 
@@ -75,7 +76,7 @@ static bool declare_switch(creel__launch *launch, const creel__declared *stage)
 static bool declare_all(creel__launch *launch)
 {
     bool ok = declare(launch, creel__engine_settings) && declare(launch, creel__verdict_settings) &&
-              declare(launch, creel__share_settings);
+              declare(launch, creel__share_settings) && declare(launch, creel__from_warc_settings);
 
     for (size_t i = 0; ok && i < launch->stage_count; i++) {
         const creel__stage_head *head = launch->stages[i].declaration;
@@ -97,11 +98,11 @@ static bool set_for_spider(creel__launch *launch, const char *name, const char *
 
 static creel__spider_inputs inputs_of(const creel__launch *launch)
 {
-    return (creel__spider_inputs){.args = launch->args,
-                                  .secrets = launch->secret_args,
-                                  .has_urls = creel_value_count(launch->start_urls) ||
-                                              launch->url_input.path,
-                                  .offline = launch->offline || launch->replay};
+    return (creel__spider_inputs){
+        .args = launch->args,
+        .secrets = launch->secret_args,
+        .has_urls = creel_value_count(launch->start_urls) || launch->url_input.path,
+        .offline = launch->offline || launch->replay || launch->warc_input};
 }
 
 bool creel__launch_check_arguments(creel__launch *launch)
@@ -207,6 +208,19 @@ static bool check_browser(creel__launch *launch)
     return !absence || creel__launch_fail(launch, "%s", absence);
 }
 
+static bool open_warc_input(creel__launch *launch)
+{
+    const char *path = text_of(launch, "from_warc");
+
+    if (!path)
+        return true;
+    /* Grouping hosts by address would look their names up. */
+    creel__settings_set(launch->settings, "polite_by", "host",
+                        creel__settings_find(launch->settings, "polite_by")->origin);
+    launch->warc_input = creel__warc_input_open(path, &launch->arena, &launch->error);
+    return launch->warc_input != NULL;
+}
+
 bool creel__launch_configure(creel__launch *launch)
 {
     if (launch->error || !creel__launch_load(launch) || !declare_all(launch) ||
@@ -216,5 +230,5 @@ bool creel__launch_configure(creel__launch *launch)
         return false;
     creel__launch_learn_secret_settings(launch);
     return (!launch->applied_recipe || creel__recipe_finish(launch)) && check_all(launch) &&
-           check_browser(launch) && settle_spider_file(launch);
+           check_browser(launch) && open_warc_input(launch) && settle_spider_file(launch);
 }

@@ -1,5 +1,6 @@
 #include "app/launch/launch.h"
 
+#include "app/archives/from_warc.h"
 #include "async/deferred.h"
 #include "base/log.h"
 #include "base/meter.h"
@@ -99,6 +100,7 @@ void creel__launch_free(creel__launch *launch)
     if (launch->crawl)
         creel__crawl_free(launch->crawl);
     creel__blueprint_free(launch->blueprint);
+    creel__warc_input_unref(launch->warc_input);
     creel__file_discard(launch->file);
     creel__settings_free(launch->settings);
     creel__arena_clear(&launch->arena);
@@ -127,6 +129,7 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
     creel_crawl *crawl = creel__crawl_new();
     creel__setup *setup = creel__crawl_setup(crawl);
     creel_value *args = creel__value_copy(&launch->arena, launch->args);
+    creel__warc_input *archive = launch->warc_input;
 
     CREEL_EACH(secret, creel_value_members(launch->secret_args))
         creel_value_set_value(args, secret->key, secret);
@@ -141,16 +144,21 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
             (creel__source){launch->url_input.version, creel__url_source_run, &launch->url_input};
         setup->sources = &launch->source;
         setup->source_count = 1;
+    } else if (archive && archive->gives_starts) {
+        launch->source = (creel__source){archive->version, creel__warc_source_run, archive};
+        setup->sources = &launch->source;
+        setup->source_count = 1;
     }
+    if (archive)
+        creel__warc_input_add_stage(archive, launch->blueprint);
     for (size_t i = 0; i < launch->stage_count; i++) {
         const creel__declared *stage = &launch->stages[i];
         int order = creel__launch_stage_order(launch, stage);
+        bool built_in = stage->module == creel__builtin_module();
 
-        if (order >= 0)
-            creel__blueprint_add_stage(
-                launch->blueprint, stage->kind, stage->declaration,
-                (creel__stage_options){order,
-                                       .built_in = stage->module == creel__builtin_module()});
+        if (order >= 0 && !(archive && built_in && creel__warc_input_replaces(stage->name)))
+            creel__blueprint_add_stage(launch->blueprint, stage->kind, stage->declaration,
+                                       (creel__stage_options){order, .built_in = built_in});
     }
     return crawl;
 }
@@ -241,6 +249,10 @@ static bool check_start(creel__launch *launch)
 
         return !error || creel__launch_fail(launch, "%s", error);
     }
+    if (launch->warc_input && !start_urls(launch)->count && !spider->start) {
+        launch->warc_input->gives_starts = true;
+        return true;
+    }
     /* A merged file's requests may all have come from the inbox. */
     return start_urls(launch)->count || spider->start || spider->idle || launch->fleet ||
            (launch->resumes && !launch->again) ||
@@ -265,13 +277,17 @@ static bool check_callbacks(creel__launch *launch)
     return true;
 }
 
-/* A finished pass takes more work from a list that has changed, or from items held back; and a
- * worker's from Redis. */
+/* A finished pass takes more work from a list or archive that has changed, or from items held back;
+ * and a worker's from Redis. */
 static bool has_work(const creel__launch *launch)
 {
     const char *read = creel_value_text(creel_value_at(launch->old_recipe, "/urls/version"));
     const char *version = launch->url_input.version;
 
+    if (launch->warc_input && launch->warc_input->gives_starts) {
+        read = creel_value_text(creel_value_get(launch->old_recipe, "warc_version"));
+        version = launch->warc_input->version;
+    }
     return !launch->was_finished || launch->fleet || creel__file_held_items(launch->file) > 0 ||
            (version && (!read || strcmp(read, version) != 0));
 }

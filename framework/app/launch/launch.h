@@ -47,8 +47,9 @@ typedef struct creel__launch {
     creel__declared *stages;         /* those that are switched off too */
     size_t stage_count;
     creel__settings *settings;
-    creel__secrets secrets; /* those of the arguments are there from the start */
-    creel_value *withheld;  /* what the recipe must not hold, by what a user types to give it */
+    struct creel__warc_input *warc_input; /* NULL unless the answers come from an archive */
+    creel__secrets secrets;               /* those of the arguments are there from the start */
+    creel_value *withheld; /* what the recipe must not hold, by what a user types to give it */
 
     /* Set by creel__launch_open. */
     creel__file *file;

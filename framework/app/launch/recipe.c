@@ -3,6 +3,7 @@
  * Paths are absolute, since a resume may be run from another folder. Of a secret there is only the
  * name, also where it was typed into a start URL, an argument, a setting, a query or a path. The
  * keys are part of the file's format. */
+#include "app/archives/from_warc.h"
 #include "app/launch/launch.h"
 
 #include <stdlib.h>
@@ -74,6 +75,8 @@ const creel_value *creel__recipe_write(creel__launch *launch)
                           masked_copy(launch, CREEL__MARK_IN_COMMAND, launch->args));
     creel_value_set_value(recipe, "withheld", launch->withheld);
     keep_settings(launch, creel_value_set_map(recipe, "settings"));
+    if (launch->warc_input)
+        creel_value_set_text(recipe, "warc_version", launch->warc_input->version);
     if (input->path) {
         creel_value *urls = creel_value_set_map(recipe, "urls");
 

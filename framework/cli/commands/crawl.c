@@ -10,6 +10,7 @@ static const creel__option options[] = {
     {"depth", .value = "N", .help = "Go at most this many links from a start URL"},
     {"no-follow", .help = "Fetch only the start URLs"},
     {"sitemap", .help = "Take the pages from the sites' sitemaps, and not from links"},
+    {"assets", .help = "Also fetch each page's styles, scripts, images, fonts and frames"},
     {"field", .value = "NAME=QUERY",
      .help = "A column to extract; NAME:number, :url or :list gives a type", .repeats = true},
     {"each", .value = "QUERY", .help = "Make a row of each match, and look for the fields in it"},
@@ -28,14 +29,21 @@ static bool names_redis(creel__args *args)
     return false;
 }
 
+static bool has_urls(creel__args *args)
+{
+    return args->operand_count || creel__flag(args, "urls") || creel__flag(args, "urls-sql");
+}
+
 static int check_options(creel__args *args)
 {
     static const char *const patterns[] = {"allow", "deny"};
     int64_t depth = 0;
 
-    if (!args->operand_count && !creel__flag(args, "urls") && !creel__flag(args, "urls-sql") &&
-        !creel__flag(args, "print-spider") && !names_redis(args))
+    if (!has_urls(args) && !creel__flag(args, "from-warc") && !creel__flag(args, "print-spider") &&
+        !names_redis(args))
         return creel__usage_error(args, "creel crawl needs a URL, --urls or --urls-sql");
+    if (!has_urls(args) && creel__flag(args, "from-warc") && creel__flag(args, "sitemap"))
+        return creel__usage_error(args, "--sitemap needs the URL of a site in the archive");
     if (creel__flag(args, "follow") &&
         (creel__flag(args, "no-follow") || creel__flag(args, "sitemap")))
         return creel__usage_error(args, "--follow goes with neither --no-follow nor --sitemap");
@@ -125,8 +133,12 @@ static int crawl(creel__args *args)
     for (size_t i = 0; i < CREEL__COUNT(passed); i++)
         pass_on(args, &arguments, passed[i], passed[i]);
     pass_on(args, &arguments, "follow", "links");
-    if (creel__flag(args, "no-follow"))
+    /* Every page of the archive is taken anyway. */
+    if (creel__flag(args, "no-follow") ||
+        (creel__flag(args, "from-warc") && !has_urls(args) && !creel__flag(args, "follow")))
         creel__words_add(&args->arena, &arguments, "follow=false");
+    if (creel__flag(args, "assets"))
+        creel__words_add(&args->arena, &settings, "assets=true");
     if (depth)
         creel__words_add(&args->arena, &settings,
                          creel__arena_printf(&args->arena, "depth_limit=%s", depth));
