@@ -146,11 +146,13 @@ static void add_sorted_query(creel__arena *arena, creel__buffer *key, const cree
 
     if (len < 2)
         return;
-    for (char *rest = creel__arena_copy(arena, url->text + url->query_start + 1, len - 1); rest;) {
+
+    char *rest = creel__arena_copy(arena, url->text + url->query_start + 1, len - 1);
+    do {
         char *parameter = strsep(&rest, "&");
 
         *CREEL__APPEND(arena, parameters) = parameter;
-    }
+    } while (rest);
     qsort(parameters.list, parameters.count, sizeof *parameters.list, compare_texts);
     for (size_t i = 0; i < parameters.count; i++)
         creel__buffer_printf(key, "%c%s", i ? '&' : '?', parameters.list[i]);

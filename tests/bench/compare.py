@@ -33,7 +33,8 @@ def measure(crawler: str, job: Job, out: Path) -> Run:
     with start(command, out, TMPDIR=str(out)) as process:
         usage = process.wait()
     hits = job.server.hits()
-    faults = [f"exit status {usage.status}: {process.last_words()}"] if usage.status else []
+    failed = usage.status and (crawler, usage.status) != ("wget", 8)  # 8 is for a dead link
+    faults = [f"exit status {usage.status}: {process.last_words()}"] if failed else []
     faults += checks.fetch_faults(job.site, hits)
     if (rows := crawlers.stored_rows(crawler, job, out)) is not None:
         faults += checks.row_faults(job.site, rows)

@@ -31,11 +31,10 @@ class Benchmark(CrawlTest):
                        "against curl"):
             self.assertIn(figure, text)
 
-    @unittest.skipUnless(shutil.which("wget") and sites.MANUAL.is_dir(), "needs wget, python3-doc")
-    def test_archives_are_compared_with_wget(self):
-        text = self.script("run.py", "warc", "--rounds=1", "--scale=0.001")
-        self.assertIn("speed against wget", text)
-        self.assertNotIn("note on wget", text)
+    @unittest.skipUnless(sites.MANUAL.is_dir(), "needs python3-doc")
+    def test_the_archiving_job_runs(self):
+        text = self.script("run.py", "warc", "creel", "--rounds=1", "--scale=0.001")
+        self.assertRegex(text, r"creel: the archive's size +[1-9]")
 
     def test_says_what_is_not_here(self):
         text = self.script("run.py", "real", "parse", "scrapy", CREEL_VECTORS="none", PEERS="none")

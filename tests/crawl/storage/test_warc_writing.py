@@ -108,6 +108,12 @@ class Writing(ArchiveTest):
                                  "/broken": "disconnect"})
         self.assertEqual(self.record("response", "/broken").payload, b"z" * 100)
 
+    def test_a_body_that_times_out_is_marked(self):
+        self.server.routes["/"] = Reply("z" * 500, cut=100, stall=True)
+        self.crawl(self.server.url(), warc=self.warc, stall_timeout=3, outage_limit=0, status=1)
+        (got,) = self.answers()
+        self.assertEqual((got.fields["WARC-Truncated"], got.payload), ("time", b"z" * 100))
+
     def test_answers_from_the_cache_are_not_archived(self):
         self.server.routes.update({"/": page(links=["/a"]), "/a": page()})
         self.crawl(self.server.url(), warc=self.warc, cache=True)
