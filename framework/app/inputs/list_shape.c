@@ -1,13 +1,16 @@
 /* list_shape.c: a URL may hold commas and semicolons, so a line alone cannot always say whether it
  * is a row. A list that begins with a plain URL, or with a header that names the column, is settled
- * at once, so that a pipe is fetched as it comes. Any other is judged by a sample of its lines. */
+ * at once, so that a pipe is fetched as it comes. Any other is judged by a sample of its lines, or
+ * by those that have come when a pipe pauses. */
 #include "app/inputs/list_shape.h"
 
 #include "extract/csv_cell.h"
 #include "text/ascii.h"
+#include "text/conventions.h"
 
 #include <creel/plugin.h>
 
+#include <libpsl.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -100,18 +103,30 @@ static size_t delimiter_place(creel__span line)
 size_t creel__first_cell_length(creel__span line)
 {
     size_t at = delimiter_place(line), scheme = has_scheme(line) ? strlen("https://") : 0;
+    const char *space = memchr(line.data, ' ', at);
 
+    /* A typed URL may hold spaces, but not after a slash or before another URL. */
+    if (scheme && space &&
+        (space[-1] == '/' || has_scheme(creel__ascii_trim(
+                                 (creel__span){space, line.len - (size_t)(space - line.data)}))))
+        return (size_t)(space - line.data);
     if (at == line.len || at <= scheme)
         return line.len;
 
     creel__span rest = {line.data + at + 1, line.len - at - 1};
     bool ends_at_host = !memchr(line.data + scheme, '/', at - scheme);
     bool is_parameter = memchr(rest.data, '=', rest.len) && !has_scheme(rest);
-    bool is_clear = line.data[at] == '\t' || !rest.len || *rest.data == '"' ||
+    bool is_second_url = has_scheme(rest) && !memchr(line.data, '?', at);
+    bool is_clear = is_second_url || line.data[at] == '\t' || !rest.len || *rest.data == '"' ||
                     *rest.data == line.data[at] || memchr(rest.data, ' ', rest.len) ||
                     ((ends_at_host || line.data[at - 1] == '/') && !is_parameter);
 
     return is_clear ? at : line.len;
+}
+
+static int64_t last_line_of(const sample_line *line)
+{
+    return line->number + creel__inner_line_ends(line->text);
 }
 
 static void become_table(survey *self, char delimiter, const sample_line *header, size_t width,
@@ -130,7 +145,7 @@ static void become_table(survey *self, char delimiter, const sample_line *header
     list->url_column = url_column;
     /* Under a lone heading the commas in a line are the URL's own. */
     list->delimiter = width > 1 ? delimiter : '\0';
-    list->top_lines = header ? header->number : self->lines[self->first_row].number - 1;
+    list->top_lines = header ? last_line_of(header) : self->lines[self->first_row].number - 1;
     list->format_known = true;
 }
 
@@ -245,7 +260,21 @@ static evidence weigh_rows(survey *self)
     return found;
 }
 
-static bool holds_urls(survey *self, size_t column)
+/* "logo.png" and "J.Smith" have the form of a host, but end in no top-level domain. */
+static bool is_dotted_name(survey *self, creel__span cell)
+{
+    const char *name = creel__arena_copy(&self->arena, cell.data, cell.len);
+    char *ending = strpbrk(name, "/:") ? NULL : strrchr(name, '.');
+
+    for (char *at = ending; at && *at; at++)
+        *at = creel__ascii_lower(*at);
+    return ending && creel__ascii_letter(*++ending) && strlen(ending) > 2 &&
+           !creel__is_listed("test example localhost local internal", ending) &&
+           !psl_is_public_suffix2(psl_builtin(), ending, PSL_TYPE_ANY | PSL_TYPE_NO_STAR_RULE);
+}
+
+/* If `is_strict`, dotted names do not count. */
+static bool holds_urls(survey *self, size_t column, bool is_strict)
 {
     size_t filled = 0, urls = 0;
 
@@ -254,6 +283,8 @@ static bool holds_urls(survey *self, size_t column)
         if (column >= row->cells.count || !row->cells.list[column].len)
             continue;
         filled++;
+        if (is_strict && is_dotted_name(self, row->cells.list[column]))
+            continue;
         /* One with a scheme counts for more: a column of them may have many a "none" or "n/a". */
         urls +=
             looks_like_url(self, row->cells.list[column]) + 3 * has_scheme(row->cells.list[column]);
@@ -279,9 +310,12 @@ static void choose_column(survey *self, char delimiter, const sample_line *heade
     creel__arena *arena = &self->batch->arena;
     creel__buffer names = {0};
     size_t count = 0, chosen = 0;
+    bool is_strict = false;
 
+    for (size_t i = 0; i < width; i++)
+        is_strict |= holds_urls(self, i, true);
     for (size_t i = 0; i < width; i++) {
-        if (wanted || holds_urls(self, i)) {
+        if (wanted || holds_urls(self, i, is_strict)) {
             add_column_name(&names, header, i);
             chosen = i;
             count++;
@@ -314,7 +348,7 @@ static void become_plain(survey *self)
 
         if (memchr(text.data, '/', text.len) && !memchr(text.data, ' ', text.len))
             break;
-        self->list->top_lines = self->lines[i].number;
+        self->list->top_lines = last_line_of(&self->lines[i]);
     }
     self->list->format_known = true;
 }
@@ -367,6 +401,29 @@ static bool is_comment(creel__span line)
     return !line.len || (*line.data == '#' && !is_heading) || creel__ascii_begins(line, "sep=");
 }
 
+/* The length of the record that `rest` begins with, whose first line has `line_len` bytes. It is
+ * longer if a cell in quotes holds line breaks, and SIZE_MAX if those quotes are not closed. */
+static size_t record_length(survey *self, creel__span rest, size_t line_len)
+{
+    size_t found = line_len, len;
+
+    for (const char *delimiter = delimiters; *delimiter && memchr(rest.data, '"', line_len);
+         delimiter++) {
+        creel__cells cells = {0};
+
+        if (creel__record_split(&self->arena, (creel__span){rest.data, line_len}, *delimiter,
+                                &cells, &len) != CREEL__NEEDS_MORE)
+            continue;
+
+        creel__record_end end = creel__record_split(&self->arena, rest, *delimiter, &cells, &len);
+
+        if (end == CREEL__WHOLE_RECORD)
+            return len;
+        found = end == CREEL__NEEDS_MORE ? SIZE_MAX : found;
+    }
+    return found;
+}
+
 /* Returns whether the line settles the matter. */
 static bool add_line(survey *self, creel__span whole, int64_t number)
 {
@@ -401,6 +458,7 @@ void creel__list_survey(creel__url_list *list, creel__span start, bool at_end,
 {
     survey self = {.list = list, .batch = batch};
     bool is_all = at_end && start.len <= CREEL__LONGEST_RECORD, is_settled = false;
+    bool is_last_chance = at_end || start.len > CREEL__LONGEST_RECORD;
     const char *end =
         start.data + (start.len < CREEL__LONGEST_RECORD ? start.len : CREEL__LONGEST_RECORD);
     int64_t number = 0;
@@ -409,13 +467,25 @@ void creel__list_survey(creel__url_list *list, creel__span start, bool at_end,
          at = stop + 1) {
         for (stop = at; stop < end && !creel__is_line_end(*stop);)
             stop++;
+
+        size_t len =
+            record_length(&self, (creel__span){at, (size_t)(end - at)}, (size_t)(stop - at));
+
+        if (len == SIZE_MAX && !is_last_chance)
+            break;
+        stop = len == SIZE_MAX ? stop : at + len;
         if (stop == end && !is_all)
             break;
-        is_settled = add_line(&self, (creel__span){at, (size_t)(stop - at)}, ++number);
+
+        creel__span record = {at, (size_t)(stop - at)};
+
+        is_settled = add_line(&self, record, ++number);
+        number += creel__inner_line_ends(record);
         if (end - stop > 1 && stop[0] == '\r' && stop[1] == '\n')
             stop++;
     }
-    if (!is_settled && (at_end || start.len > CREEL__LONGEST_RECORD || self.count == SAMPLE_LINES))
+    if (!is_settled && (is_last_chance || self.count == SAMPLE_LINES ||
+                        (list->has_paused && self.first_row < self.count)))
         judge(&self);
     creel__arena_clear(&self.arena);
 }

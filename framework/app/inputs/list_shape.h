@@ -16,6 +16,8 @@ typedef enum creel__record_end {
 /* Splits the record at the start of `text`; `*len` leaves out its line end. */
 creel__record_end creel__record_split(creel__arena *arena, creel__span text, char delimiter,
                                       creel__cells *row, size_t *len);
+/* How many line breaks the record's cells hold. */
+int64_t creel__inner_line_ends(creel__span record);
 /* Where a line's URL ends, if more cells clearly follow it; or else the line's length. */
 size_t creel__first_cell_length(creel__span line);
 

@@ -254,7 +254,7 @@ static size_t past_line_end(creel__span text, size_t len, bool at_end)
     return len + (begins(after(text, len), "\r\n") ? 2 : 1);
 }
 
-static int64_t inner_line_ends(creel__span record)
+int64_t creel__inner_line_ends(creel__span record)
 {
     int64_t count = 0;
 
@@ -311,7 +311,7 @@ static size_t read_record(creel__url_list *list, creel__span text, bool at_end,
     else
         take_line(list, batch, record);
     if (row.count)
-        list->lines += inner_line_ends(record);
+        list->lines += creel__inner_line_ends(record);
     return next;
 }
 

@@ -31,6 +31,7 @@ typedef struct creel__url_list {
     int64_t top_lines;         /* titles and the header, which are passed over */
     int64_t lines;             /* read so far */
     bool format_known;         /* nothing is read until it is */
+    bool has_paused;           /* no more is coming for now, so the format is not to wait for it */
     char delimiter;            /* 0 unless it is a table */
     const char **columns;
     size_t column_count, url_column;

@@ -22,7 +22,8 @@
 
 enum {
     BATCH_BYTES = 64 * 1024,
-    BATCH_ROWS = 1000
+    BATCH_ROWS = 1000,
+    PAUSE_MS = 500
 };
 
 /* Counted, because a cancelled coroutine ends before the thread that is filling its batch. */
@@ -76,7 +77,9 @@ static feed *feed_new(const creel__url_input *input)
 static void fill_from_list(feed *self)
 {
     creel__buffer *unread = &self->unread;
-    ssize_t got = read(self->fd, creel__buffer_reserve(unread, BATCH_BYTES), BATCH_BYTES);
+    ssize_t got = self->list.has_paused
+                      ? 0
+                      : read(self->fd, creel__buffer_reserve(unread, BATCH_BYTES), BATCH_BYTES);
 
     if (got < 0) {
         if (errno != EAGAIN && errno != EINTR)
@@ -84,7 +87,7 @@ static void fill_from_list(feed *self)
         return;
     }
     unread->len += (size_t)got;
-    self->ended = got == 0;
+    self->ended = got == 0 && !self->list.has_paused;
 
     size_t used = creel__url_list_read(&self->list, (creel__span){unread->data, unread->len},
                                        self->ended, &self->batch);
@@ -187,9 +190,25 @@ static bool wait_for(creel_deferred *deferred)
     return ok;
 }
 
+/* Lines whose format is in doubt wait only a moment for more. */
+static bool wait_for_input(feed *self)
+{
+    bool may_pause = !self->list.format_known && self->unread.len && !self->list.has_paused;
+
+    self->list.has_paused = false;
+    if (may_pause) {
+        const creel_result *result =
+            creel_await(creel_timeout(creel_readable(self->fd), PAUSE_MS / 1000.0));
+
+        self->list.has_paused = creel_result_code(result) == CREEL_TIMEOUT;
+        creel_result_release(result);
+    }
+    return self->list.has_paused || wait_for(creel_readable(self->fd));
+}
+
 static bool next_batch(feed *self)
 {
-    if (self->may_block && !wait_for(creel_readable(self->fd)))
+    if (self->may_block && !wait_for_input(self))
         return false;
     self->references++;
     return wait_for(creel_in_thread(fill, self, feed_unref));

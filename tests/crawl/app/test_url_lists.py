@@ -116,6 +116,17 @@ class UrlLists(CrawlTest):
         self.assertIn("already finished", self.creel("resume", self.db).stderr)
         self.assertEqual(self.server.targets(), ["/a", "/half-way"])
 
+    def test_a_stream_whose_format_is_in_doubt_does_not_wait_for_more(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        running = self.start("crawl", "--urls", "-", *self.flags(), stdin=reading)
+        with open(writing, "w") as pipe:
+            print(f"Name,Website\nAcme,{self.server.url('/a')}", file=pipe, flush=True)
+            self.wait_until(lambda: self.count("page"))
+            print(f"Beta,{self.server.url('/b')}", file=pipe)
+        running.wait()
+        self.assertEqual(self.server.targets(), ["/a", "/b"])
+
     def test_a_stream_adds_what_is_new_to_a_finished_crawl(self):
         self.piped(self.lines("/a"))
         self.assertIn("already finished", self.piped(self.lines("/a")).stderr)

@@ -118,6 +118,12 @@ static void the_column_of_urls_is_found_whatever_its_name(void **state)
 
     for (size_t i = 0; i < CREEL__COUNT(forms); i++)
         check(forms[i], "https://a.test/{\"Name\":\"Acme\"} ");
+    check("Site,Logo,By\nhttps://a.test/,a.png,J.Smith\n",
+          "https://a.test/{\"Logo\":\"a.png\",\"By\":\"J.Smith\"} ");
+    check("Site,Profile\nacme.co.za,https://a.test/\n", "FAILED ");
+    check("Name,Note,Site\r\nA,\"x\r\ny\",https://a.test/\r\nB,,\r\n",
+          "https://a.test/{\"Name\":\"A\",\"Note\":\"x\\r\\ny\"} !4 ");
+    check("\"Full\nname\",Site\nA,https://a.test/\n", "https://a.test/{\"Full\\nname\":\"A\"} ");
     check("#,Site\n1,https://a.test/x\n", "https://a.test/x{\"#\":\"1\"} ");
     check("Site;Price\nhttps://a.test/x,y;1,5\n", "https://a.test/x,y{\"Price\":\"1,5\"} ");
     check("My sites\n\nWebsite\na.test\nb.test\n", "https://a.test/ https://b.test/ ");
@@ -126,6 +132,9 @@ static void the_column_of_urls_is_found_whatever_its_name(void **state)
 static void a_table_needs_no_header(void **state)
 {
     check("https://a.test/,Acme\nhttps://b.test/x,b\n", "https://a.test/{} https://b.test/x{} ");
+    check("https://a.test/x,https://b.test/y\n", "FAILED ");
+    check("https://a.test/ Acme\nhttps://a.test/x https://b.test/\nhttps://a.test/x y\n",
+          "!1 https://a.test/ !2 https://a.test/x https://a.test/x%20y ");
     check("Acme;https://a.test/x;7\n", "https://a.test/x{} ");
     check("https://a.test/x,Acme Ltd\n", "https://a.test/x{} ");
     check("https://a.test/x,,\n", "https://a.test/x{} ");
