@@ -186,7 +186,7 @@ static const creel_value *read_as(const creel_match *match, const char *name,
 
     if (!type)
         creel__scope_fail(CREEL_MISUSE, "%s", creel__field_type_check(creel__scope_arena(), name));
-    if (!type || !match)
+    if (!type || !match || !creel__arena_may_grow(creel__scope_arena(), "its items"))
         return NULL;
 
     creel_match cell = {.page = match->page, .node = match->node};

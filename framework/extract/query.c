@@ -36,20 +36,33 @@ creel_match *creel__search_add(creel__search *search, const creel_node *node,
     return match;
 }
 
+/* The list of them doubles as it grows, and leaves its old copies behind. */
+static bool has_room_for_matches(size_t count)
+{
+    return creel__may_take(count * (sizeof(creel_match) + 4 * sizeof(creel_match *)),
+                           "what a query finds");
+}
+
 void creel__search_add_members(creel__search *search, const creel_value *value)
 {
     if (search->first_only || creel_value_type(value) != CREEL_LIST) {
         creel__search_add(search, NULL, value);
         return;
     }
-    CREEL_EACH(member, creel_value_members(value))
-        creel__search_add(search, NULL, member);
+    if (has_room_for_matches(creel_value_count(value)))
+        CREEL_EACH(member, creel_value_members(value))
+            creel__search_add(search, NULL, member);
 }
 
 static void add_nodes(creel__search *search, creel_node *const *nodes)
 {
-    CREEL_EACH(node, nodes)
-        creel__search_add(search, node, NULL);
+    size_t count = 0;
+
+    while (nodes[count])
+        count++;
+    if (has_room_for_matches(count))
+        CREEL_EACH(node, nodes)
+            creel__search_add(search, node, NULL);
 }
 
 static void find_css(creel__search *search)

@@ -14,7 +14,10 @@ static creel__reading *new_reading(creel__page *page, creel__arena *arena, const
 
 static void *read_whole_page(creel__page *page, creel__arena *arena)
 {
-    return new_reading(page, arena, creel__page_tree(page));
+    /* What is worked out about a tree can take twice the tree's room. */
+    return creel__may_take(2 * arena->bytes, "working out its content")
+               ? new_reading(page, arena, creel__page_tree(page))
+               : NULL;
 }
 
 creel__reading *creel__reading_of(creel__page *page)

@@ -178,9 +178,21 @@ void creel__markdown_children(writer *self, const xmlNode *parent, const creel__
     }
 }
 
+/* Text is copied as a paragraph, as a block, as the output and into the arena. */
+static bool has_room_for(const xmlNode *root)
+{
+    size_t len = 0;
+
+    if (!creel__scope_lineage().memory_limit)
+        return true;
+    for (const xmlNode *at = root; at; at = creel__node_next(at, root))
+        len += at->type == XML_TEXT_NODE ? strlen((const char *)at->content) : 0;
+    return creel__may_take(4 * len, "its Markdown");
+}
+
 const char *creel__markdown(const creel_node *node, const creel__markdown_links *links)
 {
-    if (!node)
+    if (!node || !has_room_for(creel__xml_node(node)))
         return NULL;
 
     const xmlNode *root = creel__xml_node(node);

@@ -112,6 +112,11 @@ static creel_node *build(creel__builder *builder)
             is_foreign = in_foreign_element(builder);
     } while (token.kind != TOKEN_EOF && creel__tree_may_grow(builder->arena, start));
     creel__selected_content_fill(builder);
+
+    /* The page has failed, and queries on a part of it would only take more memory. */
+    if (token.kind != TOKEN_EOF && creel__scope_current())
+        for (xmlNode *top = builder->doc->children; top; top = top->next)
+            top->children = top->last = NULL;
     return (creel_node *)builder->doc;
 }
 

@@ -38,6 +38,12 @@ class LargePages(CrawlTest):
             self.check(Reply("<table>" + "<tr><td>1<td colspan=20>2<td>3" * rows), "its ",
                        "--each", "table:")
 
+    def test_what_is_made_of_a_tree(self):
+        self.check(Reply(b"<p>x" * MB), "its tree", "--field", "a:list=p", "--field", "b=auto:text")
+        text = Reply(b"<p>" + b"word " * 2_800_000)
+        self.check(text, "its Markdown", "--field", "a:markdown=p")
+        self.check(Reply(b"<p>x" * 120_000), "its content", "--field", "a=auto:text")
+
     def test_links(self):
         links = "".join(f"<a href={i}>" for i in range(600_000))
         self.check(Reply(links), "its links")
