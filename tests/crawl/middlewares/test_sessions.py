@@ -110,13 +110,11 @@ class Sessions(CrawlTest):
             self.assertEqual(self.stats()["sessions/retired"], 1)
 
     def test_a_blocked_one_does_not_keep_robots_txt_from_the_others(self):
-        for blocked in self.proxies[:3]:
-            answer, blocked.fallback = blocked.fallback, WAIT
-            self.db = self.folder / f"{blocked.port}.db"
-            self.start_pool(robots=True, retry_if="#wait", session_max_blocks=100,
-                            retries=2).wait()
-            self.assertEqual(self.count("page"), 60)
-            blocked.fallback = answer
+        for proxy in self.proxies:
+            proxy.fallback = WAIT
+        self.crawl("http://shop.test/", proxies_file="proxies", sessions=3, robots=True,
+                   retry_if="#wait", retries=2, retry_wait="1ms", status=1)
+        self.assertEqual([proxy.hits("/robots.txt") for proxy in self.proxies], [1, 1, 1, 0])
 
     def test_one_whose_proxy_is_dead_is_passed_over_or_replaced(self):
         self.proxies[0].stop()
