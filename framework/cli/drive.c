@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "cli/crash.h"
+#include "cli/item_stream.h"
 #include "cli/terminal/watch.h"
 #include "storage/export/export.h"
 #include "storage/export/pages.h"
@@ -16,6 +17,7 @@ typedef struct drive {
     creel__launch *launch;
     struct event_base *base;
     creel__export export;
+    creel__item_stream *stream; /* NULL without --stream */
     double log_every;
     const char *resume_command;
     bool file_is_scratch, ended;
@@ -60,6 +62,8 @@ static const char *resume_command(creel__args *args, const creel__launch *launch
         if (strncmp(secret->key, "arg/", 4) == 0 || setting->origin == CREEL__FROM_COMMAND_LINE)
             creel__buffer_printf(&command, " %s", creel_value_text(secret));
     }
+    if (creel__flag(args, "stream"))
+        creel__buffer_add_text(&command, " --stream");
     if (output)
         creel__buffer_printf(&command, " -o %s", creel__shell_quote(arena, output));
     if (folder)
@@ -167,6 +171,8 @@ static int run_crawl(drive *self)
     if (!(self->base = creel__drive_loop_new()))
         return creel__failure("cannot make an event loop");
     self->resume_command = resume_command(self->args, launch);
+    if (self->stream)
+        creel__item_stream_attach(self->stream, self->base);
 
     int signal = run_loop(self);
     double seconds = creel__now() - started;
@@ -205,6 +211,9 @@ static int check_output(drive *self, const creel_plan *plan)
         return creel__usage_error(self->args, "%s", refusal);
     if (!target)
         return CREEL__EXIT_OK;
+    if (strcmp(target, "-") == 0 && creel__flag(self->args, "stream"))
+        return creel__usage_error(self->args,
+                                  "--stream and -o - would both write to standard output");
 
     const char *error =
         creel__export_check(&self->args->arena, &self->export, plan->db ? plan->db : "");
@@ -298,8 +307,12 @@ static int drive_plan(creel__args *args, creel__whole_plan *plan, bool file_is_s
         status = creel__failure(
             "giving up after the crash; mend it (--debug helps), and carry on with: %s",
             resume_command(args, self.launch));
+    else if (creel__flag(args, "stream") && !(self.stream = creel__item_stream_open(self.launch)))
+        status = CREEL__EXIT_FAILED;
     else
         status = self.launch->crawl ? run_crawl(&self) : say_finished(&self);
+    if (self.stream)
+        status = creel__item_stream_close(self.stream, status);
     if (self.export.target && self.launch->summary)
         status = export_items(&self, status);
     if (creel__option_value(args, "markdown") && self.launch->summary)

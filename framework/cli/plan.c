@@ -30,6 +30,7 @@ const creel__option creel__drive_options[] = {
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
      .help = "An argument, read from that variable, that is never stored or logged"},
     {"output", 'o', "FILE", .help = "Export the items when the crawl has ended"},
+    {"stream", .help = "Write each item to standard output, as a line of JSON, once it is stored"},
     {"markdown", .value = "FOLDER",
      .help = "Store the pages, and at the end write each as Markdown"},
     {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},

@@ -108,10 +108,10 @@ static const char *export_apart(creel__arena *arena, creel__export *export, cree
     return error;
 }
 
-/* When a built-in spider extracts items, its pages are not results, even if it has found no item.
- */
-static bool pages_are_auxiliary(creel__db *db, size_t table_count)
+bool creel__pages_are_auxiliary(creel__reader *reader, size_t table_count)
 {
+    creel__db *db = &reader->db;
+
     return creel__db_int(db,
                          CREEL__SQL(db,
                                     "SELECT spider IN ('site', 'sitemap') AND (? > 1 OR NOT items)"
@@ -127,7 +127,7 @@ static const char *export_together(creel__arena *arena, creel__export *export,
     while (tables[total].holds_items)
         total++;
 
-    bool without_pages = total && pages_are_auxiliary(&reader->db, total);
+    bool without_pages = total && creel__pages_are_auxiliary(reader, total);
     creel__rows **queries = creel__arena_zalloc(arena, total * sizeof(creel__rows *));
 
     for (size_t i = 0; i < total && (!count || queries[count - 1]); i++)

@@ -21,9 +21,29 @@ creel__span creel__cell_text(creel__sheet *sheet, const creel_value *cell)
     return (creel__span){creel__buffer_text(text), text->len};
 }
 
+/* JSON escapes only the first 32 control codes, and a terminal may act on the others too. */
+static void escape_controls(creel__buffer *out, size_t start)
+{
+    creel__buffer safe = {0};
+    const unsigned char *end = (const unsigned char *)out->data + out->len;
+
+    for (const unsigned char *at = (const unsigned char *)out->data + start; at < end; at++) {
+        if (*at == 0x7F)
+            creel__buffer_add_text(&safe, "\\u007f");
+        else if (*at == 0xC2 && at + 1 < end && at[1] < 0xA0)
+            creel__buffer_printf(&safe, "\\u%04x", *++at);
+        else
+            creel__buffer_add_char(&safe, (char)*at);
+    }
+    out->len = start;
+    creel__buffer_add(out, safe.data, safe.len);
+    creel__buffer_free(&safe);
+}
+
 static void add_object(creel__sheet *sheet, const creel_value *const *cells)
 {
     creel__buffer *out = &sheet->out;
+    size_t start = out->len;
     bool first = true;
 
     creel__buffer_add_char(out, '{');
@@ -38,6 +58,8 @@ static void add_object(creel__sheet *sheet, const creel_value *const *cells)
         creel__json_write(out, cells[i]);
     }
     creel__buffer_add_char(out, '}');
+    if (sheet->for_terminal)
+        escape_controls(out, start);
 }
 
 static void add_line(creel__sheet *sheet, const creel_value *const *cells)

@@ -31,6 +31,7 @@ typedef struct stream {
     creel__sheet sheet;
     creel__target target;
     bool file_per_row;
+    bool has_no_target; /* it stops where it would have written */
     const char *list_column;
 } stream;
 
@@ -235,9 +236,12 @@ static void write_source(stream *self, source *from)
         }
         self->format->row(&self->sheet, cells);
         self->sheet.rows++;
-        if (self->file_per_row || self->sheet.out.len >= WRITTEN_AT_BYTES)
-            flush(self);
         creel__arena_clear(&row);
+        if (!self->file_per_row && self->sheet.out.len < WRITTEN_AT_BYTES)
+            continue;
+        if (self->has_no_target)
+            break;
+        flush(self);
     }
 }
 
@@ -310,4 +314,20 @@ const char *creel__export_rows(creel__arena *arena, creel__export *export, creel
     for (size_t i = 0; i < count; i++)
         creel__rows_close(queries[i]);
     return error;
+}
+
+void creel__export_lines(creel__buffer *lines, creel__rows *rows, bool for_terminal)
+{
+    stream self = {
+        .format = &creel__jsonl_format, .sheet.for_terminal = for_terminal, .has_no_target = true};
+    source from = {rows, .has_row = rows && creel__rows_next(rows)};
+
+    if (from.has_row) {
+        lay_out(&self, &from, 1);
+        write_source(&self, &from);
+    }
+    creel__rows_close(rows);
+    creel__buffer_add(lines, self.sheet.out.data, self.sheet.out.len);
+    creel__buffer_free(&self.sheet.out);
+    creel__arena_clear(&self.arena);
 }

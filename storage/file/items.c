@@ -206,7 +206,13 @@ int64_t creel__items_add(creel__items *items, const char *type, const creel_valu
     sqlite3_reset(old_row);
     creel__db_run(db, statement);
 
-    if (!old_row)
+    if (old_row)
+        CREEL__RUN(
+            db,
+            "REPLACE INTO creel_updates VALUES (?1,"
+            " coalesce((SELECT max(number) FROM creel_updates WHERE pass = ?1), 0) + 1, ?, ?)",
+            sql_int(items->pass), sql_int(table->id), sql_int(id));
+    else
         id = sqlite3_last_insert_rowid(db->handle);
     note_types(items, table, id, old_row != NULL);
     table->new_rows += !old_row;

@@ -12,7 +12,7 @@ static void delete_passes_before(creel__db *db, long long pass)
     static const char *const by_request[] = {"settled", "hops", "anchors", "spares"};
     static const char *const by_pass[] = {"found",      "bodies",    "problems", "counters",
                                           "run_log",    "type_rows", "held",     "findings",
-                                          "cell_marks", "tallies"};
+                                          "cell_marks", "updates",   "tallies"};
     long long first_kept =
         creel__db_int(db, CREEL__SQL(db, "SELECT first_request FROM creel_tallies WHERE pass = ?",
                                      sql_int(pass)));

@@ -75,6 +75,9 @@ static const char format_2[] =
     "CREATE TABLE creel_cell_marks(field INTEGER, item INTEGER, digest INTEGER, pass INTEGER,"
     " PRIMARY KEY(field, item)) WITHOUT ROWID;"
     "CREATE INDEX creel_cell_marks_by_digest ON creel_cell_marks(field, digest);"
+    /* The rows that a later item with their key has updated, each by its latest update. */
+    "CREATE TABLE creel_updates(pass INTEGER, number INTEGER, type INTEGER, item INTEGER,"
+    " PRIMARY KEY(pass, number), UNIQUE(pass, type, item)) WITHOUT ROWID;"
     /* Why a pass's data cannot be trusted, as its last run judged it. */
     "CREATE TABLE creel_findings(id INTEGER PRIMARY KEY, pass INTEGER, kind TEXT, fails INTEGER,"
     " message TEXT);"

@@ -1,7 +1,7 @@
 /* export.c: `creel export`. */
 #include "storage/export/export.h"
 #include "app/launch/launch.h"
-#include "cli/command.h"
+#include "cli/item_stream.h"
 #include "storage/export/pages.h"
 #include "storage/warc/wacz.h"
 
@@ -20,6 +20,9 @@ static const creel__option options[] = {
     {"format", .value = "csv|json|jsonl|xml", .help = "Whatever the file is called [jsonl]"},
     {"gzip", .help = "Compress, whatever the file is called"},
     {"raw", .help = "CSV with no byte order mark, and no ' before text that looks like a formula"},
+    {"follow", .help = "Write the items as JSON Lines for as long as the crawl runs"},
+    {"after", .value = "POSITION",
+     .help = "With --follow, go on after the line with this _position"},
     {"quiet", 'q', .help = "Print only errors"},
     {0},
 };
@@ -120,6 +123,11 @@ static int export_rows(creel__args *args)
 
 static int run_export(creel__args *args)
 {
+    if (creel__flag(args, "follow"))
+        return creel__follow_items(args);
+    if (creel__flag(args, "after"))
+        return creel__usage_error(args, "--after needs --follow");
+
     const char *folder = creel__option_value(args, "markdown");
     const char *output = creel__option_value(args, "output");
     const char *extension = output ? strrchr(output, '.') : NULL;
@@ -139,6 +147,7 @@ const creel__command creel__export_command = {
                    "The file is replaced only once the export is complete.",
     .examples = "creel export shop.db product -o products.csv\n"
                 "creel export shop.db -o '{table}.jsonl.gz'\n"
+                "creel export shop.db product --follow\n"
                 "creel export site.db --markdown pages/\n"
                 "creel export site.db -o site.wacz\n"
                 "creel export shop.db --query 'SELECT * FROM product WHERE price < 5' -o cheap.xml",
