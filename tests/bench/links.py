@@ -67,9 +67,10 @@ def compare(lychee: str, origin: str, work: Path, rounds: int) -> bool:
 
     by_creel = {json.loads(line)["url"] for line in runs["creel"][0].output.splitlines()}
     errors = json.loads(runs["lychee"][0].output)["error_map"].values()
+    # lychee also objects to sample URLs in the text, which are no links of the site.
+    urls = {link["url"] for links in errors for link in links if link["url"].startswith(origin)}
     # Creel lists a missing page once, whatever anchors its links have.
-    by_lychee = {urldefrag(link["url"]).url if urldefrag(link["url"]).url in by_creel
-                 else link["url"] for links in errors for link in links}
+    by_lychee = {urldefrag(url).url if urldefrag(url).url in by_creel else url for url in urls}
     print(f"{len(pages)} pages; both find {len(by_creel & by_lychee)} broken links")
     print("only creel:", sorted(by_creel - by_lychee))
     print("only lychee:", sorted(by_lychee - by_creel))
