@@ -198,8 +198,8 @@ static const char *text_of(const creel__launch *launch, const char *setting)
 /* Here and not in the stage's open hook, which runs when --fresh has already erased the file. */
 static bool check_browser(creel__launch *launch)
 {
-    bool renders = strcmp(text_of(launch, "render"), "never") != 0 ||
-                   text_of(launch, "render_steps") ||
+    const char *mode = text_of(launch, "render");
+    bool renders = (mode && strcmp(mode, "never") != 0) || text_of(launch, "render_steps") ||
                    (creel__spider_file_renders(launch->spider_file) && !launch->offline);
     bool replays = creel_value_bool(creel__settings_get(launch->settings, "replay"), false);
     const char *absence =

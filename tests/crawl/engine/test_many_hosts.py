@@ -196,8 +196,10 @@ class ManyHosts(CrawlTest):
 
     def test_the_summary_says_when_the_default_concurrency_binds(self):
         hosts = names(400)
-        self.server.fallback = Reply("<p>", delay=0.6)
-        result = self.crawl(*self.listed(hosts), resolve=resolve(*hosts))
+        # After the first few, no answer comes before the crawl stops, however slow the machine is.
+        self.server.fallback = lambda request: Reply(
+            "<p>", delay=0 if request.host in hosts[:5] else 20)
+        result = self.crawl(*self.listed(hosts), resolve=resolve(*hosts), max_time=5)
         self.assertIn("-s concurrency=", result.stderr)
         result = self.crawl(*self.listed(hosts[:1]), "--fresh", resolve=resolve(*hosts))
         self.assertNotIn("concurrency", result.stderr)
