@@ -1,6 +1,6 @@
 """Compares `creel check` with lychee on the Python manual: what each finds, and its time.
 
-    PYTHONPATH=tests python3 -m bench.links --lychee PATH
+    ./dev bench links --lychee PATH
 
 nginx serves a copy of the manual, with a few faults put in, inside a network namespace that has
 only loopback. lychee does not crawl, so it is given the URL of every page that Creel crawled.

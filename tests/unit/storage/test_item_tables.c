@@ -201,7 +201,7 @@ static void a_reader_lists_tables_and_knows_what_a_column_held(void **state)
     assert_true(relations[0].holds_items);
     assert_string_equal(relations[0].columns[5], "tags");
     assert_string_equal(relations[1].name, "broken");
-    assert_string_equal(relations[2].name, "creel_changes");
+    assert_string_equal(relations[2].name, "creel_archive");
 
     creel__rows *rows = creel__reader_query(reader, "SELECT tags AS x, flag, 1 FROM t", NULL);
     assert_true(creel__rows_next(rows));
