@@ -239,9 +239,10 @@ int creel__item_stream_close(creel__item_stream *self, int status)
     creel__ending ending = self->launch->outcome.ending;
     /* A signal can also come when the crawl has finished, and waits for the reader. */
     bool interrupted = ending == CREEL__INTERRUPTED || status > 128;
+    atomic_bool stopping = false;
 
     if (self->launch->summary && !interrupted)
-        catch_up(self, &(atomic_bool){false});
+        catch_up(self, &stopping);
     note_last_lines(self, interrupted);
     if (self->error)
         status = creel__failure("%s", self->error);

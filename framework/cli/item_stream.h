@@ -11,9 +11,9 @@ typedef struct creel__item_stream creel__item_stream;
 creel__item_stream *creel__item_stream_open(creel__launch *launch);
 /* From now on each commit of the launch's crawl waits until its rows are written, and a failure to
  * write them interrupts the crawl. The stream must be closed before the loop is freed. */
-void creel__item_stream_attach(creel__item_stream *stream, struct event_base *base);
+void creel__item_stream_attach(creel__item_stream *self, struct event_base *base);
 /* Writes what is left, frees the stream, and turns the run's exit status into the program's. */
-int creel__item_stream_close(creel__item_stream *stream, int status);
+int creel__item_stream_close(creel__item_stream *self, int status);
 
 /* follow.c: `creel export --follow`. Returns the exit status. */
 int creel__follow_items(creel__args *args);

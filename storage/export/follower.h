@@ -19,13 +19,13 @@ typedef struct creel__follow_options {
 
 /* The options' text must outlive it. It opens nothing yet. */
 creel__follower *creel__follower_new(creel__follow_options options);
-void creel__follower_free(creel__follower *follower);
+void creel__follower_free(creel__follower *self);
 /* Appends some whole lines, or none if it has given all that is committed. Returns NULL, or an
  * error that lasts as long as the follower. It never leaves a transaction open. */
-const char *creel__follower_read(creel__follower *follower, creel__buffer *lines);
+const char *creel__follower_read(creel__follower *self, creel__buffer *lines);
 /* Closes the file until the next read. The last connection to close tidies up, and only the crawl's
  * own is allowed to. */
-void creel__follower_rest(creel__follower *follower);
+void creel__follower_rest(creel__follower *self);
 
 bool creel__is_position(const char *text);
 /* The position of the last line in `lines`, which ends with a newline; it points into them. */
