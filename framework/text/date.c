@@ -83,7 +83,7 @@ static civil_day from_persian(civil_day day)
 }
 
 /* Gives a day of the common calendar, which need not exist. */
-static civil_day in_common_era(civil_day day, const creel__date_parts *parts,
+static civil_day in_common_era(civil_day day, bool has_century, const creel__date_parts *parts,
                                const creel__locale *locale)
 {
     bool is_thai = parts->has_thai || strcmp(locale->language, "th") == 0;
@@ -93,7 +93,7 @@ static civil_day in_common_era(civil_day day, const creel__date_parts *parts,
 
     if (is_persian)
         return from_persian(day);
-    if (day.year < 100) /* in Thailand these could be of either era */
+    if (day.year < 100 && !has_century) /* in Thailand these could be of either era */
         day.year = is_thai ? 0 : day.year + (day.year > 70 ? 1900 : 2000);
     else if (is_thai && day.year >= 2400)
         day.year -= BUDDHIST_ERA;
@@ -126,8 +126,8 @@ static const char *order_numbers(const creel__date_parts *parts, const creel__lo
     for (size_t i = 0; i < CREEL__COUNT(orders); i++) {
         creel__date_number year = numbers[orders[i].year], month = numbers[orders[i].month],
                            in_month = numbers[orders[i].day];
-        civil_day read =
-            in_common_era((civil_day){year.value, month.value, in_month.value}, parts, locale);
+        civil_day read = in_common_era((civil_day){year.value, month.value, in_month.value},
+                                       year.digits > 2, parts, locale);
 
         if (!is_year(year) || month.digits > 2 || in_month.digits > 2 || !exists(read) ||
             (year.digits == 2 && numbers[1].before == ' '))
@@ -152,6 +152,8 @@ static const char *order_numbers(const creel__date_parts *parts, const creel__lo
 static const char *place_numbers(const creel__date_parts *parts, const creel__locale *locale,
                                  civil_day *day)
 {
+    bool has_century = parts->has_century;
+
     *day = (civil_day){parts->year, parts->month_name.kind ? parts->month_name.value : parts->month,
                        parts->day};
     /* In "March 2019, 12 comments" no number is the day. */
@@ -169,10 +171,11 @@ static const char *place_numbers(const creel__date_parts *parts, const creel__lo
              (number.before == '-' || (parts->has_unknown_word && parts->hour == CREEL__UNSET))))
             return no_date;
         *field = number.value;
+        has_century |= number.digits == 4;
     }
     if (day->year == CREEL__UNSET || day->month == CREEL__UNSET || day->day == CREEL__UNSET)
         return no_date;
-    *day = in_common_era(*day, parts, locale);
+    *day = in_common_era(*day, has_century, parts, locale);
     return exists(*day) ? NULL : impossible;
 }
 

@@ -24,6 +24,7 @@ typedef struct creel__date_parts {
     creel__date_word month_name, relative;
     creel__half_day half_day;
     int zone_minutes;
+    bool has_century; /* `year` was written in full, even if as 0001 */
     bool has_zone;
     bool follows_us_summer; /* "ET" is an hour later in summer */
     bool has_unknown_word;

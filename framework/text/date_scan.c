@@ -207,6 +207,7 @@ static void take_number(scanner *in)
         return;
     }
     if (len == 8 && !parts->number_count) {
+        parts->has_century = true;
         set(in, &parts->year, take_digits(&in->at, 4));
         set(in, &parts->month, take_digits(&in->at, 2));
         set(in, &parts->day, take_digits(&in->at, 2));
@@ -350,6 +351,7 @@ static void take_word(scanner *in, creel__date_word word)
         offer_month(in, word);
         break;
     case CREEL__YEAR_NUMBER:
+        parts->has_century = strspn(start + strcspn(start, DIGITS), DIGITS) > 2;
         set(in, &parts->year, word.value + word.number);
         break;
     case CREEL__MONTH_NUMBER:

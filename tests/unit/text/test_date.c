@@ -159,6 +159,16 @@ static void what_is_not_one_whole_date_is_refused(void **state)
                NULL, "");
 }
 
+/* Programs write the year 1 for a date that was never set. */
+static void a_year_of_four_digits_gains_no_century(void **state)
+{
+    assert_all(CREEL_LIST("0001-01-01", "0001-01-01T00:00:00Z", "0000-01-01", "01/01/0001",
+                          "Mon, 01 Jan 0001 00:00:00 +0000", "January 1, 0001", "00010101",
+                          "00010101T000000Z", "0001年1月1日", "0099-12-31"),
+               NULL, "");
+    assert_all(CREEL_LIST("1 Jan 01", "01年1月1日"), NULL, "2001-01-01");
+}
+
 static void random_moments_read_back(void **state)
 {
     static const char *const formats[] = {"%a, %d %b %Y %T GMT", "%B %e, %Y at %I:%M:%S %p",
@@ -188,6 +198,7 @@ int main(void)
         cmocka_unit_test(words_beside_a_date_do_not_change_it),
         cmocka_unit_test(the_locale_settles_the_order_of_digits),
         cmocka_unit_test(what_is_not_one_whole_date_is_refused),
+        cmocka_unit_test(a_year_of_four_digits_gains_no_century),
         cmocka_unit_test(random_moments_read_back),
     };
 
