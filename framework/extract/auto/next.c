@@ -13,7 +13,7 @@ enum {
     MAX_LINK_BOXES = 12,
     MAX_LABEL_BYTES = 60,
     MAX_URL_BYTES = 2048,
-    MAX_WEIGHED = 400,
+    MAX_WEIGHED = 800,
     NEIGHBOUR_BOXES = 14
 };
 
@@ -27,20 +27,27 @@ static const float enough = 4;
 #define PAGE \
     "(?:page|seite|p[aá]gina|sida|side|strona|strana|страница|sayfa|results|\\d+(?: \\w+)?)"
 
+#define ONE_POST "(?:post|article|story|entry)\\b"
+
 static const char says_next_page[] =
-    "(?i)^\\W*(?:(?:go to )?(?:the )?" NEXT " " PAGE "|" PAGE " " NEXT "|(?:older|ältere) \\w+|"
+    "(?i)^\\W*(?:(?:go to )?(?:the )?" NEXT " " PAGE "|" PAGE " " NEXT
+    "|(?:older|ältere) (?!" ONE_POST ")\\w+|"
     "(?:entradas|articles plus|posts mais) "
     "(?:antig|anc)\\w+|下一?[页頁]|后一?页|次のページへ?|次の\\d+件.?)\\W*$";
-static const char says_next[] =
-    "(?i)^\\W*(?:" NEXT
-    "|older|(?:load|show|view) more(?: \\w+)?|more(?: results| posts)?|mehr laden)\\W*$";
+static const char says_next[] = "(?i)^\\W*(?:" NEXT "|older|mehr laden)\\W*$";
+static const char says_more[] =
+    "(?i)^\\W*(?:(?:load|show|view) more(?: \\w+)?|more(?: results| posts)?|mehr anzeigen|"
+    "voir plus|(?:ver|cargar) m[aá]i?s|показать ещ[её]|もっと見る|加载更多)\\W*$";
 static const char is_arrow[] = "^(?:>|›|→|»|>>|❯|▶|►|〉|＞|⟩|->)$";
 static const char says_otherwise[] =
     "(?i)\\b(?:last|letzte|derni[eè]re|[uú]ltim[ao]|prev\\w*|first|newer)\\b|末页|尾页|最後|"
+    "older " ONE_POST "|"
     "next (?:post|article|story|thread|topic|product|image|photo|slide|month|week|day|year)\\b";
 static const char page_number[] = "(?i)(?:[?&;](?:\\w*pag\\w*|p|pg|pn|seite|sida|strona)=|[/"
                                   "_.,-](?:pag(?:e|ina)|seite|p|index)[/_=-]?)"
                                   "(\\d{1,5})(?:$|[/&;.])";
+/* Blogs count their pages in this way, and always from the newest posts. */
+static const char blog_page_number[] = "(?:/page/|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
 
 typedef struct finder {
     creel__reading *page;
@@ -98,6 +105,41 @@ static bool counts_on(const char *url, const char *next)
            strcmp(rest, next_rest) == 0;
 }
 
+/* The host and path, without a blog's page number or a slash at the end. */
+static const char *listing_of(const char *url)
+{
+    return creel_regex(url, "^[^/]*//(.*?)(?:/page/\\d+)?/?(?:\\?|$)");
+}
+
+static bool is_same_listing(const finder *self, const char *url)
+{
+    const char *own = listing_of(self->url), *other = listing_of(url);
+
+    return own && other && strcmp(own, other) == 0;
+}
+
+/* How many pages further into this blog the URL lies. It is 0 for any other URL. */
+static long pages_ahead(const finder *self, const char *url)
+{
+    const char *own = creel_regex(self->url, blog_page_number);
+    const char *other = creel_regex(url, blog_page_number);
+
+    if (!is_same_listing(self, url) || (!other && creel_regex_test(url, page_number)))
+        return 0;
+    return (other ? strtol(other, NULL, 10) : 1) - (own ? strtol(own, NULL, 10) : 1);
+}
+
+/* Whether the URL is this page's with another query, or with a 2 added. */
+static bool varies_this_page(const finder *self, const char *url)
+{
+    const char *own = listing_of(self->url), *other = listing_of(url);
+
+    if (!own || !other || strncmp(own, other, strlen(own)) != 0)
+        return false;
+    other += strlen(own);
+    return *other ? strcmp(other, "/2") == 0 : strchr(url, '?') != NULL;
+}
+
 static float score_of_url(const finder *self, const char *url)
 {
     const char *number = creel_regex(url, page_number);
@@ -108,8 +150,9 @@ static float score_of_url(const finder *self, const char *url)
         return 1.5f;
     if (number && strtol(number, NULL, 10) < self->number)
         return -2;
-    return number || creel_regex_test(url, "(?i)[?&;][\\w-]*(?:offset|start|skip|from|after|cursor|"
-                                           "before|page|-max)\\w*=")
+    return number || varies_this_page(self, url) ||
+                   creel_regex_test(url, "(?i)[?&;][\\w-]*(?:offset|start|skip|from|after|cursor|"
+                                         "before|page|-max)\\w*=")
                ? 1.5f
                : 0;
 }
@@ -179,7 +222,8 @@ static float score_of_words(const char *text)
         return 0;
     return creel_regex_test(text, says_next_page)   ? 4
            : creel_regex_test(text, says_otherwise) ? -4
-           : creel_regex_test(text, says_next)      ? (strcasestr(text, "more") ? 1.5f : 2.5f)
+           : creel_regex_test(text, says_next)      ? 2.5f
+           : creel_regex_test(text, says_more)      ? 1.5f
            : creel_regex_test(text, is_arrow) ? (strstr(text, "»") || strstr(text, ">>") ? 1 : 1.5f)
                                               : 0;
 }
@@ -218,6 +262,12 @@ static void offer(finder *self, const char *url, float score)
     }
 }
 
+static bool is_disabled(const xmlNode *link, uint64_t hints)
+{
+    return hints & HINT(DISABLED) ||
+           creel__ascii_equals(creel__span_of(creel__attr_of(link, "aria-disabled")), "true");
+}
+
 /* False if the link shows no sign at all of being the one. */
 static bool weigh_link(finder *self, uint32_t link)
 {
@@ -247,11 +297,17 @@ static bool weigh_link(finder *self, uint32_t link)
     else if (!number && by_text == 0 && strlen(text) > 12)
         score -= 3; /* it has a title of its own */
     score += (is_marked ? 1.5f : 0) + (has_rel_next(box->node) ? 2.5f : 0);
-    if (score <= 0 || own & HINT(DISABLED))
+
+    /* Blogs disagree on whether older posts are "previous" or "next", so their URLs decide. */
+    bool may_turn_page = own & (HINT(PREVIOUS) | HINT(NEXT));
+    if ((score <= 0 && !may_turn_page) || is_disabled(box->node, own))
         return false;
 
     const char *url = target_of(self, box->node);
-    if (url)
+    long ahead = url ? pages_ahead(self, url) : 0;
+    if (may_turn_page && ahead == 1)
+        offer(self, url, enough);
+    if (url && score > 0 && ahead >= 0)
         offer(self, url,
               score + score_of_url(self, url) + (round & HINT(PAGER) ? 1.5f : 0) +
                   (!number && is_beside_numbers(self, link) ? 1 : 0) +
@@ -275,8 +331,10 @@ const char *creel__auto_next(creel__reading *page)
     for (size_t i = 0; i < outline->declarations.count && !self.declared; i++)
         if (has_rel_next(outline->declarations.list[i]))
             self.declared = target_of(&self, outline->declarations.list[i]);
+    /* Half of the work is kept for pagers, which come after all of a listing's own links. */
     for (uint32_t i = 0, weighed = 0; i < outline->box_count && weighed < MAX_WEIGHED; i++)
-        if (outline->boxes[i].tag == TAG_A && outline->boxes[i].end - i <= MAX_LINK_BOXES)
+        if (outline->boxes[i].tag == TAG_A && outline->boxes[i].end - i <= MAX_LINK_BOXES &&
+            (weighed < MAX_WEIGHED / 2 || creel__hints_near(outline, i, 4) & HINT(PAGER)))
             weighed += weigh_link(&self, i);
     /* Sites declare a next page after the last one too, but then show only a link back. */
     if (self.declared && !(self.links_back && !self.links_on))
