@@ -1,10 +1,15 @@
 /* auto.c: the names that may follow "auto:". */
 #include "extract/auto/auto.h"
 
+#include "base/headroom.h"
 #include "extract/auto/product.h"
 #include "extract/markdown/markdown.h"
 
 #include <creel/select.h>
+
+enum {
+    BYTES_PER_NODE = 300 /* for the outline, the model's features and a copy of the content */
+};
 
 static void find_text(creel__search *search, creel__reading *page)
 {
@@ -70,12 +75,24 @@ const char *creel__auto_check(creel__arena *arena, const char *query)
     return creel__arena_printf(arena, "bad query \"auto:%s\": after auto: comes %s", query, known);
 }
 
+static bool has_room_to_read(const creel__reading *page)
+{
+    const xmlNode *root = creel__xml_node(page->root);
+    size_t nodes = 0;
+
+    if (page->outline || !creel__scope_lineage().memory_limit)
+        return true;
+    for (const xmlNode *node = root; node; node = creel__node_next(node, root))
+        nodes++;
+    return creel__may_take(nodes * BYTES_PER_NODE, "its auto: fields");
+}
+
 void creel__auto_find(creel__search *search)
 {
     const struct field *field = field_named(search->query);
     creel__reading *page = creel__reading_within(search);
 
-    if (!page)
+    if (!page || !has_room_to_read(page))
         return;
     if (field->find)
         field->find(search, page);

@@ -42,52 +42,70 @@ const char *creel__structured_check(creel__arena *arena, const char *query)
                              : NULL;
 }
 
-static bool may_follow(const walker *self, const creel_value *thing)
+static bool may_follow(walker *self, const creel_value *thing)
 {
     for (size_t i = 0; i < self->followed_count; i++)
         if (self->followed[i] == thing)
             return false;
+    if (self->followed_count > MAX_FOLLOWED)
+        return false;
     /* The first half of the budget is for references, so that the rest is enough without them. */
-    return self->followed_count <= MAX_FOLLOWED &&
-           self->budget > (int64_t)self->data->size * BUDGET_PER_BYTE / 2;
+    if (self->budget <= (int64_t)self->data->size * BUDGET_PER_BYTE / 2)
+        self->is_cut_short = true;
+    return !self->is_cut_short;
 }
 
-static creel_value *filled_in(walker *self, const creel_value *value, unsigned depth)
+/* The same value under another key. The two share their members. */
+static creel_value *with_key(walker *self, const creel_value *value, const char *key)
+{
+    creel_value *alias = creel__arena_alloc(self->arena, sizeof *alias);
+
+    *alias = *value;
+    alias->key = key;
+    return alias;
+}
+
+/* Only the containers on the way to a reference are copied. The rest is lent from the page. */
+static const creel_value *filled_in(walker *self, const creel_value *value, unsigned depth)
 {
     const creel_value *thing = creel__thing_resolve(self->data, value);
     size_t followed_count = self->followed_count;
-    creel_value *copy;
+    creel_value *copy = NULL;
 
     if (thing != value && depth < MAX_FILLED_DEPTH && may_follow(self, thing))
         value = self->followed[self->followed_count++] = thing;
     self->budget -= sizeof *value + (value->type == CREEL_TEXT ? value->bytes.len : 0);
-    if (value->type == CREEL_MAP || value->type == CREEL_LIST) {
-        copy = creel__container_new(self->arena, value->type);
-        CREEL_EACH(member, creel_value_members(value)) {
-            creel__span key = creel__span_of(value->type == CREEL_MAP ? member->key : NULL);
+    for (size_t i = 0; (value->type == CREEL_MAP || value->type == CREEL_LIST) &&
+                       i < value->count && creel__structured_may_grow(self->arena);
+         i++) {
+        const creel_value *member = value->members[i], *filled = filled_in(self, member, depth + 1);
 
-            self->budget -= key.len;
-            creel__container_add(copy, key, filled_in(self, member, depth + 1));
+        self->budget -= value->type == CREEL_MAP ? strlen(member->key) : 0;
+        if (filled == member)
+            continue;
+        if (!copy) {
+            copy = creel__container_new(self->arena, value->type);
+            creel__container_fill(copy, value->members, value->count);
         }
-    } else {
-        copy = creel__value_copy(self->arena, value);
+        copy->members[i] = with_key(self, filled, member->key);
     }
     self->followed_count = followed_count;
-    return copy;
+    return copy ? copy : value;
 }
 
 static creel_value *result_of(walker *self, const creel_value *value)
 {
     self->followed[0] = value;
     self->followed_count = 1;
-    return filled_in(self, value, 0);
+    return with_key(self, filled_in(self, value, 0), NULL);
 }
 
 static bool is_done(walker *self)
 {
     if (self->search->first_only && self->search->found.count)
         return true;
-    return self->is_cut_short = self->budget < 0;
+    self->is_cut_short |= self->budget < 0;
+    return self->budget < 0 || !creel__structured_may_grow(self->arena);
 }
 
 static void follow(walker *self, const creel_value *value, const char *path)

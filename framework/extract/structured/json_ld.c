@@ -23,7 +23,7 @@ static void add_graph(creel__structured *data, const creel_value *graph)
     if (creel_value_type(graph) == CREEL_LIST) {
         CREEL_EACH(member, creel_value_members(graph))
             add_graph(data, member);
-    } else if (creel_value_type(graph) == CREEL_MAP) {
+    } else if (creel_value_type(graph) == CREEL_MAP && creel__structured_may_grow(data->arena)) {
         creel_value *thing = plain(data, graph);
 
         if (thing->type == CREEL_MAP && thing->count > (creel_value_get(thing, "@id") != NULL))
@@ -47,6 +47,8 @@ static creel_value *plain(creel__structured *data, const creel_value *value)
     CREEL_EACH(member, creel_value_members(value)) {
         creel__span key = creel__span_of(value->type == CREEL_MAP ? creel_value_key(member) : NULL);
 
+        if (!creel__structured_may_grow(data->arena))
+            break;
         data->size += key.len;
         if (creel__ascii_equals(key, "@graph"))
             add_graph(data, member);

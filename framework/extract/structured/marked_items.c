@@ -161,7 +161,7 @@ static void visit(reader *self, const xmlNode *element, place at)
     bool is_element = creel__is_element(element);
     const char *names = is_element ? creel__attr_of(element, self->dialect->property) : NULL;
 
-    if (--self->budget < 0)
+    if (--self->budget < 0 || !creel__structured_may_grow(self->data->arena))
         return;
     if (is_element && creel__attr_of(element, self->dialect->scope)) {
         bool is_property = names && at.thing;

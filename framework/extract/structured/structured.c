@@ -289,7 +289,7 @@ const creel__structured *creel__structured_new(creel__arena *arena, const creel_
         creel__read_marked_items(data, top);
     creel__read_open_graph(data, metas.list, metas.count);
     join_outermost(data);
-    for (size_t i = 0; i < data->things.count; i++)
+    for (size_t i = 0; i < data->things.count && creel__structured_may_grow(arena); i++)
         add_inner(data, data->things.list[i], data->things.list[i].map);
     return data;
 }

@@ -6,6 +6,7 @@
 #ifndef CREEL_EXTRACT_STRUCTURED_STRUCTURED_H
 #define CREEL_EXTRACT_STRUCTURED_STRUCTURED_H
 
+#include "base/headroom.h"
 #include "base/value.h"
 #include "extract/addresses.h"
 
@@ -45,6 +46,12 @@ const creel_value *creel__thing_value(const creel__structured *data, const creel
 /* The text of the property's first value, or NULL if that is blank. */
 const char *creel__thing_text(const creel__structured *data, const creel_value *thing,
                               const char *property);
+
+/* False once `memory_limit` leaves no room, and then the page has failed. */
+static inline bool creel__structured_may_grow(creel__arena *arena)
+{
+    return creel__arena_may_grow(arena, "its structured data");
+}
 
 /* For the readers of each syntax. They add the outermost things, and set `size`. */
 void creel__read_json_ld(creel__structured *data, const xmlNode *script);

@@ -247,6 +247,57 @@ class Facts(Fields):
             "auto:next",
         )
 
+    def test_a_blog_leads_away_from_its_first_page_whatever_its_links_say(self):
+        def turns(older, newer, words=("« Previous", "Next »")):
+            return "".join(
+                f"<div class=nav-{side}><a href='{href}'>{text}</a></div>"
+                for side, href, text in zip(("previous", "next"), (older, newer), words)
+                if href
+            )
+
+        url = self.server.url
+        posts = ("Older Post", "Newer Post")
+        self.check(
+            {
+                ("/a/", turns("page/2/", None, ["過去の投稿"])): url("/a/page/2/"),
+                ("/a/page/2/", turns("../3/", "/a/")): url("/a/page/3/"),
+                ("/a/page/3/", turns(None, "../2/", ["", "Next page"])): None,
+                ("/b?paged=2", turns("?paged=3", "/b")): url("/b?paged=3"),
+                ("/c/", turns("/other/page/2/", None)): None,
+                ("/2020/rain", f"<div class=pager>{turns('sun', 'snow', posts)}</div>"): None,
+            },
+            "auto:next",
+        )
+
+    def test_next_links_with_little_or_misleading_markup(self):
+        url = self.server.url
+        cards = "".join(f"<p><a class=next href=/item/{n}>→</a>" for n in range(900))
+        self.check(
+            {
+                ("/a", "<a href=/a/2>Next</a>"): url("/a/2"),
+                ("/b", "<a href='?c=Zm9v'>Next →</a>"): url("/b?c=Zm9v"),
+                ("/c", "<a href='?page=2'>Показать ещё</a>"): url("/c?page=2"),
+                ("/d", "<a href=/elsewhere>Next</a>"): None,
+                ("/e", "<a aria-disabled=true href='?page=2'>Next</a>"): None,
+                ("/f", f"{cards}<div class=pager><a href='?page=2'>Next</a>"): url("/f?page=2"),
+            },
+            "auto:next",
+        )
+
+    def test_the_next_page_can_be_followed_by_a_flag_or_a_spider_file(self):
+        for number in 1, 2, 3:
+            onward = f"<a href=/page/{number + 1}>Next page</a>" if number < 3 else ""
+            self.server.routes[f"/page/{number}"] = Reply(f"<a href=/other>Other</a>{onward}")
+        start = self.server.url("/page/1")
+        self.crawl(start, "--follow", "auto:next")
+        self.assertEqual(self.server.hits("/page/3"), 1)
+        spider = self.db.with_name("pages.yaml")
+        spider.write_text(
+            f"name: pages\nstart: {start}\npages:\n  list:\n    follow: auto:next\n"
+        )
+        self.creel("run", spider, "--db", self.db.with_name("file.db"))
+        self.assertEqual((self.server.hits("/page/3"), self.server.hits("/other")), (2, 0))
+
     def test_the_next_page_can_be_followed_from_c(self):
         for number in 1, 2, 3:
             onward = f"<a href=/page/{number + 1}>Next page</a>" if number < 3 else ""
@@ -467,6 +518,12 @@ class Schema(Fields):
         for found in self.values([web, items], "schema:"):
             self.assertLess(len(found), 8_000_000)
             self.assertGreaterEqual(len(json.loads(found)), 40)
+
+    def test_references_that_are_left_unfilled_are_reported(self):
+        things = [{"@id": str(n), "to": [{"@id": str(m)} for m in range(40)]} for n in range(40)]
+        self.server.routes["/"] = Reply(ld(things))
+        result = self.crawl(self.server.url(), "--no-follow", "--field=all=schema:")
+        self.assertIn("schema: is cut short", result.stderr)
 
     def test_stored_pages_can_be_asked_afterwards(self):
         self.server.routes["/"] = Reply(framed(ld({"@type": "Article", "wordCount": 50}) + STORY))
