@@ -11,6 +11,7 @@ enum {
     PIECE_BYTES = 256 * 1024,
     MOST_PACKED_BYTES = 2 * 1024 * 1024,
     MOST_UNPACKED_BYTES = 8 * 1024 * 1024,
+    BEST_RATIO = 1032, /* that deflate can reach */
     GZIP_ONLY = 16 + MAX_WBITS
 };
 
@@ -52,7 +53,8 @@ static creel__span window_at(creel__unpacker *self, int64_t offset, size_t least
 
 static bool unpack_whole(creel__unpacker *self, creel__span packed, size_t room)
 {
-    char *out = creel__buffer_reserve(&self->unpacked, room);
+    char *out =
+        creel__buffer_reserve(&self->unpacked, at_most((int64_t)packed.len * BEST_RATIO, room));
     size_t used, made;
 
     if (!self->whole && !(self->whole = libdeflate_alloc_decompressor()))
