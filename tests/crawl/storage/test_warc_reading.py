@@ -78,6 +78,23 @@ class Forms(ReadingTest):
             self.assertEqual((self.rows(query), len(live)), (live, 4))
         self.assertEqual(len(site.requests), asked)
 
+    def test_creels_own_archive_gives_the_last_pass(self):
+        site = self.serve()
+        site.routes.update({"/": page(title="Same", links=["/old"]), "/old": redirect("/new"),
+                            "/new": [page(title="First"), page(title="Second")]})
+        for _ in range(2):
+            self.crawl(site.url(), "--again", warc="archive")
+        self.assertIn("revisit", self.column("SELECT type FROM creel_archive"))
+        self.creel("export", self.db, "-o", "site.wacz")
+        site.stop()
+        self.db = self.folder / "read.db"
+        for name in "archive", "site.wacz":
+            for start in [site.url()], []:
+                with self.subTest(name, start=start):
+                    self.read(None, *start, name=name)
+                    self.assertEqual(self.titles(),
+                                     {site.url(): "Same", site.url("/new"): "Second"})
+
     def test_a_body_that_was_decoded_under_its_old_headers(self):
         headers = "Content-Type: text/html\r\nContent-Encoding: gzip\r\nTransfer-Encoding: chunked"
         self.read(members([record("response", SITE, answer(b"<title>A</title>\n", 200, headers))]))
@@ -147,6 +164,13 @@ class Answers(ReadingTest):
         self.assertEqual(self.column("SELECT title FROM page"), ["Get"])
         self.assertEqual([(self.folder / name).read_text() for name in ("q=1", "q=2")],
                          ["<title>One</title>", "<title>Two</title>"])
+
+    def test_a_spider_file_without_a_start_gets_every_page(self):
+        self.write("a.warc", b"".join(numbered(2)))
+        spider = self.write("s.yaml", "name: s\npages:\n  any:\n    items:\n"
+                                      "      - {table: page, fields: {title: title}}\n")
+        self.run_spider(spider, "--from-warc", "a.warc", proxy=self.server.url(""))
+        self.assertEqual(self.column("SELECT title FROM page ORDER BY 1"), ["P0", "P1"])
 
     def test_only_html_pages_are_started(self):
         self.read(members([
