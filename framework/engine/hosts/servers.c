@@ -112,11 +112,28 @@ static creel__stay *first_of(const creel__list *list)
     return CREEL__CONTAINER(list->first, creel__stay, link);
 }
 
+/* A name that counted by itself while its lookups failed joins its server, with all that it has
+ * under way, once one succeeds. */
+static void join_address_late(creel__host *host)
+{
+    creel__name name = creel__downloader_look_up(host->hosts->downloader, host->name);
+
+    if (name.state != CREEL__NAME_FOUND)
+        return;
+    join_address(host, &name);
+    host->server->active += host->active;
+    host->server->seated += host->seated;
+    host->active = host->seated = 0;
+    creel__host_review(host);
+}
+
 static void on_looked_up(void *data, const char *name)
 {
     creel__hosts *hosts = data;
     creel__host *host = creel__table_get(&hosts->table, name, strlen(name));
 
+    if (host && host->server == host && hosts->grouping == CREEL__BY_ADDRESS)
+        join_address_late(host);
     if (!host || !host->looking_up)
         return;
     host->looking_up = false;

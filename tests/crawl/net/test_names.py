@@ -9,7 +9,7 @@ import unittest
 
 from support.harness import CrawlTest
 from support.name_server import FAILURE, IPV4_FAILURE, SILENCE, NameServer
-from support.server import page
+from support.server import Reply, page
 
 ISOLATE = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-c",
            'ip link set lo up && exec "$@"', "sh"]
@@ -89,6 +89,20 @@ class Names(CrawlTest):
         self.names.answers["a.test"] = [FAILURE, IPV4_FAILURE, ["127.0.0.1"]]
         self.crawl(self.server.url("/", "a.test"), retries=3, retry_wait="1ms")
         self.assertEqual(self.count("page"), 1)
+
+    def test_names_count_as_one_by_address_even_if_their_first_lookups_fail(self):
+        hosts = [f"{name}.test" for name in "abcd"]
+        later = []
+
+        def slow(request):
+            later.append(self.server.at_once)
+            return Reply("<p>", delay=0.03)
+
+        self.server.routes["/"], self.server.fallback = page(links=["/1", "/2"]), slow
+        self.names.answers.update({host: [FAILURE] * 4 + [["127.0.0.1"]] for host in hosts})
+        self.crawl(*(self.server.url("/", host) for host in hosts), polite_by="address",
+                   concurrency_per_host=1, retries=8, retry_wait="1ms")
+        self.assertEqual((self.count("page"), later[-2:]), (12, [1, 1]))
 
     def test_a_slow_name_delays_only_its_own_host(self):
         self.names.answers.update({"slow.test": [SILENCE], "a.test": [["127.0.0.1"]]})
