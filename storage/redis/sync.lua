@@ -27,6 +27,7 @@ local RETRY, ROOT = 0, 4
 local TALLIES = {'done', 'failed', 'skipped'}
 local NO_CLAIM = string.rep('\0', 16)
 local BATCH = 1000
+local FEW_HOSTS = 16 -- as in the scheduler, which keeps that many open
 -- The format of a crawl with a level for each host. Creel 1.0 must not join one: it has one level
 -- for all hosts, in state.level, and a crawl that it began goes on in that way.
 local LEVELS_BY_HOST = 2
@@ -292,9 +293,14 @@ local function lease_from(host, count)
     return #fingerprints == count
 end
 
--- With few hosts, turns come round quickly, and each host's work is shared among the workers.
+-- With few hosts, turns come round quickly, and each host's work is shared among the workers. A
+-- host whose requests are all leased has no turn, so those that the worker holds count too.
 local function has_many_hosts()
-    return run('ZCARD', turns) > call.slots
+    local held = 0
+    for _ in pairs(call.room) do
+        held = held + 1
+    end
+    return held > FEW_HOSTS or run('ZCARD', turns) > call.slots
 end
 
 -- These hosts have just had a request settled by the worker, which has a connection to each.

@@ -152,6 +152,25 @@ class Sharing(FleetTest):
         self.assertEqual(len(paths), 900)
         self.assertGreater(paths[:300].count("/2"), 30)
 
+    def test_a_worker_keeps_its_hosts_when_no_others_are_queued(self):
+        stalled, sites = [f"s{n}.test" for n in range(17)], [f"h{n}.test" for n in range(20)]
+        joined, done = threading.Event(), threading.Event()
+        self.addCleanup(joined.set)
+        self.addCleanup(done.set)
+        self.server.routes["/"] = Reply(page(links=["/1", "/2", "/3", "/4"]).body, hold=joined)
+        self.server.routes["/stall"] = Reply("<p>", hold=done)
+        self.server.fallback = page()
+        urls = [self.server.url("/stall", host) for host in stalled]
+        urls += [self.server.url("/", host) for host in sites]
+        settings = {"concurrency": 20, "resolve": resolve(*stalled, *sites)}
+        self.worker("a", *urls, **settings)
+        self.wait_until(lambda: self.fleet()["workers"].get("a", {}).get("leased") == len(urls))
+        self.worker("b", *urls, **settings)
+        self.wait_for_workers(b="working")
+        joined.set()
+        self.wait_until(lambda: len(self.server.requests) == len(stalled) + 5 * len(sites))
+        self.assertEqual(self.sent_by("b"), [])
+
     def test_a_domains_limit_holds_for_the_fleet(self):
         hosts = [f"h{n}.crowd.test" for n in range(40)]
         self.server.fallback = Reply("<p>", delay=0.03)
