@@ -6,11 +6,18 @@
 
 #include <string.h>
 
+static bool is_name(const creel_value *value)
+{
+    return *creel_value_text(value);
+}
+
+static const creel__setting_check field_name = {is_name, "the name of a field"};
+
 static const creel__setting_spec settings[] = {
     {"hash", CREEL_SETTING_LIST, NULL, "Fields of which each item gets a SHA-256 checksum",
      .scope = CREEL__PER_CRAWL},
     {"hash_field", CREEL_SETTING_TEXT, "hash", "Field that holds that checksum",
-     .scope = CREEL__PER_CRAWL},
+     .scope = CREEL__PER_CRAWL, .check = &field_name},
     {0},
 };
 
@@ -40,8 +47,6 @@ static creel_deferred *add_hash(creel_stage *self, creel_item *item)
 
 static creel_deferred *open_stage(creel_stage *self)
 {
-    if (!*target(self))
-        return creel_fail("the setting hash_field must name a field");
     return creel__fields_open(self, &syntax);
 }
 

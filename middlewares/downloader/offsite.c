@@ -14,18 +14,26 @@ static const char *host_of(const char *entry)
     return creel_url_part(creel_url_join(NULL, url), CREEL_URL_HOST);
 }
 
+static bool are_domains(const creel_value *list)
+{
+    CREEL_EACH(entry, creel_value_members(list)) {
+        const char *domain = host_of(creel_value_text(entry));
+
+        if (!domain || strpbrk(domain, "\"';"))
+            return false;
+    }
+    return true;
+}
+
+static const creel__setting_check domain_list = {are_domains, "domains, such as example.com"};
+
 static creel_deferred *open_offsite(creel_stage *self)
 {
     creel__sites *state = creel_stage_data(self);
     bool stay_on_host = stage_flag(self, "stay_on_host");
 
-    CREEL_EACH(entry, creel_value_members(stage_setting(self, "allowed_domains"))) {
-        const char *domain = host_of(creel_value_text(entry));
-
-        if (!domain || strpbrk(domain, "\"';"))
-            return creel_fail("allowed_domains: \"%s\" is not a domain", creel_value_text(entry));
-        creel__names_add(&state->domains, domain);
-    }
+    CREEL_EACH(entry, creel_value_members(stage_setting(self, "allowed_domains")))
+        creel__names_add(&state->domains, host_of(creel_value_text(entry)));
     CREEL_EACH(url, stay_on_host ? creel_start_urls(creel_stage_crawl(self)) : NULL) {
         const char *host = host_of(url);
 
@@ -69,7 +77,7 @@ CREEL_MIDDLEWARE(.name = "offsite", .order = 50,
                  .declares = CREEL__SETTINGS(
                      {"allowed_domains", CREEL_SETTING_LIST, NULL,
                       "Domains whose links are followed, with their subdomains; none for all",
-                      .scope = CREEL__PER_CRAWL},
+                      .scope = CREEL__PER_CRAWL, .check = &domain_list},
                      {"stay_on_host", CREEL_SETTING_BOOL, "false",
                       "Follow links only to the start URLs' hosts and allowed_domains",
                       .scope = CREEL__PER_CRAWL},

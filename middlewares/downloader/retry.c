@@ -14,15 +14,22 @@ typedef struct retry {
     size_t slowed_hosts; /* while there are none, a good response needs no look at its host */
 } retry;
 
+/* A check's own words are fixed, so this one also reports what is wrong with the query. */
+static bool is_query(const creel_value *value)
+{
+    const char *query = creel_value_text(value);
+    const char *mistake = *query ? creel_query_check(query, NULL, NULL) : NULL;
+
+    if (mistake)
+        creel_error("retry_if: %s", mistake);
+    return !mistake;
+}
+
+static const creel__setting_check query_check = {is_query, "a query"};
+
 static creel_deferred *open_retry(creel_stage *self)
 {
-    creel_deferred *failure = creel__statuses_check(self, "retry_status");
-    const char *query = creel_value_text(stage_setting(self, "retry_if"));
-    const char *mistake = query && *query ? creel_query_check(query, NULL, NULL) : NULL;
-
-    if (!failure && mistake)
-        failure = creel_fail("retry_if: %s", mistake);
-    return failure ? failure : enabled_if(self, !replaying(self));
+    return enabled_if(self, !replaying(self));
 }
 
 static bool read_date(const creel_response *res, const char *header, int64_t *seconds)
@@ -129,10 +136,11 @@ static creel_deferred *check_error(creel_stage *self, const creel_request *req,
 CREEL_MIDDLEWARE(.name = "retry", .order = 550,
                  .declares = CREEL__SETTINGS(
                      {"retry_status", CREEL_SETTING_LIST, "408,429,500,502,503,504,522,524",
-                      "Statuses that are tried again", .scope = CREEL__PER_REQUEST},
+                      "Statuses that are tried again", .scope = CREEL__PER_REQUEST,
+                      .check = &creel__statuses},
                      {"retry_if", CREEL_SETTING_TEXT, NULL,
                       "A query; a 2xx page in which it finds something is tried again",
-                      .scope = CREEL__PER_REQUEST},
+                      .scope = CREEL__PER_REQUEST, .check = &query_check},
                      {"retry_wait", CREEL_SETTING_SECONDS, "1",
                       "Wait before the first retry; it doubles with each one",
                       .scope = CREEL__PER_REQUEST},

@@ -137,8 +137,7 @@ static creel_deferred *open_sessions(creel_stage *self)
         return creel_fail("session_agents_file needs sessions; add -s sessions=10");
     if (!state->count || replaying(self))
         return enabled_if(self, false);
-    if ((failure = creel__statuses_check(self, "session_block_status")) ||
-        (failure = creel__proxy_list_read(&state->proxies, self)) ||
+    if ((failure = creel__proxy_list_read(&state->proxies, self)) ||
         (failure = creel__text_list_read(&state->agents, self, "session_agents_file", read_agent,
                                          "a User-Agent, in ASCII")))
         return failure;
@@ -302,7 +301,7 @@ CREEL_MIDDLEWARE(
              .check = &positive},
             {"session_block_status", CREEL_SETTING_LIST, "403,429",
              "Statuses that count as a block, as a page that matches retry_if does",
-             .scope = CREEL__PER_CRAWL},
+             .scope = CREEL__PER_CRAWL, .check = &creel__statuses},
             {"session_agents_file", CREEL_SETTING_TEXT, NULL,
              "File with one User-Agent on each line, which new sessions take in turn",
              .scope = CREEL__PER_CRAWL, .form = CREEL__PATH}),

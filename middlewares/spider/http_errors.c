@@ -2,13 +2,6 @@
 #include "../support/common.h"
 #include "../support/statuses.h"
 
-static creel_deferred *open_http_errors(creel_stage *self)
-{
-    creel_deferred *failure = creel__statuses_check(self, "allow_status");
-
-    return failure ? failure : creel_pass();
-}
-
 static creel_deferred *check_status(creel_stage *self, creel_response *res)
 {
     int status = creel_response_status(res);
@@ -24,5 +17,5 @@ CREEL_SPIDER_MIDDLEWARE(.name = "http_errors", .order = 50,
                         .declares = CREEL__SETTINGS(
                             {"allow_status", CREEL_SETTING_LIST, NULL,
                              "Statuses outside 2xx that reach the callback: 404, 5xx or all",
-                             .scope = CREEL__PER_REQUEST}),
-                        .open = open_http_errors, .response = check_status);
+                             .scope = CREEL__PER_REQUEST, .check = &creel__statuses}),
+                        .response = check_status);

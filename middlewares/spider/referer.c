@@ -13,12 +13,13 @@ typedef struct referer {
     const creel__referer_policy *page_policy;
 } referer;
 
-static creel_deferred *unknown_policy(const char *name)
+static bool is_policy(const creel_value *value)
 {
-    return creel_fail("referer_policy: \"%s\" is not a policy such as no-referrer, same-origin or "
-                      "strict-origin-when-cross-origin",
-                      name);
+    return creel__referer_policy_named(creel_value_text(value));
 }
+
+static const creel__setting_check policy_check = {
+    is_policy, "a policy such as no-referrer, same-origin or strict-origin-when-cross-origin"};
 
 static creel_deferred *open_referer(creel_stage *self)
 {
@@ -26,7 +27,7 @@ static creel_deferred *open_referer(creel_stage *self)
 
     state->setting = stage_setting(self, "referer_policy");
     state->usual = creel__referer_policy_named(creel_value_text(state->setting));
-    return state->usual ? creel_pass() : unknown_policy(creel_value_text(state->setting));
+    return creel_pass();
 }
 
 static void forget_page(referer *state)
@@ -69,11 +70,10 @@ static creel_deferred *add_referer(creel_stage *self, const creel_response *from
         learn_page(state, from);
 
     const creel_value *setting = creel_request_setting(req, "referer_policy");
-    const creel__referer_policy *policy =
-        setting == state->setting ? state->page_policy
-                                  : creel__referer_policy_named(creel_value_text(setting));
-    if (!policy)
-        return unknown_policy(creel_value_text(setting));
+    const creel__referer_policy *own =
+        setting == state->setting ? NULL : creel__referer_policy_named(creel_value_text(setting));
+    const creel__referer_policy *policy = own ? own : state->page_policy;
+
     creel_request_set_header(req, "Referer",
                              creel__referer_for(&(creel__referer){state->full, state->origin},
                                                 policy, creel_request_url(req)));
@@ -84,6 +84,7 @@ CREEL_SPIDER_MIDDLEWARE(.name = "referer", .order = 700,
                         .declares = CREEL__SETTINGS({"referer_policy", CREEL_SETTING_TEXT,
                                                      "no-referrer-when-downgrade",
                                                      "The Referrer Policy of pages that state none",
-                                                     .scope = CREEL__PER_REQUEST}),
+                                                     .scope = CREEL__PER_REQUEST,
+                                                     .check = &policy_check}),
                         .data_size = sizeof(referer), .open = open_referer, .close = close_referer,
                         .request = add_referer, .skips_duplicates = true);

@@ -1,7 +1,7 @@
 #include "statuses.h"
 
-#include "common.h"
-
+#include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 static bool read_range(const char *entry, int *low, int *high)
@@ -30,13 +30,14 @@ bool creel__status_listed(const creel_value *list, int status)
     return false;
 }
 
-creel_deferred *creel__statuses_check(const creel_stage *self, const char *setting)
+static bool are_statuses(const creel_value *list)
 {
     int low, high;
 
-    CREEL_EACH(entry, creel_value_members(stage_setting(self, setting)))
+    CREEL_EACH(entry, creel_value_members(list))
         if (!read_range(creel_value_text(entry), &low, &high))
-            return creel_fail("%s: \"%s\" is not a status such as 404, 5xx or all", setting,
-                              creel_value_text(entry));
-    return NULL;
+            return false;
+    return true;
 }
+
+const creel__setting_check creel__statuses = {are_statuses, "statuses such as 404, 5xx or all"};

@@ -66,6 +66,14 @@ class Settings(CrawlTest):
              "give it in the spider's .settings or with -s" for pair in refused],
         )
 
+    def test_an_override_is_checked_as_the_setting_is(self):
+        self.server.routes["/"] = page()
+        names = ["allow_status", "retry_status", "referer_policy", "retry_if"]
+        self.run_spider(OVERRIDES, *(self.server.url(f"/?name={name}&value=4(") for name in names),
+                        status=None)
+        for name in names:
+            self.assertEqual(self.count("creel_requests", f"error LIKE '%{name}%'"), 1, name)
+
     def test_an_argument_that_nothing_reads_is_named_if_one_run_was_the_whole_crawl(self):
         self.server.routes["/"] = page("<a href=/next>next</a>")
         self.server.routes["/next"] = page()
