@@ -85,7 +85,9 @@ class ManyHosts(CrawlTest):
             links=[f"{request.path}a", f"{request.path}b"] if request.host in endless else [])
         self.start_crawl(*self.listed(endless + small), concurrency=4, queue_window=128,
                          resolve=resolve(*endless, *small))
-        self.wait_until(lambda: self.count("page", "url LIKE '%small%'") == 10, "the small hosts")
+        # Their turn comes after about 6,000 requests.
+        self.wait_until(lambda: self.count("page", "url LIKE '%small%'") == 10, "the small hosts",
+                        timeout=400)
 
     def test_a_host_comes_back_with_all_that_was_known_of_it(self):
         hosts = names(40)
