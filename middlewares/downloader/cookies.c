@@ -7,6 +7,7 @@
 #include "../support/cookie_jars.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -20,49 +21,86 @@ typedef struct cookies {
     bool warned_of_size;
 } cookies;
 
+/* A saved cookie is one blob: a line of numbers and then its five texts, each ended by a NUL. A
+ * resume reads all of them at once, and a map for each would take many times the jars' memory. */
+static const creel_value *packed(const creel__cookie *cookie)
+{
+    const char *numbers =
+        creel_format("%" PRId64 " %" PRId64 " %d %d %d", cookie->expires, cookie->serial,
+                     cookie->host_only, cookie->secure, cookie->http_only);
+    const char *parts[] = {numbers,       cookie->jar, cookie->domain, cookie->path, cookie->name,
+                           cookie->value, NULL};
+    creel_value *holder = creel_list_new();
+    size_t len = 0;
+
+    for (const char **part = parts; *part; part++)
+        len += strlen(*part) + 1;
+
+    char *bytes = creel_alloc(len), *end = bytes;
+    for (const char **part = parts; *part; part++)
+        end = stpcpy(end, *part) + 1;
+    creel_value_set_blob(holder, NULL, bytes, len);
+    return creel_value_at(holder, "/0");
+}
+
+/* Its texts stay in `saved`. One that is damaged has expired. */
+static creel__cookie unpacked(const creel_value *saved)
+{
+    size_t len = 0;
+    const char *bytes = creel_value_bytes(saved, &len), *at = bytes;
+    creel__cookie cookie = {0};
+    const char **texts[] = {&cookie.jar, &cookie.domain, &cookie.path, &cookie.name, &cookie.value};
+    char *number;
+
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        at += strlen(at) + 1;
+        if (at >= bytes + len)
+            return cookie;
+        *texts[i] = at;
+    }
+    cookie.expires = strtoll(bytes, &number, 10);
+    cookie.serial = strtoll(number, &number, 10);
+    cookie.host_only = strtol(number, &number, 10);
+    cookie.secure = strtol(number, &number, 10);
+    cookie.http_only = strtol(number, &number, 10);
+    return cookie;
+}
+
 static void save_cookie(const creel__cookie *cookie, bool removed, void *self)
 {
-    creel_value *saved = removed ? NULL : creel_map_new();
-
-    creel_value_set_text(saved, "jar", cookie->jar);
-    creel_value_set_text(saved, "domain", cookie->domain);
-    /* Blobs, since a server wants back the very bytes that it sent, UTF-8 or not. */
-    creel_value_set_blob(saved, "path", cookie->path, strlen(cookie->path));
-    creel_value_set_blob(saved, "name", cookie->name, strlen(cookie->name));
-    creel_value_set_blob(saved, "value", cookie->value, strlen(cookie->value));
-    creel_value_set_int(saved, "expires", cookie->expires);
-    creel_value_set_int(saved, "serial", cookie->serial);
-    creel_value_set_bool(saved, "host_only", cookie->host_only);
-    creel_value_set_bool(saved, "secure", cookie->secure);
-    creel_value_set_bool(saved, "http_only", cookie->http_only);
     creel_store_put(
         self,
         creel_format("%s\t%s\t%s;%s", cookie->jar, cookie->domain, cookie->path, cookie->name),
-        saved);
+        removed ? NULL : packed(cookie));
 }
 
 static const char *saved_text(const creel_value *saved, const char *key)
 {
-    size_t len = 0;
-    const char *bytes = creel_value_bytes(creel_value_get(saved, key), &len);
+    const char *bytes = creel_value_bytes(creel_value_get(saved, key), &(size_t){0});
 
-    return bytes ? memcpy(creel_alloc(len + 1), bytes, len) : "";
+    return bytes ? bytes : "";
+}
+
+/* As release 1.0 saved it. */
+static creel__cookie from_map(const creel_value *saved)
+{
+    return (creel__cookie){.jar = saved_text(saved, "jar"),
+                           .name = saved_text(saved, "name"),
+                           .value = saved_text(saved, "value"),
+                           .domain = saved_text(saved, "domain"),
+                           .path = saved_text(saved, "path"),
+                           .expires = creel_value_int(creel_value_get(saved, "expires"), 0),
+                           .serial = creel_value_int(creel_value_get(saved, "serial"), 0),
+                           .host_only = creel_value_bool(creel_value_get(saved, "host_only"), true),
+                           .secure = creel_value_bool(creel_value_get(saved, "secure"), true),
+                           .http_only =
+                               creel_value_bool(creel_value_get(saved, "http_only"), false)};
 }
 
 static void load_cookie(creel_stage *self, const creel_value *saved)
 {
     cookies *state = creel_stage_data(self);
-    creel__cookie cookie = {
-        .jar = saved_text(saved, "jar"),
-        .name = saved_text(saved, "name"),
-        .value = saved_text(saved, "value"),
-        .domain = saved_text(saved, "domain"),
-        .path = saved_text(saved, "path"),
-        .expires = creel_value_int(creel_value_get(saved, "expires"), 0),
-        .serial = creel_value_int(creel_value_get(saved, "serial"), 0),
-        .host_only = creel_value_bool(creel_value_get(saved, "host_only"), true),
-        .secure = creel_value_bool(creel_value_get(saved, "secure"), true),
-        .http_only = creel_value_bool(creel_value_get(saved, "http_only"), false)};
+    creel__cookie cookie = creel_value_type(saved) == CREEL_MAP ? from_map(saved) : unpacked(saved);
     int64_t now = time(NULL);
 
     if (cookie.expires > now && *cookie.path == '/')
@@ -143,7 +181,7 @@ static creel_deferred *load_jars(const creel_result *result, void *self)
     const char *path = creel_value_text(stage_setting(self, "cookies_file"));
 
     CREEL_EACH(member, creel_value_members(saved))
-        if (creel_value_type(member) == CREEL_MAP)
+        if (creel_value_type(member) == CREEL_BLOB || creel_value_type(member) == CREEL_MAP)
             load_cookie(self, member);
     state->jars.changed = save_cookie;
     state->jars.data = self;
