@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "text/ascii.h"
+#include "text/hex.h"
 #include "text/url.h"
 
 #include <ctype.h>
@@ -104,19 +105,19 @@ static void add_decoded(creel__buffer *out, const char *query)
 {
     size_t start = out->len;
 
-    for (const char *at = query; *at; at++) {
+    for (const char *at = query, *end = at + strlen(at); at < end; at++) {
+        int byte = creel__url_escape_at(at, end);
+
         if (*at != '%') {
             creel__buffer_add_char(out, *at);
-        } else if (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2])) {
+        } else if (byte < 0) {
             out->len = start;
             return;
         } else {
-            char byte = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
-
             if (strchr(";/?:@&=+$,#", byte))
                 creel__buffer_add(out, at, 3);
             else
-                creel__buffer_add_char(out, byte);
+                creel__buffer_add_char(out, (char)byte);
             at += 2;
         }
     }
