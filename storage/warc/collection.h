@@ -17,10 +17,10 @@ size_t creel__collection_count(const creel__collection *self);
 /* It changes when a file is added, removed or written to. */
 int64_t creel__collection_version(const creel__collection *self);
 /* Words for a message, such as "a.warc.gz, offset 120". */
-const char *creel__collection_where(const creel__collection *self, size_t file, int64_t offset,
+const char *creel__collection_where(const creel__collection *self, size_t number, int64_t offset,
                                     creel__arena *arena);
 /* Sets up zeroed `records` to read a file. Returns NULL or an error; close them in either case. */
-const char *creel__collection_read(creel__collection *self, size_t file, creel__records *records,
+const char *creel__collection_read(creel__collection *self, size_t number, creel__records *records,
                                    creel__arena *arena);
 void creel__collection_close(creel__records *records);
 /* Once a file has been read: a warning about damage that its records do not show, or NULL. */
