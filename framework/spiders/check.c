@@ -17,6 +17,8 @@
     "|bz2|xz|zst|iso|dmg|exe|msi|deb|rpm|apk|jar|whl)(?:$|\\?)"
 /* A request's meta: the site of the page that linked to it, when no start URL names that site. */
 #define SITE_KEY "creel_site"
+/* A request's meta: it is to be crawled if, despite a name such as /tags/vue.js, it is a page. */
+#define MAY_BE_PAGE_KEY "creel_may_be_page"
 
 typedef struct checker {
     creel__blueprint *blueprint;
@@ -149,7 +151,8 @@ static void emit_link(creel_response *res, const char *url, const link *found)
     creel_item_set_text(row, "text", text_of(found->reference->element));
 }
 
-static void ask_for(creel_response *res, const char *url, bool needs_body, const char *site)
+static creel_request *ask_for(creel_response *res, const char *url, bool needs_body,
+                              const char *site)
 {
     creel_request *req = creel_follow(res, url, NULL);
 
@@ -159,6 +162,7 @@ static void ask_for(creel_response *res, const char *url, bool needs_body, const
         creel_request_set_method(req, "HEAD");
         creel__request_set_errback(creel__request_set_callback(req, "head"), "head");
     }
+    return req;
 }
 
 typedef struct page {
@@ -203,9 +207,15 @@ static void check_address(const page *self, const link *first, const link *end)
         needs_body |=
             *next->fragment || (is_own && next->reference->kind <= CREEL__REFERS_TO_FRAME);
     }
-    if (is_wanted && !is_this_page)
-        ask_for(self->res, url, needs_body && !creel_regex_test(url, FILE_NAME),
-                is_own && !at_start ? site : NULL);
+    if (!is_wanted || is_this_page)
+        return;
+
+    bool seems_file = needs_body && creel_regex_test(url, FILE_NAME);
+    creel_request *req =
+        ask_for(self->res, url, needs_body && !seems_file, is_own && !at_start ? site : NULL);
+
+    if (seems_file && is_own)
+        creel_meta_set_int(req, MAY_BE_PAGE_KEY, 1);
 }
 
 static void read_page(creel_response *res, void *data)
@@ -248,6 +258,11 @@ static void read_head(creel_response *res, void *data)
     creel_code code = creel_response_error_code(res);
     int status = creel_response_status(res);
 
+    if (code == CREEL_OK && status / 100 == 2 && creel_meta_int(asked, MAY_BE_PAGE_KEY, 0) &&
+        creel_regex_test(creel_response_header(res, "Content-Type"), "(?i)^[^;]*html")) {
+        ask_for(res, url, true, site);
+        return;
+    }
     if (code == CREEL_OK
             ? status / 100 == 2 || status == 429
             : code == CREEL_DROPPED || code == CREEL_FORBIDDEN || code == CREEL_NO_SUCH_HOST ||

@@ -63,6 +63,12 @@ class Check(CrawlTest):
         self.assertEqual(rows["/3.png"]["text"], "Logo")
         self.assertEqual(rows["http://a b/"]["cause"], "not a valid URL")
 
+    def test_a_page_that_is_named_like_a_file_is_crawled(self):
+        self.server.routes.update({"/": page(links=["/tags/vue.js#none", "/a.png"]), "/a.png": PNG,
+                                   "/tags/vue.js": page(links=["/gone"])})
+        self.assertEqual(set(self.report()), {"/tags/vue.js#none", "/gone"})
+        self.assertEqual(self.methods(self.server, "/a.png"), ["HEAD"])
+
     def test_anchors_are_looked_for_where_a_link_ends(self):
         sound = ["#here", "#top", "#", "/a#one", "/a#old", "/a#caf%C3%A9", "/a#café", "/a#/route",
                  "/a#one:~:text=x", "/moved#one", "/q?b=2&a=1#q", "/q?a=1&b=2#q"]
