@@ -3,19 +3,50 @@
  * The form is awaited and never queued, which keeps the password out of the crawl file. */
 #include "steps.h"
 
+#include <string.h>
+
 static bool is_logged_in(const creel__login *login, const creel_response *res)
 {
     const creel_match *match = creel_query_first(creel_response_match(res), login->check);
     const char *text = creel_value_text(creel_match_value(match, NULL));
 
-    return text && !creel_regex_test(text, "^false$");
+    return text && !creel_regex_test(text, "^(false|0)$");
 }
 
-bool creel__login_was_lost(const creel__login *login, const creel_response *res)
+/* The first of the login's fields that the page does not have, or NULL. */
+static const char *absent_field(const creel__login *login, const creel_response *page)
 {
-    return creel_request_redirects(creel_response_request(res)) > 0 &&
-           creel_response_is_html(res) && creel_css_first(creel_html(res), login->form) &&
-           !is_logged_in(login, res);
+    CREEL_EACH(field, creel_value_members(login->fields)) {
+        creel_value *variables = creel_map_new();
+
+        creel_value_set_text(variables, "name", creel_value_key(field));
+        if (!*creel_xpath_with(creel_html(page), "//*[@name = $name]", variables))
+            return creel_value_key(field);
+    }
+    return NULL;
+}
+
+static bool is_login_url(const creel__steps *steps, const char *url)
+{
+    const char *written = steps->login->url;
+    const char *login_url =
+        written ? creel_url_join(url, creel__template_url(steps, written, NULL)) : NULL;
+
+    return login_url && strcmp(creel_url_part(login_url, CREEL_URL_PATH),
+                               creel_url_part(url, CREEL_URL_PATH)) == 0;
+}
+
+bool creel__login_was_lost(const creel__steps *steps, const creel_response *res)
+{
+    const creel__login *login = steps->login;
+
+    if (!creel_response_is_html(res) || !creel_css_first(creel_html(res), login->form) ||
+        is_logged_in(login, res))
+        return false;
+    /* Some sites show the form in the page's place. One that changes a password has other fields.
+     */
+    return creel_request_redirects(creel_response_request(res)) > 0 ||
+           (!absent_field(login, res) && !is_login_url(steps, creel_response_url(res)));
 }
 
 /* NULL, having failed the hook, unless the answer is a 2xx. */
@@ -35,14 +66,10 @@ static creel_response *fetch(const creel_request *req)
 /* Points at a field that the page does not have, which is the usual mistake. */
 static const char *likely_cause(const creel__login *login, const creel_response *page)
 {
-    CREEL_EACH(field, creel_value_members(login->fields)) {
-        creel_value *variables = creel_map_new();
+    const char *absent = absent_field(login, page);
 
-        creel_value_set_text(variables, "name", creel_value_key(field));
-        if (!*creel_xpath_with(creel_html(page), "//*[@name = $name]", variables))
-            return creel_format("the form has no field named \"%s\"", creel_value_key(field));
-    }
-    return "are the user and the password right?";
+    return absent ? creel_format("the form has no field named \"%s\"", absent)
+                  : "are the user and the password right?";
 }
 
 static void submit(const creel__steps *steps, const creel_response *page)

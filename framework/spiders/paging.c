@@ -18,6 +18,12 @@ typedef struct records {
     uint64_t digest;
 } records;
 
+static void add_to_digest(records *found, const creel_value *value)
+{
+    for (const char *at = creel_value_json(value); *at; at++)
+        found->digest = (found->digest ^ (unsigned char)*at) * 0x100000001b3; /* FNV-1a */
+}
+
 static void add_records(records *found, const creel_match *page, const char *query)
 {
     CREEL_EACH(match, creel_query(page, query)) {
@@ -26,8 +32,7 @@ static void add_records(records *found, const creel_match *page, const char *que
         if (creel_value_type(record) == CREEL_NULL)
             continue;
         found->count++;
-        for (const char *at = creel_value_json(record); *at; at++)
-            found->digest = (found->digest ^ (unsigned char)*at) * 0x100000001b3; /* FNV-1a */
+        add_to_digest(found, record);
     }
 }
 
@@ -158,17 +163,76 @@ static bool may_go_on(const creel__paging *paging, const creel_match *page)
     return !paging->condition || is_true(creel_query_first(page, paging->condition));
 }
 
-static void follow_cursor(creel_response *res, const creel__page_kind *kind,
+/* Many APIs, and all that speak GraphQL, report a failure with the status 200. Taking that for the
+ * last page would lose the rest, so the page fails and can be retried. */
+static bool fail_if_refused(const creel_response *res, const creel_match *page)
+{
+    if (!strstr(creel_response_type(res), "json"))
+        return false;
+    CREEL_EACH(query, CREEL_LIST("json:/errors", "json:/error")) {
+        const creel_match *error = creel_query_first(page, query);
+
+        if (is_true(error)) {
+            creel_error("the API answered with an error in place of records: %.200s",
+                        creel_value_json(creel_match_value(error, NULL)));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool repeats_previous(const creel__paging *paging, const creel_request *req, records found)
+{
+    const creel_value *previous = creel_value_get(creel_meta(req), previous_key);
+
+    if (!previous || !found.count || creel_value_int(previous, 0) != (int64_t)found.digest)
+        return false;
+    if (creel_meta_int(req, second_key, 0))
+        creel_warn("the second page repeats the first; does the site read \"%s\"?", paging->name);
+    return true;
+}
+
+static void note_previous(creel_request *next, records found, bool is_first)
+{
+    creel_meta_set_int(next, previous_key, (int64_t)found.digest);
+    creel_meta_set_int(next, second_key, is_first);
+}
+
+/* A misspelled query would otherwise pass for an API with one page. */
+static void doubt_only_page(const char *key, const char *query, const creel_match *page)
+{
+    if (query && !creel_query_first(page, query))
+        creel_warn("the pages end at the first, where `%s: %s` finds nothing", key, query);
+}
+
+static bool follow_cursor(creel_response *res, const creel__page_kind *kind,
                           const creel_match *page)
 {
-    const creel_value *cursor =
-        creel_match_value(creel_query_first(page, kind->paging->cursor), NULL);
+    const creel__paging *paging = kind->paging;
+    const creel_request *req = creel_response_request(res);
+    const creel_value *cursor = creel_match_value(creel_query_first(page, paging->cursor), NULL);
     const char *text = creel_value_text(cursor);
     bool has_cursor =
         text ? *text && creel_value_type(cursor) != CREEL_BOOL : creel_value_count(cursor) > 0;
+    bool is_first = !creel_value_get(creel_meta(req), previous_key);
+    records found = records_of(kind, page);
 
-    if (has_cursor && may_go_on(kind->paging, page))
-        ask_again(res, kind, cursor);
+    if (!found.count && !has_cursor && fail_if_refused(res, page))
+        return false;
+    if (has_cursor)
+        add_to_digest(&found, cursor);
+    if (repeats_previous(paging, req, found))
+        return false;
+    if (has_cursor && may_go_on(paging, page))
+        note_previous(ask_again(res, kind, cursor), found, is_first);
+    else if (paging->condition && may_go_on(paging, page))
+        creel_warn("the pages end early: `while` says there are more, but `cursor: %s` finds none",
+                   paging->cursor);
+    else if (is_first && has_cursor)
+        doubt_only_page("while", paging->condition, page);
+    else if (is_first && found.count && !paging->condition)
+        doubt_only_page("cursor", paging->cursor, page);
+    return true;
 }
 
 /* Past the last page, a site answers with no records, with 404, or with the last page again. */
@@ -183,12 +247,13 @@ static bool follow_number(creel_response *res, const creel__page_kind *kind,
 
     records found = records_of(kind, page);
 
-    if (previous && found.count && creel_value_int(previous, 0) == (int64_t)found.digest) {
-        if (creel_meta_int(req, second_key, 0))
-            creel_warn("the second page repeats the first; does the site read \"%s\"?",
-                       kind->paging->name);
+    /* Without `while`, an error may be how the site says that there is no such page. */
+    if (!found.count && (kind->paging->condition || !previous) && fail_if_refused(res, page))
         return false;
-    }
+    if (repeats_previous(kind->paging, req, found))
+        return false;
+    if (!previous && found.count)
+        doubt_only_page("while", kind->paging->condition, page);
 
     const creel_value *number =
         (kind->paging->condition ? may_go_on(kind->paging, page) : found.count > 0)
@@ -196,8 +261,7 @@ static bool follow_number(creel_response *res, const creel__page_kind *kind,
             : NULL;
     creel_request *next = number ? ask_again(res, kind, number) : NULL;
 
-    creel_meta_set_int(next, previous_key, (int64_t)found.digest);
-    creel_meta_set_int(next, second_key, !previous);
+    note_previous(next, found, !previous);
     /* Where the page itself has promised another, a 404 is a failure. */
     if (!kind->paging->condition && !creel_request_setting(next, "allow_status"))
         creel_request_override(next, "allow_status", "404");
@@ -207,8 +271,5 @@ static bool follow_number(creel_response *res, const creel__page_kind *kind,
 bool creel__paging_continue(creel_response *res, const creel__page_kind *kind,
                             const creel_match *page)
 {
-    if (!kind->paging->cursor)
-        return follow_number(res, kind, page);
-    follow_cursor(res, kind, page);
-    return true;
+    return kind->paging->cursor ? follow_cursor(res, kind, page) : follow_number(res, kind, page);
 }

@@ -27,9 +27,10 @@ creel__steps *creel__steps_new(const char *name)
 
 void creel__page_kind_run(creel_response *res, const creel__page_kind *kind)
 {
-    if (kind->steps->login && creel__login_was_lost(kind->steps->login, res)) {
-        creel_error("it led to the login form, so the session has probably ended; the next run "
-                    "logs in again");
+    if (kind->steps->login && creel__login_was_lost(kind->steps, res)) {
+        creel_error("it led to the login form and nothing matches \"%s\", so the session has "
+                    "probably ended; the next run logs in again",
+                    kind->steps->login->check);
         return;
     }
     if (kind->sitemap) {
@@ -99,6 +100,18 @@ void creel__steps_declare(creel__steps *steps)
     declare_tables(steps);
 }
 
+static bool is_led_to(const creel__steps *steps, const creel__page_kind *kind)
+{
+    CREEL__LINKED(step, steps->starts)
+        if (step->to == kind)
+            return true;
+    CREEL__LINKED(other, steps->kinds)
+        CREEL__LINKED(step, other->sitemap ? other->sitemap : other->follow)
+            if (step->to == kind && other != kind)
+                return true;
+    return kind == steps->kinds;
+}
+
 void creel__steps_open(creel_crawl *crawl)
 {
     creel__steps *steps = creel_crawl_data(crawl);
@@ -109,6 +122,12 @@ void creel__steps_open(creel_crawl *crawl)
     CREEL__LINKED(kind, steps->kinds)
         CREEL__LINKED(step, kind->sitemap ? kind->sitemap : kind->follow)
             creel__links_prepare(steps, step, crawl);
+    /* It is no error, since an earlier run may have queued such pages. */
+    CREEL__LINKED(kind, steps->kinds)
+        if (!is_led_to(steps, kind))
+            creel_warn(
+                "no step leads to the page \"%s\"; add `to: %s` to the one that finds its links",
+                kind->name, kind->name);
     if (steps->login && !steps->offline)
         creel__log_in(steps, crawl);
 }

@@ -163,8 +163,8 @@ void creel__starts_declare(creel__steps *steps);
 
 /* login.c */
 void creel__log_in(const creel__steps *steps, creel_crawl *crawl);
-/* Whether a redirect has led to the login form. */
-bool creel__login_was_lost(const creel__login *login, const creel_response *res);
+/* Whether the site has answered with the login form. */
+bool creel__login_was_lost(const creel__steps *steps, const creel_response *res);
 
 /* templates.c. `within` is NULL where there is no page. */
 /* NULL, or what is wrong. `each` is the query whose matches the template will be filled from. */

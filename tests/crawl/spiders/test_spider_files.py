@@ -129,6 +129,12 @@ class Requests(FileTest):
         self.assertEqual(self.rows("SELECT url, status FROM t"), [(self.server.url("/gone"), 404)])
         self.assertEqual({each.header("x-a") for each in self.server.requests}, {"1, 2"})
 
+    def test_a_kind_of_page_that_no_step_leads_to_is_reported(self):
+        self.server.routes.update(shop_routes())
+        self.assertNotIn("warning", self.run_file(SHOP, self.server.url()).stderr)
+        result = self.run_file(SHOP.replace("to: product, ", ""), self.server.url(), "--fresh")
+        self.assertIn("add `to: product`", result.stderr)
+
     def test_one_sitemap_feeds_two_kinds_of_page(self):
         self.server.fallback = page()
         self.server.routes["/sitemap.xml"] = Reply(
@@ -193,6 +199,50 @@ class Paging(FileTest):
             lambda request: json_reply({"r": [1], "c": after[request.query.get("c")]})), [1] * 3)
 
 
+class Cursors(FileTest):
+    def read(self, keys, **options):
+        return self.run_file("""
+            start: SITE/api
+            pages:
+              a:
+                items: {table: t, each: "json:/all", fields: {n: "json:/n"}}
+                next: {%s}
+            """ % keys, "--fresh", **options)
+
+    @staticmethod
+    def answer(request):
+        n = int(request.query.get("c", 0))
+        return json_reply({"all": [{"n": n}], "next": n + 1 if n < 2 else None, "more": n < 2})
+
+    def test_a_misspelling_that_ends_the_pages_is_reported(self):
+        self.server.routes["/api"] = self.answer
+        for keys, warning in [
+            ("parameter: c, cursor: json:/nxt", "`cursor: json:/nxt` finds nothing"),
+            ("parameter: c, cursor: json:/nxt, while: json:/more", "the pages end early"),
+            ("parameter: c, cursor: json:/next, while: json:/mor", "`while: json:/mor` finds"),
+            ("parameter: c, while: json:/mor", "`while: json:/mor` finds"),
+            ("parameter: after, cursor: json:/next", 'does the site read "after"?'),
+        ]:
+            with self.subTest(keys):
+                self.assertIn(warning, self.read(keys).stderr)
+                self.assertEqual(self.column("SELECT n FROM t"), [0])
+        self.assertNotIn("warning", self.read("parameter: c, cursor: json:/next").stderr)
+        self.assertEqual(self.count("t"), 3)
+
+    def test_an_error_with_the_status_200_is_not_the_last_page(self):
+        for keys in "cursor: json:/next", "first: 0, while: json:/more":
+            with self.subTest(keys):
+                self.server.routes["/api"] = lambda request: (
+                    json_reply({"errors": ["slow down"]}) if request.query
+                    else self.answer(request))
+                self.read("parameter: c, " + keys)
+                self.assertIn("slow down", self.errors()[0])
+                self.server.routes["/api"] = self.answer
+                self.creel("retry", self.db)
+                self.creel("resume", self.db)
+                self.assertEqual(self.column("SELECT n FROM t ORDER BY 1"), [0, 1, 2])
+
+
 class Login(FileTest):
     TEXT = """
         arguments: {password: {secret: true}}
@@ -250,6 +300,20 @@ class Login(FileTest):
         self.start_with("open-sesame", status=None)
         self.assertEqual(self.states()["/b"], "failed")
         self.assertIn("session has probably ended", self.errors()[0])
+
+    def test_a_page_that_shows_the_form_in_its_place_fails(self):
+        self.server.routes["/b"] = self.log_in
+        self.start_with("open-sesame")
+        self.assertIn("the session has probably ended", self.errors()[0])
+
+    def test_another_form_with_a_password_is_a_page(self):
+        self.server.routes["/b"] = "<h1>/b</h1><form><input type=password name=new></form>"
+        self.start_with("open-sesame")
+        self.assertEqual(self.column("SELECT name FROM t ORDER BY 1"), ["/a", "/b"])
+
+    def test_a_count_of_zero_does_not_pass_the_check(self):
+        text = self.TEXT.replace("check: .out", "check: 'count(//p)'")
+        self.assertIn("the login failed", self.start_with("wrong", text, status=1).stderr)
 
     def test_a_saved_page_needs_no_login_and_no_browser(self):
         path = self.file(self.TEXT.replace("SITE/a", "{url: SITE/a, browser: {wait: .never}}"))
