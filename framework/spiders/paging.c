@@ -10,6 +10,8 @@
 static const char previous_key[] = CREEL__OWN_META "previous";
 /* Set on the second page only. */
 static const char second_key[] = CREEL__OWN_META "second";
+/* The digest of the cursor that a request was given. */
+static const char cursor_key[] = CREEL__OWN_META "cursor";
 /* A form's body is edited as the query of this URL. */
 static const char form_base[] = "http://form/?";
 
@@ -205,6 +207,26 @@ static void doubt_only_page(const char *key, const char *query, const creel_matc
         creel_warn("the pages end at the first, where `%s: %s` finds nothing", key, query);
 }
 
+/* NULL for the cursor that this page was asked for with, which could be followed for ever. */
+static creel_request *ask_with_cursor(creel_response *res, const creel__page_kind *kind,
+                                      const creel_value *cursor, records found)
+{
+    records alone = {0};
+
+    add_to_digest(&alone, cursor);
+    if (creel_meta_int(creel_response_request(res), cursor_key, 0) == (int64_t)alone.digest) {
+        if (found.count)
+            creel_warn("the pages end where the site gave back the cursor that it was sent; "
+                       "there may be more records");
+        return NULL;
+    }
+
+    creel_request *next = ask_again(res, kind, cursor);
+
+    creel_meta_set_int(next, cursor_key, (int64_t)alone.digest);
+    return next;
+}
+
 static bool follow_cursor(creel_response *res, const creel__page_kind *kind,
                           const creel_match *page)
 {
@@ -224,7 +246,7 @@ static bool follow_cursor(creel_response *res, const creel__page_kind *kind,
     if (repeats_previous(paging, req, found))
         return false;
     if (has_cursor && may_go_on(paging, page))
-        note_previous(ask_again(res, kind, cursor), found, is_first);
+        note_previous(ask_with_cursor(res, kind, cursor, found), found, is_first);
     else if (paging->condition && may_go_on(paging, page))
         creel_warn("the pages end early: `while` says there are more, but `cursor: %s` finds none",
                    paging->cursor);

@@ -229,6 +229,12 @@ class Cursors(FileTest):
         self.assertNotIn("warning", self.read("parameter: c, cursor: json:/next").stderr)
         self.assertEqual(self.count("t"), 3)
 
+    def test_a_cursor_that_stands_still_is_reported(self):
+        self.server.routes["/api"] = lambda request: json_reply(
+            {"all": [{"n": len(request.query)}], "next": "same"})
+        self.assertIn("gave back the cursor", self.read("parameter: c, cursor: json:/next").stderr)
+        self.assertEqual(self.count("t"), 2)
+
     def test_an_error_with_the_status_200_is_not_the_last_page(self):
         for keys in "cursor: json:/next", "first: 0, while: json:/more":
             with self.subTest(keys):
