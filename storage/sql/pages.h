@@ -38,7 +38,7 @@ creel__span creel__sql_page_text(sqlite3_value *page);
 const creel__parsed_page *creel__sql_page_parse(creel__page_cache *cache, sqlite3_value *page);
 
 /* The whole page, in the current scope, for queries. `url` may be NULL. */
-const creel_match *creel__sql_page_match(const creel__parsed_page *page, const char *url);
+const creel_match *creel__sql_page_match(const creel__parsed_page *parsed, const char *url);
 /* A list or a map becomes JSON text. */
 void creel__sql_give_value(sqlite3_context *context, const creel_value *value);
 
