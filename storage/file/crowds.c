@@ -222,6 +222,12 @@ static const char *body_key(creel__arena *arena, const creel__outcome *outcome)
     return key;
 }
 
+/* No callback sees one. A site may well have one picture or style sheet under many URLs. */
+static bool is_asset(const creel__outcome *outcome)
+{
+    return outcome->request.callback && !*outcome->request.callback;
+}
+
 void creel__crowds_note(creel__crowds *crowds, creel__db *db, const creel__outcome *outcome,
                         int64_t total)
 {
@@ -242,7 +248,7 @@ void creel__crowds_note(creel__crowds *crowds, creel__db *db, const creel__outco
         request.items += !outcome->items.list[i]->auxiliary;
     if (!(outcome->final_url &&
           join_at_landing(crowds, db, &arena, outcome->final_url, &request, total)) &&
-        outcome->content_hash && outcome->bytes)
+        outcome->content_hash && outcome->bytes && !is_asset(outcome))
         join(crowds, db, &arena, false, body_key(&arena, outcome), &request, total);
     creel__arena_clear(&arena);
 }

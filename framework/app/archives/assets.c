@@ -64,9 +64,15 @@ static void read_page(creel_response *res)
         if (kind != CREEL__REFERS_TO_PAGE && kind != CREEL__REFERS_TO_MEDIA)
             fetch_asset(res, references.list[i].link, kind == CREEL__REFERS_TO_FRAME);
     }
-    CREEL_EACH(text, creel_xpath_texts(page, "//style/text()"))
-        read_styles(res, text);
-    CREEL_EACH(text, creel_css_texts(page, "[style]::attr(style)"))
+
+    /* The query is not the spider's, so the summary must not list it as one that never matched. */
+    creel__scope *scope = creel__scope_current();
+    creel__owner *owner = scope->owner;
+
+    scope->owner = NULL;
+    const char *const *styles = creel_xpath_texts(page, "//style/text() | //@style");
+    scope->owner = owner;
+    CREEL_EACH(text, styles)
         read_styles(res, text);
 }
 

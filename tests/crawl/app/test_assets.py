@@ -55,6 +55,13 @@ class Assets(CrawlTest):
         self.assertEqual(self.column("SELECT title FROM page ORDER BY 1"),
                          ["Framed", "Home", "Last", "Next"])
 
+    def test_the_summary_does_not_take_them_for_the_spiders_pages(self):
+        self.server.routes["/"] = page("".join(f"<img src=/dot.gif?{n}>" for n in range(30)))
+        log = self.crawl(self.server.url(), "--assets").stderr
+        self.assertEqual(len(self.asked()), 31)
+        self.assertNotIn("identical", log)
+        self.assertNotIn("Never matched", log)
+
     def test_endless_imports_end(self):
         self.server.fallback = lambda request: css(f"@import '{request.path}x';")
         self.crawl(self.server.url(), "--assets")
