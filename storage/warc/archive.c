@@ -239,15 +239,16 @@ static void add_row(const creel__archive *archive, const creel__exchange *exchan
         sql_int(at->request_offset), sql_int(at->offset), sql_int(at->length));
 }
 
-/* Two things fetch what this pass has archived already: a second way to one page, and an inner
- * fetch, which commits before its page and so is made again after a kill. If the answer is the
- * same, its row points to the records that are there. A redirect's body does not tell. */
+/* Two things fetch what this pass has archived already: a second way to one page (as a frame, say),
+ * and an inner fetch, which commits before its page and so is made again after a kill. If the
+ * answer is the same, its row points to the records that are there. A redirect's body does not
+ * tell. */
 static bool reuse_records(const creel__archive *archive, const creel__exchange *exchange)
 {
     const creel__capture *capture = exchange->packed;
-    int64_t last_row = exchange->repeats_page ? INT64_MAX
-                       : exchange->inner      ? archive->last_earlier_row
-                                              : 0;
+    bool may_repeat =
+        exchange->repeats_page || (archive->options.has_assets && exchange->status == 200);
+    int64_t last_row = may_repeat ? INT64_MAX : exchange->inner ? archive->last_earlier_row : 0;
 
     if (!last_row || exchange->status / 100 == 3 || strcmp(exchange->method, "GET") != 0)
         return false;

@@ -19,6 +19,7 @@ typedef struct creel__archive_options {
     const creel__secrets *secrets;
     bool (*is_secret_header)(creel__span name);
     bool keeps_secrets; /* the records are not masked; the crawl file's rows still are */
+    bool has_assets;    /* a URL may be fetched both as an asset and as a page */
 } creel__archive_options;
 
 typedef struct creel__archive_run {

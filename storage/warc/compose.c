@@ -270,6 +270,7 @@ const creel__capture *creel__compose_capture(creel__exchange *exchange,
     made->digest = sums.payload;
     made->has_payload = got.payload_len > 0;
 
+    const char *masked = edits.payload_masked ? "payload" : edits.headers_masked ? "headers" : NULL;
     const char *common =
         creel__arena_printf(arena, "WARC-Date: %s\r\nWARC-Target-URI: %s\r\n%s%s", made->date,
                             made->target, field(arena, "WARC-IP-Address", exchange->address),
@@ -277,11 +278,10 @@ const creel__capture *creel__compose_capture(creel__exchange *exchange,
 
     made->request =
         compose_request(exchange, http_fields(arena, "request", request_id, made->id, common));
-    made->fields =
-        creel__arena_printf(arena, "%sWARC-Payload-Digest: %s\r\n%s%s",
-                            http_fields(arena, "response", made->id, request_id, common),
-                            made->digest, field(arena, "WARC-Truncated", exchange->cut_by),
-                            field(arena, "Creel-Masked", edits.payload_masked ? "payload" : NULL));
+    made->fields = creel__arena_printf(
+        arena, "%sWARC-Payload-Digest: %s\r\n%s%s",
+        http_fields(arena, "response", made->id, request_id, common), made->digest,
+        field(arena, "WARC-Truncated", exchange->cut_by), field(arena, "Creel-Masked", masked));
     made->response = compose(arena, "response", made->fields, sums.block, &got, options->folder);
     made->failure = got.failure;
     if (got.fd >= 0)

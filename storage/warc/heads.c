@@ -94,6 +94,11 @@ static void edit_request(creel__exchange *exchange, const creel__archive_options
     exchange->request_body = body;
 }
 
+static bool differ(creel__span one, creel__span other)
+{
+    return one.len != other.len || memcmp(one.data, other.data, one.len) != 0;
+}
+
 /* A secret cannot be masked inside compressed bytes, so such a body is kept decompressed. */
 static bool mask_payload(creel__exchange *exchange, const creel__secrets *secrets)
 {
@@ -110,7 +115,7 @@ static bool mask_payload(creel__exchange *exchange, const creel__secrets *secret
         body = (creel__span){decoded.data, decoded.len};
 
     creel__span masked = creel__mask(secrets, CREEL__HIDE, &arena, body);
-    bool changed = masked.len != body.len || memcmp(masked.data, body.data, body.len) != 0;
+    bool changed = differ(masked, body);
 
     if (changed) {
         exchange->payload.len = 0;
@@ -171,11 +176,13 @@ creel__edits creel__exchange_edit(creel__exchange *exchange, const creel__archiv
             creel__buffer_add_text(&out, RENAMED);
         if (hides_cookies && creel__ascii_equals(at.name, "set-cookie")) {
             add_replacing(&out, &at, cookie_value(at.value), creel__span_of("***"));
+            edits.headers_masked = true;
         } else {
             creel__span value = creel__ascii_trim(at.value);
+            creel__span masked = creel__mask(secrets, CREEL__HIDE, &exchange->arena, value);
 
-            add_replacing(&out, &at, value,
-                          creel__mask(secrets, CREEL__HIDE, &exchange->arena, value));
+            add_replacing(&out, &at, value, masked);
+            edits.headers_masked |= differ(masked, value);
         }
     }
     exchange->response_head = finish(&out, &exchange->arena);

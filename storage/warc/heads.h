@@ -6,6 +6,7 @@
 
 typedef struct creel__edits {
     bool was_http2;
+    bool headers_masked; /* of the response */
     bool payload_masked; /* it repeated a secret */
 } creel__edits;
 

@@ -2,8 +2,10 @@
  * other stages follow redirects and undo Content-Encoding just as they do in a live crawl. */
 #include "app/archives/from_warc.h"
 
+#include "base/scope.h"
 #include "base/setting_spec.h"
 #include "http/response.h"
+#include "storage/file/logins.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -144,18 +146,42 @@ typedef struct lookup {
     const creel_request *request;
 } lookup;
 
+/* The request as Creel archives it: with no login in its URL, and with its secrets masked. */
+static creel__fingerprint as_archived(const creel__secrets *secrets, const creel_request *req,
+                                      const char *method)
+{
+    creel__arena *arena = creel__scope_arena();
+    const char *text = creel__without_logins(arena, req->url.text);
+    creel__url url;
+
+    if (!creel__url_split(creel__mask_text(secrets, CREEL__HIDE, arena, text), &url))
+        url = req->url;
+    return creel__url_fingerprint(&url, method,
+                                  creel__mask(secrets, CREEL__HIDE_IN_MESSAGE, arena, req->body));
+}
+
+static const creel__capture *find(const lookup *asked, const char *method,
+                                  const creel__capture **payload)
+{
+    const creel__warc_input *input = asked->input;
+    const creel_request *req = asked->request;
+    const creel__capture *exact = creel__captures_find(
+        &input->index, creel__url_fingerprint(&req->url, method, req->body), payload);
+
+    return exact ? exact
+                 : creel__captures_find(&input->index, as_archived(input->secrets, req, method),
+                                        payload);
+}
+
 static creel_deferred *look_in_index(const creel_result *result, void *data)
 {
     const lookup *asked = data;
     const creel_request *req = asked->request;
-    const creel__captures *index = &asked->input->index;
     const creel__capture *payload = NULL;
-    const creel__capture *capture = creel__captures_find(
-        index, creel__url_fingerprint(&req->url, req->method, req->body), &payload);
+    const creel__capture *capture = find(asked, req->method, &payload);
 
     if (!capture && strcmp(req->method, "HEAD") == 0)
-        capture = creel__captures_find(index, creel__url_fingerprint(&req->url, "GET", req->body),
-                                       &payload);
+        capture = find(asked, "GET", &payload);
     return capture ? answer_from(asked->input, req, capture, payload)
                    : creel_drop("not in the archive");
 }

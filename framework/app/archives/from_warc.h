@@ -3,6 +3,7 @@
 #define CREEL_APP_ARCHIVES_FROM_WARC_H
 
 #include "engine/job/blueprint.h"
+#include "http/secrets.h"
 #include "storage/warc/captures.h"
 
 /* Counted, because a thread that reads it can outlive a cancelled wait. */
@@ -12,7 +13,8 @@ typedef struct creel__warc_input {
     const char *path;
     const char *version; /* the source's name, which follows the files' sizes and times */
     creel__collection *collection;
-    bool gives_starts; /* the crawl has no other start, so it is given every page */
+    const creel__secrets *secrets; /* the launch's, so not for other threads */
+    bool gives_starts;             /* the crawl has no other start, so it is given every page */
     creel_once *indexing;
     creel__captures index;
 } creel__warc_input;

@@ -218,6 +218,8 @@ static bool open_warc_input(creel__launch *launch)
     creel__settings_set(launch->settings, "polite_by", "host",
                         creel__settings_find(launch->settings, "polite_by")->origin);
     launch->warc_input = creel__warc_input_open(path, &launch->arena, &launch->error);
+    if (launch->warc_input)
+        launch->warc_input->secrets = &launch->secrets;
     return launch->warc_input != NULL;
 }
 

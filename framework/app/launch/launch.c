@@ -316,6 +316,7 @@ static creel__archive_options archive_options(const creel__launch *launch)
         .file_bytes = creel_value_int(creel__settings_get(settings, "warc_size"), 0),
         .secrets = &launch->secrets,
         .is_secret_header = creel__header_is_secret,
+        .has_assets = creel_value_bool(creel__settings_get(settings, "assets"), false),
         .keeps_secrets = creel_value_bool(creel__settings_get(settings, "warc_secrets"), false)};
 }
 

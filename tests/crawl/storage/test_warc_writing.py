@@ -85,6 +85,12 @@ class Writing(ArchiveTest):
         self.assertCountEqual([record.path for record in self.answers()], ["/", "/a", "/b", "/c"])
         self.assertEqual(self.count("creel_archive", "url GLOB '*/c'"), 2)
 
+    def test_a_page_that_is_also_a_frame_is_there_once(self):
+        self.server.routes.update({"/": page("<iframe src=/a></iframe>", links=["/a"]),
+                                   "/a": page("here")})
+        self.crawl(self.server.url(), "--assets", warc=self.warc)
+        self.assertCountEqual([record.path for record in self.answers()], ["/", "/a"])
+
     def test_downloaded_files_and_large_pages_are_whole(self):
         large = random.Random(1).randbytes(5 << 20)
         self.server.routes.update({
@@ -214,9 +220,24 @@ class Secrets(ArchiveTest):
         self.assertIn(b"Content-Length: 16\r\n", sent.block)
         self.assertIn(b"Authorization: ***\r\n", sent.block)
         self.assertIn(b"Set-Cookie: id=***; Path=/\r\n", self.record("response", "/login").block)
+        self.assertEqual(self.record("response", "/login").fields["Creel-Masked"], "headers")
+        self.assertNotIn("Creel-Masked", self.record("response", "/").fields)
         echo = self.record("response", "/account")
         self.assertEqual((echo.payload, echo.fields["Creel-Masked"]), (b"yours is ***", "payload"))
         self.assertNotIn(b"\nContent-Encoding", echo.block)
+
+    def test_requests_that_were_masked_are_answered_from_the_archive(self):
+        self.server.routes["/key"] = page()
+        spider = LOGIN.replace('"/account"', 'creel_format("/key?k=%s", password)')
+        self.log_in()
+        for source in ["-s", f"warc={self.folder / 'b'}"], ["--from-warc", self.folder / "b"]:
+            self.server.requests.clear()
+            self.run_spider(spider, self.server.url().replace("//", "//me:opensesame@"), *source,
+                            "--fresh", "--secret", "pass=PASS", env={"PASS": "hunter2-hunter2"})
+            self.assertEqual(self.column("SELECT state FROM creel_requests"), ["done"])
+            self.assertEqual(self.count("creel_errors"), 0)
+            self.assertEqual(self.count("creel_stats", "name GLOB '*not in the archive'"), 0)
+        self.assertEqual(self.server.requests, [])
 
     def test_a_setting_keeps_them_in_a_private_file(self):
         text = self.log_in(warc_secrets=True)
