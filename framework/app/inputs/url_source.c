@@ -4,11 +4,13 @@
  * so it is read from the top, and the seen set drops what was started before. */
 #include "app/inputs/url_source.h"
 
+#include "app/inputs/repeated_rows.h"
 #include "app/inputs/url_list.h"
 #include "async/deferred.h"
 #include "base/clock.h"
 #include "engine/job/blueprint.h"
 #include "storage/query/reader.h"
+#include "text/url_params.h"
 
 #include <creel/creel.h>
 
@@ -23,7 +25,8 @@
 enum {
     BATCH_BYTES = 64 * 1024,
     BATCH_ROWS = 1000,
-    PAUSE_MS = 500
+    PAUSE_MS = 500,
+    MOST_REPEATS_NAMED = 10
 };
 
 /* Counted, because a cancelled coroutine ends before the thread that is filling its batch. */
@@ -32,6 +35,7 @@ typedef struct feed {
     creel__url_batch batch;
     bool ended;
     int64_t urls; /* so far */
+    creel__repeated_rows repeats;
 
     int fd;
     bool may_block;
@@ -57,6 +61,7 @@ static void feed_unref(void *data)
     creel__arena_clear(&self->batch.arena);
     creel__arena_clear(&self->list.arena);
     creel__buffer_free(&self->unread);
+    creel__repeated_rows_clear(&self->repeats);
     free(self->db_path);
     free(self->query);
     free(self);
@@ -219,16 +224,68 @@ static const char *input_name(const creel__url_input *input)
     return input->query ? "the query" : input->is_stream ? "the piped list" : input->path;
 }
 
+static const char *line_word(const creel__url_input *input)
+{
+    return input->query ? "row" : "line";
+}
+
+/* The earlier line that has the entry's URL, as the seen set compares them, with other values; or
+ * else 0. */
+static int64_t note_row(const creel_crawl *crawl, feed *self, const creel__listed *entry)
+{
+    creel__url url;
+
+    if (!entry->url || !creel_value_count(entry->meta) || !creel__url_split(entry->url, &url))
+        return 0;
+
+    creel__param_rules rules = {creel_setting(crawl, "strip_params"),
+                                creel_setting(crawl, "keep_params")};
+    const char *stripped = rules.strip || rules.keep
+                               ? creel__url_without_params(&self->batch.arena, &url, rules)
+                               : NULL;
+
+    if (stripped && !creel__url_split(stripped, &url))
+        return 0;
+    return creel__repeated_rows_add(&self->repeats,
+                                    creel__url_fingerprint(&url, NULL, (creel__span){0}),
+                                    entry->meta, entry->line);
+}
+
+static void warn_if_repeated(const creel_crawl *crawl, const creel__url_input *input, feed *self,
+                             const creel__listed *entry)
+{
+    int64_t first = note_row(crawl, self, entry);
+
+    if (first && self->repeats.count <= MOST_REPEATS_NAMED)
+        creel_warn("%s, %s %" PRId64 ": it has the URL of %s %" PRId64
+                   " with other values, which are left out",
+                   input_name(input), line_word(input), entry->line, line_word(input), first);
+}
+
+static void report_repeats(const creel__url_input *input, const creel__repeated_rows *repeats)
+{
+    if (repeats->count)
+        creel_warn("%s: %s%" PRId64 " %s left out for repeating a URL with other values; a URL is "
+                   "fetched once, with the values of its first row",
+                   input_name(input), repeats->has_forgotten ? "at least " : "", repeats->count,
+                   repeats->count == 1 ? "row was" : "rows were");
+    if (repeats->has_forgotten)
+        creel_log(CREEL_INFO,
+                  "%s is so long that rows far apart were not all checked for a repeated URL",
+                  input_name(input));
+}
+
 static bool start_batch(creel_crawl *crawl, const creel__url_input *input, feed *self)
 {
     for (size_t i = 0; i < self->batch.entries.count; i++) {
         const creel__listed *entry = &self->batch.entries.list[i];
 
         if (!entry->url) {
-            creel_warn("%s, %s %" PRId64 ": %s", input_name(input), input->query ? "row" : "line",
-                       entry->line, entry->problem);
+            creel_warn("%s, %s %" PRId64 ": %s", input_name(input), line_word(input), entry->line,
+                       entry->problem);
             continue;
         }
+        warn_if_repeated(crawl, input, self, entry);
 
         creel_request *req = creel_start(crawl, entry->url, NULL);
 
@@ -272,22 +329,29 @@ static void save_place(creel_crawl *crawl, const char *key, feed *self)
     creel_state_set_value(crawl, key, place);
 }
 
-/* Reads as far as the header, which the rest depends on, and goes on from the saved place. */
+/* Reads as far as the header, which the rest depends on, and goes on from the saved place. A
+ * table is read all the way there, since later rows may repeat its URLs. */
 static bool return_to_place(creel_crawl *crawl, const char *key, feed *self)
 {
     const creel_value *place = creel__value_copy(&self->list.arena, creel_state(crawl, key));
     int64_t offset = creel_value_int(creel_value_at(place, "/0"), 0);
+    int64_t lines = creel_value_int(creel_value_at(place, "/1"), 0);
 
     if (!offset)
         return true;
-    while (!self->list.format_known && !self->ended && !self->batch.failure) {
+    while ((!self->list.format_known || (self->list.delimiter && self->offset < offset)) &&
+           !self->ended && !self->batch.failure) {
         if (!next_batch(self))
             return false;
+        for (size_t i = 0; i < self->batch.entries.count; i++) {
+            if (self->batch.entries.list[i].line <= lines)
+                note_row(crawl, self, &self->batch.entries.list[i]);
+        }
     }
     self->ended = false;
     self->unread.len = 0;
     self->offset = lseek(self->fd, offset, SEEK_SET);
-    self->list.lines = creel_value_int(creel_value_at(place, "/1"), 0);
+    self->list.lines = lines;
     self->list.in_long_line = false;
     self->urls = creel_value_int(creel_value_at(place, "/2"), 0);
     return true;
@@ -315,6 +379,7 @@ static void read_all(creel_crawl *crawl, const creel__url_input *input, feed *se
         if (has_place && self->list.format_known && !self->list.in_long_line)
             save_place(crawl, input->version, self);
     }
+    report_repeats(input, &self->repeats);
     if (!self->urls && input->query && !self->list.lines)
         creel_warn("the query gave no rows");
     else if (!self->urls && !input->may_be_empty)

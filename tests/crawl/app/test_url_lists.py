@@ -84,6 +84,32 @@ class UrlLists(CrawlTest):
         warnings = self.column("SELECT message FROM creel_errors")
         self.assertEqual(re.findall(r"line (\d+)", "".join(warnings)), ["2", "4004"])
 
+    def repeats(self):
+        warnings = "\n".join(self.column("SELECT message FROM creel_errors"))
+        return re.findall(r"line (\d+): it has the URL of line (\d+)", warnings)
+
+    def test_rows_that_share_a_url_but_not_their_values_are_named_and_counted(self):
+        url = self.server.url("/a")
+        rows = f"1,{url}\n1,{url}\n2,{url}#top\n3,{url}?utm=x\n"
+        rows += "".join(f"{number},{url}\n" for number in range(4, 100))
+        path = self.write("list.csv", "company_id,url\n" + rows)
+        result = self.crawl("--urls", path, strip_params="utm")
+        self.assertEqual(self.repeats(), [(str(line), "2") for line in range(4, 14)])
+        self.assertIn("98 rows were left out", result.stderr)
+
+    def test_rows_that_lose_nothing_by_repeating_earn_no_warning(self):
+        url = self.server.url("/a")
+        for head, row in ("id,url\n", f"1,{url}\n"), ("url\n", f"{url}\n"), ("", f"{url}\n"):
+            self.assertNotIn("warning", self.piped(head + row * 3).stderr)
+
+    def test_a_repeat_is_found_across_a_resume(self):
+        filler = f"{self.server.url('/same')},{'x' * 400}\n" * 2000
+        url, stop = self.server.url("/a"), self.server.url("/stop")
+        text = f"url,sku\n{url},1\n{url},2\n{filler}{stop},3\n{filler}{url},4\n"
+        self.run_spider(META, "--urls", self.write("list.csv", text), status=1)
+        self.assertIn("2 rows were left out", self.creel("resume", self.db).stderr)
+        self.assertEqual(self.repeats(), [("3", "2"), ("4005", "2")])
+
     def test_a_new_pass_reads_the_file_from_the_top(self):
         path = self.write("list.txt", self.lines("/a"))
         self.crawl("--urls", path)
