@@ -124,6 +124,24 @@ size_t creel__first_cell_length(creel__span line)
     return is_clear ? at : line.len;
 }
 
+char creel__doubtful_delimiter(creel__span line)
+{
+    for (size_t at = delimiter_place(line); at < line.len;) {
+        creel__span cell = {line.data + at + 1, line.len - at - 1};
+
+        cell.len = delimiter_place(cell);
+
+        size_t sign = cell.len && *cell.data == '-';
+        bool joins_numbers = at && creel__ascii_digit(line.data[at - 1]) && cell.len > sign &&
+                             creel__ascii_digit(cell.data[sign]);
+
+        if (!joins_numbers && !memchr(cell.data, '=', cell.len))
+            return line.data[at];
+        at += 1 + cell.len;
+    }
+    return '\0';
+}
+
 static int64_t last_line_of(const sample_line *line)
 {
     return line->number + creel__inner_line_ends(line->text);
@@ -390,6 +408,7 @@ static void judge(survey *self)
             note_doubt(self, delimiter,
                        "each line is fetched whole; --url-column 1 splits them, and a first line "
                        "\"url\" confirms this");
+        self->list->doubts_all_lines = all_split;
         become_plain(self);
     }
 }

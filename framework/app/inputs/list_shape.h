@@ -20,6 +20,9 @@ creel__record_end creel__record_split(creel__arena *arena, creel__span text, cha
 int64_t creel__inner_line_ends(creel__span record);
 /* Where a line's URL ends, if more cells clearly follow it; or else the line's length. */
 size_t creel__first_cell_length(creel__span line);
+/* The first delimiter in the line that may begin another cell, or 0. One between numbers, as in
+ * "?ids=1,2", or before a parameter, as in ";id=7", is the URL's own. */
+char creel__doubtful_delimiter(creel__span line);
 
 /* Fills in the list's format, or the batch's failure. `start` is the list from its beginning.
  * Until it has seen enough lines it does neither. */

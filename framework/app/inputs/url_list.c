@@ -234,14 +234,31 @@ static creel__span bare_url(creel__arena *arena, creel__span line)
     return line;
 }
 
+static void doubt_line(creel__url_list *list, creel__url_batch *batch, creel__span url)
+{
+    char delimiter = creel__doubtful_delimiter(url);
+
+    if (delimiter && creel__url_as_typed(&batch->arena, url) &&
+        ++list->doubtful_lines <= CREEL__MOST_DOUBTS_NAMED)
+        add_problem(batch, list->lines,
+                    creel__arena_printf(&batch->arena,
+                                        "it is fetched whole, though its \"%c\" may begin another "
+                                        "column; --url-column 1 splits the lines, and a first line "
+                                        "\"url\" keeps them whole",
+                                        delimiter));
+}
+
 static void take_line(creel__url_list *list, creel__url_batch *batch, creel__span whole)
 {
     creel__span line = creel__trim_typed(whole), url = bare_url(&batch->arena, line);
-    size_t len = list->columns || *line.data == '"' ? url.len : creel__first_cell_length(url);
+    bool is_one_cell = list->columns || *line.data == '"';
+    size_t len = is_one_cell ? url.len : creel__first_cell_length(url);
 
     if (len < url.len && creel__url_as_typed(&batch->arena, (creel__span){url.data, len})) {
         add_problem(batch, list->lines, "more cells follow its URL, and are left out");
         url.len = len;
+    } else if (!is_one_cell && !list->doubts_all_lines) {
+        doubt_line(list, batch, url);
     }
     creel__url_batch_add(batch, url, list->lines);
 }

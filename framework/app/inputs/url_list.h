@@ -8,7 +8,8 @@
 #include "engine/commit/outcome.h"
 
 enum {
-    CREEL__LONGEST_RECORD = 1 << 20
+    CREEL__LONGEST_RECORD = 1 << 20,
+    CREEL__MOST_DOUBTS_NAMED = 5
 };
 
 typedef struct creel__listed {
@@ -35,7 +36,9 @@ typedef struct creel__url_list {
     char delimiter;            /* 0 unless it is a table */
     const char **columns;
     size_t column_count, url_column;
-    bool in_long_line; /* one that is too long, and is skipped */
+    bool in_long_line;      /* one that is too long, and is skipped */
+    bool doubts_all_lines;  /* and has said so once for them all */
+    int64_t doubtful_lines; /* fetched whole, though their end may be another cell */
 } creel__url_list;
 
 /* Adds the whole records in `bytes` to the batch, and returns how many bytes they took. The rest

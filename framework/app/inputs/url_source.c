@@ -318,7 +318,8 @@ static bool open_list(const creel__url_input *input, feed *self)
     return true;
 }
 
-/* A file's place is a list: the offset, the lines before it, and the URLs among them. */
+/* A file's place is a list: the offset, the lines before it, and the URLs and the doubtful lines
+ * among them. */
 static void save_place(creel_crawl *crawl, const char *key, feed *self)
 {
     creel_value *place = creel__container_new(&self->batch.arena, CREEL_LIST);
@@ -326,6 +327,7 @@ static void save_place(creel_crawl *crawl, const char *key, feed *self)
     creel_value_set_int(place, NULL, self->offset);
     creel_value_set_int(place, NULL, self->list.lines);
     creel_value_set_int(place, NULL, self->urls);
+    creel_value_set_int(place, NULL, self->list.doubtful_lines);
     creel_state_set_value(crawl, key, place);
 }
 
@@ -354,6 +356,7 @@ static bool return_to_place(creel_crawl *crawl, const char *key, feed *self)
     self->list.lines = lines;
     self->list.in_long_line = false;
     self->urls = creel_value_int(creel_value_at(place, "/2"), 0);
+    self->list.doubtful_lines = creel_value_int(creel_value_at(place, "/3"), 0);
     return true;
 }
 
@@ -380,6 +383,10 @@ static void read_all(creel_crawl *crawl, const creel__url_input *input, feed *se
             save_place(crawl, input->version, self);
     }
     report_repeats(input, &self->repeats);
+    if (self->list.doubtful_lines > CREEL__MOST_DOUBTS_NAMED)
+        creel_warn("%s: %" PRId64
+                   " lines in all are fetched whole, though they may hold another column",
+                   input_name(input), self->list.doubtful_lines);
     if (!self->urls && input->query && !self->list.lines)
         creel_warn("the query gave no rows");
     else if (!self->urls && !input->may_be_empty)

@@ -84,6 +84,15 @@ class UrlLists(CrawlTest):
         warnings = self.column("SELECT message FROM creel_errors")
         self.assertEqual(re.findall(r"line (\d+)", "".join(warnings)), ["2", "4004"])
 
+    def test_stray_cells_among_plain_urls_earn_a_few_warnings_and_a_count(self):
+        paths = [f"/{number}" for number in range(30)] + ["/?ids=1,2", "/@52.5,13.4,10z"]
+        paths += [f"/x{number},Acme" for number in range(20)]
+        result = self.crawl("--urls", self.write("list.txt", self.lines(*paths)))
+        self.assertCountEqual(self.server.targets(), paths)
+        self.assertEqual(re.findall(r"line (\d+): it is fetched whole", result.stderr),
+                         ["33", "34", "35", "36", "37"])
+        self.assertIn("20 lines in all", result.stderr)
+
     def repeats(self):
         warnings = "\n".join(self.column("SELECT message FROM creel_errors"))
         return re.findall(r"line (\d+): it has the URL of line (\d+)", warnings)

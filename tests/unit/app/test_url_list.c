@@ -147,6 +147,14 @@ static void a_comma_that_may_be_the_urls_own_earns_a_warning(void **state)
     check("https://a.test/?ids=1,2\n", "!1 https://a.test/?ids=1,2 ");
     check("https://a.test/?ids=1,2\nhttps://a.test/\n", "https://a.test/?ids=1,2 https://a.test/ ");
     check("url\nhttps://a.test/,Acme\n", "https://a.test/,Acme ");
+    check("a.test\na.test/x,Acme\na.test/1;b\na.test/x|7\na.test/?ids=1,2,Acme\n",
+          "https://a.test/ !2 https://a.test/x,Acme !3 https://a.test/1;b !4 https://a.test/x|7 "
+          "!5 https://a.test/?ids=1,2,Acme ");
+    check("a.test/x,Acme\na.test\nb.test\n",
+          "!1 https://a.test/x,Acme https://a.test/ https://b.test/ ");
+    check(
+        "a.test\na.test/@52.5,-13.4,10z\na.test/x;id=7\n\"a.test/x,y\"\n",
+        "https://a.test/ https://a.test/@52.5,-13.4,10z https://a.test/x;id=7 https://a.test/x,y ");
 }
 
 static void an_endless_line_is_skipped_in_bounded_memory(void **state)
