@@ -126,11 +126,39 @@ void creel__jobs_cancel(creel__jobs *jobs, bool all)
     each_job(jobs, all ? creel__job_cancel : cancel_unless_spared);
 }
 
+/* The bits of the stages that have a fetch under way, which are those that it skips. */
+static uint64_t fetching_stages(const creel__jobs *jobs)
+{
+    uint64_t stages = 0;
+
+    for (creel__link *link = jobs->open.first; link; link = link->next) {
+        const creel__job *job = CREEL__CONTAINER(link, creel__job, link);
+
+        if (job->kind == CREEL__FETCH)
+            stages |= job->attempt.skipped_stages;
+    }
+    return stages;
+}
+
+/* Whether one of these downloader middlewares holds the job's request. */
+static bool is_held_by(const creel__job *job, uint64_t stages)
+{
+    const creel__attempt *attempt = &job->attempt;
+
+    return attempt->wait.deferred &&
+           (creel__job_chain(job, attempt->hook)->list[attempt->index - 1]->bit & stages);
+}
+
+/* A middleware that is fetching, as for robots.txt, is not slow itself. If that download is held
+ * up, it gives its own reason. */
 void creel__jobs_explain(creel__jobs *jobs, creel__wait_visitor *visit, void *data)
 {
+    uint64_t fetching = fetching_stages(jobs);
+
     for (creel__link *link = jobs->open.first; link; link = link->next) {
         creel__job *job = CREEL__CONTAINER(link, creel__job, link);
-        const char *where = job->kind == CREEL__PAGE ? job->where : NULL;
+        const char *where =
+            job->kind == CREEL__PAGE && !is_held_by(job, fetching) ? job->where : NULL;
 
         if (job->attempt.download)
             creel__download_explain(job->attempt.download, visit, data);

@@ -49,7 +49,9 @@ class Waiting(CrawlTest):
         self.server.stop()
         self.awaited(crawl, "outage", f"for 127.0.0.1:{self.server.port} (not answering)")
 
-    def test_a_slow_stage(self):
+    def test_a_slow_stage_but_not_one_that_awaits_a_download(self):
+        silent = self.serve()
+        silent.routes["/robots.txt"] = Reply(raw=b"", stall=True)
         spider = r"""
             static void parse(creel_response *res) { creel_emit(res, "row"); }
             static creel_deferred *dawdle(creel_stage *self, creel_item *item)
@@ -59,7 +61,10 @@ class Waiting(CrawlTest):
             CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));
             CREEL_PROCESSOR(.name = "geocode", .item = dawdle);
         """
-        crawl = self.start_spider(spider, self.server.url(), "--log-every", "0.05")
+        crawl = self.start_spider(spider, silent.url(), self.server.url(), "--log-every", "0.05",
+                                  robots=True)
+        self.wait_until(lambda: silent.hits("/robots.txt") and "slow stage" in crawl.stderr)
+        self.assertNotIn("for robots", crawl.stderr)
         self.awaited(crawl, "stage", "for geocode (a slow stage")
 
     def test_memory(self):
