@@ -77,8 +77,9 @@ bool creel__is_safe_to_repeat(const creel__download *download)
            strcmp(method, "HEAD") == 0;
 }
 
-/* Excuses are counted, or a URL that brings its server or its proxy down would be tried for ever.
- * Failures within one outage count once. */
+/* A request that fails in an outage is sent again without using a retry. Those resends are limited,
+ * or a URL that brings its server or its proxy down would be tried for ever. Failures within one
+ * outage count once. */
 void creel__excuse(creel__download *download, double worked_at)
 {
     creel__case *facts = &download->facts;

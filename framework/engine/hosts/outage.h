@@ -49,7 +49,7 @@ typedef struct creel__case {
     double failed_at, retry_after;
     creel__uplink_verdict uplink_verdict;
 
-    creel__transfer_end own; /* the request's own failure, until it is blamed or excused */
+    creel__transfer_end own; /* its own failure, until it is reported or the request is resent */
     bool holds_own;
     unsigned excuses;
     double excused_at;

@@ -365,7 +365,7 @@ static void judge_probe(creel__route *route, creel__download *download)
         creel__uplink_judge(download);
         return;
     }
-    /* A probe's failure is expected, and uses no excuse. */
+    /* A probe's failure is expected, and does not count toward the limit on resends. */
     if (!download->stand_in && creel__is_safe_to_repeat(download))
         creel__drop_own_failure(download);
     note_failure(route, download);
