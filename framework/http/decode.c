@@ -244,8 +244,8 @@ static const coding *take_last_coding(creel__span *list)
     return NULL;
 }
 
-creel_code creel__decode_content(creel__span body, const char *content_encoding, size_t max_bytes,
-                                 creel__buffer *out, const char **error)
+static creel_code decode(creel__span body, const char *content_encoding, size_t max_bytes,
+                         bool may_be_cut, creel__buffer *out, const char **error)
 {
     creel__span list = creel__span_of(content_encoding);
     unsigned undone = 0;
@@ -263,7 +263,7 @@ creel_code creel__decode_content(creel__span body, const char *content_encoding,
         creel__buffer_free(out);
         if (job.output.len > job.max_bytes)
             code = CREEL_TOO_LARGE;
-        if (code != CREEL_OK) {
+        if (code != CREEL_OK && !(code == CREEL_TRUNCATED && may_be_cut)) {
             creel__buffer_free(&job.output);
             *error = code == CREEL_TOO_LARGE   ? "the body is over the size limit once decompressed"
                      : code == CREEL_TRUNCATED ? next->cut_off
@@ -275,4 +275,16 @@ creel_code creel__decode_content(creel__span body, const char *content_encoding,
         body.len = out->len;
     }
     return CREEL_OK;
+}
+
+creel_code creel__decode_content(creel__span body, const char *content_encoding, size_t max_bytes,
+                                 creel__buffer *out, const char **error)
+{
+    return decode(body, content_encoding, max_bytes, false, out, error);
+}
+
+creel_code creel__decode_start(creel__span body, const char *content_encoding, size_t max_bytes,
+                               creel__buffer *out, const char **error)
+{
+    return decode(body, content_encoding, max_bytes, true, out, error);
 }

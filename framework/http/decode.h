@@ -11,5 +11,8 @@
  * CREEL_BAD_CONTENT, and `*error` is then static text. */
 creel_code creel__decode_content(creel__span body, const char *content_encoding, size_t max_bytes,
                                  creel__buffer *out, const char **error);
+/* The same for a body that may have been cut off: it gives as much as can be decoded. */
+creel_code creel__decode_start(creel__span body, const char *content_encoding, size_t max_bytes,
+                               creel__buffer *out, const char **error);
 
 #endif

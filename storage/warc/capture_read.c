@@ -1,6 +1,8 @@
 /* capture_read.c: turns a capture's records back into the answer that the server gave. */
 #include "storage/warc/captures.h"
 
+#include "http/decode.h"
+
 #include <inttypes.h>
 
 enum {
@@ -34,6 +36,22 @@ static creel__message http_head(const creel__records *records, creel__archived_a
 {
     return creel__message_parse_response(
         &answer->arena, (creel__span){records->block.data, records->block.len}, status);
+}
+
+/* The crawl would refuse a compressed body that is cut off. Other faults are left to it. */
+static void decode_start(creel__archived_answer *answer, int64_t max_body)
+{
+    creel__buffer decoded = {0};
+    const char *error;
+
+    creel__decode_start((creel__span){answer->body.data, answer->body.len},
+                        creel__headers_get(&answer->headers, "Content-Encoding"), (size_t)max_body,
+                        &decoded, &error);
+    if (!decoded.data)
+        return;
+    creel__buffer_free(&answer->body);
+    answer->body = decoded;
+    creel__headers_remove(&answer->headers, "Content-Encoding");
 }
 
 static void take_payload(creel__records *records, int64_t max_body, creel__archived_answer *answer)
@@ -70,6 +88,8 @@ static void take_payload(creel__records *records, int64_t max_body, creel__archi
         strncmp(answer->body.data, CREEL__GZIP_MAGIC, 2) != 0)
         creel__headers_remove(&http.headers, "Content-Encoding");
     answer->headers = http.headers;
+    if (answer->truncated)
+        decode_start(answer, max_body);
 }
 
 /* A revisit may have no headers, or those of a 304. Then the original's stand. */

@@ -110,7 +110,7 @@ static bool mask_payload(creel__exchange *exchange, const creel__secrets *secret
     if (!secrets->count || !body.len)
         return false;
     if (exchange->codings)
-        creel__decode_content(body, exchange->codings, MOST_SEARCHED_BYTES, &decoded, &error);
+        creel__decode_start(body, exchange->codings, MOST_SEARCHED_BYTES, &decoded, &error);
     if (decoded.len)
         body = (creel__span){decoded.data, decoded.len};
 

@@ -48,14 +48,15 @@ void creel__warc_input_unref(creel__warc_input *input)
     free(input);
 }
 
-bool creel__warc_input_replaces(const char *stage)
+bool creel__warc_input_replaces(const creel__warc_input *input, const char *stage)
 {
     CREEL_EACH(name, CREEL_LIST("robots", "retry", "autothrottle", "cache", "revalidate",
                                 "sessions", "proxies")) {
         if (strcmp(stage, name) == 0)
             return true;
     }
-    return false;
+    /* Where every page is wanted, one that refreshes must not give way to its target. */
+    return input->gives_starts && strcmp(stage, "meta_refresh") == 0;
 }
 
 /* The thread that reads does not touch `request`, which a cancelled page may have freed. */

@@ -27,8 +27,8 @@ creel__warc_input *creel__warc_input_open(const char *path, creel__arena *arena,
 void creel__warc_input_unref(creel__warc_input *input);
 /* Adds the stage that answers, behind all others. */
 void creel__warc_input_add_stage(creel__warc_input *input, creel__blueprint *blueprint);
-/* Whether that built-in stage only deals with a live server, and so must be left out. */
-bool creel__warc_input_replaces(const char *stage);
+/* Whether that built-in stage must be left out. Most of those only deal with a live server. */
+bool creel__warc_input_replaces(const creel__warc_input *input, const char *stage);
 
 /* scans.c: these await. On false, the running scope has failed. */
 /* Fills in `index`. */

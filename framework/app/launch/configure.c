@@ -217,6 +217,9 @@ static bool open_warc_input(creel__launch *launch)
     /* Grouping hosts by address would look their names up. */
     creel__settings_set(launch->settings, "polite_by", "host",
                         creel__settings_find(launch->settings, "polite_by")->origin);
+    /* Another try would get the same record. */
+    creel__settings_set(launch->settings, "retries", "0",
+                        creel__settings_find(launch->settings, "retries")->origin);
     launch->warc_input = creel__warc_input_open(path, &launch->arena, &launch->error);
     if (launch->warc_input)
         launch->warc_input->secrets = &launch->secrets;

@@ -156,7 +156,8 @@ creel_crawl *creel__launch_make_crawl(creel__launch *launch)
         int order = creel__launch_stage_order(launch, stage);
         bool built_in = stage->module == creel__builtin_module();
 
-        if (order >= 0 && !(archive && built_in && creel__warc_input_replaces(stage->name)))
+        if (order >= 0 &&
+            !(archive && built_in && creel__warc_input_replaces(archive, stage->name)))
             creel__blueprint_add_stage(launch->blueprint, stage->kind, stage->declaration,
                                        (creel__stage_options){order, .built_in = built_in});
     }

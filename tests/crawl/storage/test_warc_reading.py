@@ -179,6 +179,18 @@ class Answers(ReadingTest):
             record("response", f"{SITE}/gone", answer(status=404))]))
         self.assertEqual(self.states(), {f"{SITE}/0": "done"})
 
+    def test_a_page_that_refreshes_is_a_page_too(self):
+        self.read(members([titled(SITE, "A", rest="<meta http-equiv=refresh content='9;url=/b'>")]))
+        self.assertEqual(self.titles(), {"/": "A"})
+
+    def test_a_cut_compressed_body_is_read_if_it_is_marked_and_never_retried(self):
+        cut = answer(gzip.compress(b"<title>A</title>" + b"x" * 900, 0)[:500], 200,
+                     "Content-Type: text/html\r\nContent-Encoding: gzip")
+        self.read(members([record("response", f"{SITE}/marked", cut, {"Truncated": "length"}),
+                           record("response", f"{SITE}/broken", cut)]))
+        self.assertEqual(self.titles(), {"/marked": "A"})
+        self.assertEqual(self.count("creel_stats", "name = 'retries'"), 0)
+
     def test_max_body_holds_for_each_record(self):
         packed = answer(gzip.compress(b" " * 9000), 200, "Content-Encoding: gzip")
         self.read(members([*numbered(1), titled(f"{SITE}/a", "A", rest=" " * 2000),

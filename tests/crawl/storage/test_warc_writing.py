@@ -239,6 +239,13 @@ class Secrets(ArchiveTest):
             self.assertEqual(self.count("creel_stats", "name GLOB '*not in the archive'"), 0)
         self.assertEqual(self.server.requests, [])
 
+    def test_a_secret_is_masked_in_a_compressed_body_that_was_cut(self):
+        self.server.routes["/"] = Reply(gzip.compress(b"hunter2-hunter2" + b"x" * 900, 0), cut=99,
+                                        headers={"Content-Encoding": "gzip"})
+        self.run_spider(LOGIN, self.server.url(), "--secret", "pass=PASS", outage_limit=0,
+                        env={"PASS": "hunter2-hunter2"}, warc=self.warc, status=None)
+        self.assertEqual({record.payload[:4] for record in self.answers()}, {b"***x"})
+
     def test_a_setting_keeps_them_in_a_private_file(self):
         text = self.log_in(warc_secrets=True)
         self.assertEqual([hidden for hidden in self.HIDDEN if hidden not in text], [])
