@@ -31,9 +31,9 @@ struct creel__item_stream {
     creel__follower *follower;
     const char *position_path;
     int position_fd;
-    creel__buffer lines; /* that the reader is not known to have taken */
-    size_t written;      /* of those */
-    bool reader_left;
+    creel__buffer lines;     /* that the reader is not known to have taken */
+    size_t written;          /* of those */
+    atomic_bool reader_left; /* the loop reads it when the bell rings */
     const char *error;
 
     creel__result_ops ops; /* the store's own, with `commit` and `opened` replaced */
@@ -159,7 +159,8 @@ static bool commit_and_write(creel__store *store)
         return false;
     if (self->crawl_opened && !has_ended(self)) {
         catch_up(self, &store->stop_waiting);
-        self->reader_left |= creel__reader_has_left(0);
+        if (creel__reader_has_left(0))
+            self->reader_left = true;
         if (has_ended(self))
             eventfd_write(self->bell, 1);
     }

@@ -128,7 +128,7 @@ class Runs(CrawlTest):
         self.write("in/s.c", "#include <creel/creel.h>\n" + TWO_STEPS % {"second": "second"})
         flags = self.flags(max_pages=1, user_agent="first")
         self.creel("run", "in/s.c", self.url, "-a", "tag=kept", *flags)
-        self.creel("resume", self.db, "-s", "allow_status=nonsense", status=1)
+        self.creel("resume", self.db, "-s", "headers=nonsense", status=1)
         self.folder = self.folder / "in"
         self.creel("resume", self.db, "-s", "max_pages=0")
         self.assertEqual(self.column("SELECT tag FROM thing"), ["kept"] * 2)
