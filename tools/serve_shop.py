@@ -1,4 +1,4 @@
-"""`./dev shop`: serves the demo's shop on loopback, for the tutorial, until Ctrl-C.
+"""`./dev shop`: serves the practice site on loopback, for the tutorial and the guides.
 
 Usage: serve_shop.py [PORT], with tests/ on PYTHONPATH. Port 0 takes any free one.
 """
@@ -8,8 +8,8 @@ import contextlib
 import signal
 import sys
 
-from support.server import Server, redirect
-from support.shop import START, Shop
+from support.practice import PracticeSite
+from support.server import Server
 
 
 def main() -> None:
@@ -17,9 +17,10 @@ def main() -> None:
     parser.add_argument("port", type=int, nargs="?", default=8000)
     port = parser.parse_args().port
     try:
-        server = Server({"/": redirect(START), **Shop().routes()}, port=port)
+        server = Server(port=port)
     except (OSError, OverflowError) as error:
         sys.exit(f"cannot listen on port {port}: {error}; name another, as in ./dev shop 8001")
+    server.fallback = PracticeSite()
     with server, contextlib.suppress(KeyboardInterrupt):
         print(f"The shop is at {server.url()} until you press Ctrl-C.", flush=True)
         signal.pause()

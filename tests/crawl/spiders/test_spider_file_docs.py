@@ -72,6 +72,8 @@ class Examples(CrawlTest):
             with self.subTest(str(block)):
                 if "browser:" in block.text:
                     continue  # test_spider_file_browser.py runs it
+                if block.page.parent == docs.GUIDES:
+                    continue  # project/test_guides.py runs them
                 [mark] = [mark for mark in EXPECTED if mark in block.text]
                 words, query, rows = EXPECTED[mark]
                 text = block.text.replace("https://example.com", self.server.url(""))
