@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(creel VERSION 1.0.0 DESCRIPTION "Web crawling framework that keeps a crawl in SQLite"
+project(creel VERSION 1.1.0 DESCRIPTION "Web crawling framework that keeps a crawl in SQLite"
         LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE)

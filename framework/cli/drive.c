@@ -8,6 +8,8 @@
 #include "storage/export/export.h"
 #include "storage/export/pages.h"
 
+#include <creel/text.h>
+
 #include <event2/event.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -214,6 +216,11 @@ static int check_output(drive *self, const creel_plan *plan)
     if (strcmp(target, "-") == 0 && creel__flag(self->args, "stream"))
         return creel__usage_error(self->args,
                                   "--stream and -o - would both write to standard output");
+    if (creel_text_ends_with(target, ".wacz"))
+        return creel__usage_error(self->args,
+                                  "here -o writes rows; crawl with -s warc=FOLDER, and then pack "
+                                  "the archive with: creel export DB -o %s",
+                                  creel__shell_quote(&self->args->arena, target));
 
     const char *error =
         creel__export_check(&self->args->arena, &self->export, plan->db ? plan->db : "");

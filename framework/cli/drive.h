@@ -7,6 +7,8 @@
 
 /* --db, --fresh, -a and --plugin: for a command that names its spider. */
 extern const creel__option creel__begin_options[];
+/* --from-warc and the browser's steps: for one that also decides how pages are got. */
+extern const creel__option creel__fetch_options[];
 /* For every command that runs a crawl. */
 extern const creel__option creel__drive_options[];
 

@@ -10,6 +10,10 @@ const creel__option creel__begin_options[] = {
     {"fresh", .help = "Replace the crawl that is in the file"},
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {0},
+};
+
+const creel__option creel__fetch_options[] = {
     {"from-warc", .value = "PATH",
      .help = "Answer from this archive, and not the network; with no URL, take all its pages"},
     {"step", .value = "STEP", .repeats = true,
@@ -157,6 +161,9 @@ int creel__read_plan(creel__args *args, creel__whole_plan *plan)
                                         "give only one");
     if (common->url_list && plan->sql)
         return creel__usage_error(args, "give either --urls or --urls-sql");
+    /* A resume and a replay can have the list of an earlier run. */
+    if (plan->url_column && !common->url_list && !plan->sql && common->spider && !plan->replay)
+        return creel__usage_error(args, "--url-column needs a list of URLs, such as --urls FILE");
 
     int status = read_secrets(args, common);
 

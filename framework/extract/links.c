@@ -150,7 +150,7 @@ static void consider(extraction *e, creel__page_link link)
     if (!is_wanted(e, &link) || (!e->has_room && !creel__arena_may_grow(e->arena, "its links")))
         return;
     link.may_be_file = has_denied_extension(&link.url, e->options->deny_extensions);
-    if (link.may_be_file && !e->options->check_files) {
+    if (link.may_be_file && !e->options->check_file_links) {
         e->files++;
         return;
     }

@@ -14,7 +14,7 @@ typedef struct creel__page_methods {
     const creel_value *(*json)(const void *source);
     const char *(*header)(const void *source, const char *name);
     const creel_value *(*setting)(const void *source, const char *name);
-    /* "title", "hash" or "data". */
+    /* "title", "content_hash" or "data". */
     const creel_value *(*fact)(const void *source, const char *name);
     /* Without this one, links are resolved against `url` and the tree's <base>. */
     const char *(*resolve)(const void *source, const char *link);

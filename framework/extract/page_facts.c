@@ -15,17 +15,19 @@ static const char *header_in(const char *query)
 
 const char *creel__page_fact_check(creel__arena *arena, const char *query)
 {
-    static const char *const facts[] = {"url", "status", "depth", "title", "hash", "data", NULL};
+    static const char *const facts[] = {"url",          "status", "depth", "title",
+                                        "content_hash", "data",   NULL};
 
     CREEL_EACH(fact, facts)
         if (strcmp(query, fact) == 0)
             return NULL;
     if (header_in(query))
         return NULL;
-    return creel__arena_printf(arena,
-                               "bad query \"page:%s\": a page has page:url, page:status, "
-                               "page:depth, page:title, page:hash, page:data and page:header/NAME",
-                               query);
+    return creel__arena_printf(
+        arena,
+        "bad query \"page:%s\": a page has page:url, page:status, "
+        "page:depth, page:title, page:content_hash, page:data and page:header/NAME",
+        query);
 }
 
 static const creel_value *number_fact(const creel__page *page, int number)

@@ -16,6 +16,24 @@ const char *creel__headers_get(const creel__headers *headers, const char *name)
     return NULL;
 }
 
+const char **creel__headers_all(const creel__headers *headers, creel__arena *arena,
+                                const char *name)
+{
+    const char **found = creel__arena_alloc(arena, (headers->count + 1) * sizeof *found);
+    size_t count = 0;
+
+    for (uint32_t i = 0; i < headers->count; i++) {
+        const creel__header *header = &headers->list[i];
+
+        if (!name)
+            found[count++] = creel__arena_printf(arena, "%s: %s", header->name, header->value);
+        else if (same_name(header->name, name))
+            found[count++] = header->value;
+    }
+    found[count] = NULL;
+    return found;
+}
+
 void creel__headers_reserve(creel__headers *headers, creel__arena *arena, uint32_t capacity)
 {
     creel__header *list = creel__arena_alloc(arena, capacity * sizeof *list);

@@ -14,6 +14,9 @@ typedef struct creel__headers {
 } creel__headers;
 
 const char *creel__headers_get(const creel__headers *headers, const char *name);
+/* The values of that name, or for NULL every header as "Name: value". It ends with NULL. */
+const char **creel__headers_all(const creel__headers *headers, creel__arena *arena,
+                                const char *name);
 /* These two copy the text into the arena. */
 void creel__headers_add(creel__headers *headers, creel__arena *arena, creel__span name,
                         creel__span value);

@@ -50,7 +50,7 @@ static const creel_value *fact_of(const void *res, const char *name)
 {
     if (strcmp(name, "title") == 0)
         return creel__text_value(creel_response_is_html(res) ? creel_response_title(res) : NULL);
-    if (strcmp(name, "hash") == 0)
+    if (strcmp(name, "content_hash") == 0)
         return creel__text_value(creel_response_hash(res));
     return has_syntax(res, "json") ? creel_json(res) : NULL;
 }

@@ -125,16 +125,11 @@ const char *creel_request_header(const creel_request *req, const char *name)
     return req && name ? creel__headers_get(&req->headers, name) : NULL;
 }
 
-const char **creel_request_headers(const creel_request *req)
+const char **creel_request_headers(const creel_request *req, const char *name)
 {
-    if (!req)
-        return NULL;
+    static const char *none[1];
 
-    const char **lines = creel__arena_zalloc(req->arena, (req->headers.count + 1) * sizeof *lines);
-    for (uint32_t i = 0; i < req->headers.count; i++)
-        lines[i] = creel__arena_printf(req->arena, "%s: %s", req->headers.list[i].name,
-                                       req->headers.list[i].value);
-    return lines;
+    return req ? creel__headers_all(&req->headers, req->arena, name) : none;
 }
 
 const void *creel_request_body(const creel_request *req, size_t *len)

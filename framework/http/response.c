@@ -88,23 +88,10 @@ const char *creel_response_header(const creel_response *res, const char *name)
 const char **creel_response_headers(const creel_response *res, const char *name)
 {
     static const char *none[1];
-    size_t count = 0;
 
     if (!res || (name && !creel__headers_get(&res->headers, name)))
         return none;
-
-    creel__arena *arena = creel__response_arena(res);
-    const char **found = creel__arena_alloc(arena, (res->headers.count + 1) * sizeof *found);
-    for (uint32_t i = 0; i < res->headers.count; i++) {
-        const creel__header *header = &res->headers.list[i];
-
-        if (!name)
-            found[count++] = creel__arena_printf(arena, "%s: %s", header->name, header->value);
-        else if (strcasecmp(header->name, name) == 0)
-            found[count++] = header->value;
-    }
-    found[count] = NULL;
-    return found;
+    return creel__headers_all(&res->headers, creel__response_arena(res), name);
 }
 
 creel__mime creel__response_mime(const creel_response *res)

@@ -68,9 +68,10 @@ static void choose_links(creel__steps *steps, creel__page_kind *kind, const cree
 /* The row that each page gets. Its fields build no tree. */
 static creel__item_step *page_row(const creel__steps *steps)
 {
-    static const char *const columns[][2] = {{"url", "page:url"},     {"status", "page:status"},
-                                             {"title", "page:title"}, {"content_hash", "page:hash"},
-                                             {"depth", "page:depth"}, {"data", "page:data"}};
+    static const char *const columns[][2] = {
+        {"url", "page:url"},     {"status", "page:status"},
+        {"title", "page:title"}, {"content_hash", "page:content_hash"},
+        {"depth", "page:depth"}, {"data", "page:data"}};
     creel__item_step *step = make(steps, sizeof *step);
     creel__field **end = &step->fields;
 

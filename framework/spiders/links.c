@@ -55,7 +55,7 @@ void creel__links_prepare(const creel__steps *steps, creel__request_step *step,
                                               .deny = any_pattern(steps, step->deny),
                                               .same_host = true,
                                               .frames = true,
-                                              .check_files = true};
+                                              .check_file_links = true};
     if (!takes_all_links(step))
         return;
     CREEL_EACH(url, creel_start_urls(crawl))
@@ -94,7 +94,7 @@ void creel__request_shape(creel_request *req, const creel_value *request)
         return;
 
     const creel_value *json = creel_value_get(request, "json");
-    const creel_value *browser = creel_value_get(request, "browser");
+    const creel_value *render_steps = creel_value_get(request, "render_steps");
     const char *method = creel_value_text(creel_value_get(request, "method"));
 
     if (json)
@@ -107,8 +107,8 @@ void creel__request_shape(creel_request *req, const creel_value *request)
         creel_request_set_header(req, creel_value_key(header), creel_value_text(header));
     CREEL_EACH(setting, creel_value_members(creel_value_get(request, "settings")))
         creel_request_override(req, creel_value_key(setting), creel_value_text(setting));
-    if (browser)
-        creel_request_override(req, "render_steps", creel_value_json(browser));
+    if (render_steps)
+        creel_request_override(req, "render_steps", creel_value_json(render_steps));
     creel_request_set_priority(req, (int)creel_value_int(creel_value_get(request, "priority"), 0));
 }
 

@@ -51,7 +51,7 @@ typedef struct creel__request_step {
     const char **allow, **deny;
     creel__field *carry;
     /* NULL, or a map of templates under "method", "headers", "json", "form", "priority", "settings"
-     * and "browser". A start step's are filled in already. */
+     * and "render_steps". A start step's are filled in already. */
     const creel_value *request;
     creel_link_options link_options; /* made from `allow` and `deny` when the crawl opens */
 } creel__request_step;

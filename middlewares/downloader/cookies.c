@@ -228,7 +228,7 @@ static size_t room_for_cookies(const creel_request *req)
     };
     size_t used = ADDED_LATER + strlen(creel_request_url(req));
 
-    CREEL_EACH(header, creel_request_headers(req))
+    CREEL_EACH(header, creel_request_headers(req, NULL))
         used += strlen(header) + strlen("\r\n");
     return used < LARGEST_HEAD ? LARGEST_HEAD - used : 0;
 }

@@ -81,7 +81,7 @@ static const char judge_urls[] =
     "  WHEN state IS NULL OR state = 'pending' OR code = 'forbidden' THEN 'unchecked'"
     "  WHEN state = 'skipped' AND error != 'already stored' THEN 'unchecked'"
     "  WHEN code = 'http' AND status IS NULL THEN 'unchecked'"
-    "  WHEN status / 100 != 2 AND (instr(?1, ',' || status || ',')"
+    "  WHEN status / 100 != 2 AND (instr(?1, ',all,') OR instr(?1, ',' || status || ',')"
     "   OR instr(?1, ',' || (status / 100) || 'xx,')) THEN 'ignored'"
     "  WHEN status / 100 != 2 OR (state = 'failed' AND code != 'too_large') THEN 'broken'"
     "  END AS result FROM urls u LEFT JOIN link_answers a ON a.key = u.key)"

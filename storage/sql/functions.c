@@ -14,7 +14,7 @@
 typedef struct call {
     sqlite3_context *context;
     creel__page_cache *cache;
-    sqlite3_value **values; /* neither of the first two is NULL */
+    sqlite3_value **values; /* the first is not NULL, nor the second unless that is a hint */
     int count;
 } call;
 
@@ -22,6 +22,7 @@ typedef struct function {
     const char *name;
     int count;
     void (*run)(const call *call);
+    bool takes_hint; /* a NULL second argument counts as left out */
 } function;
 
 typedef struct binding {
@@ -242,7 +243,7 @@ static void dispatch(sqlite3_context *context, int count, sqlite3_value **values
 {
     const binding *bound = sqlite3_user_data(context);
 
-    for (int i = 0; i < count && i < 2; i++)
+    for (int i = 0; i < count && i < (bound->function->takes_hint ? 1 : 2); i++)
         if (sqlite3_value_type(values[i]) == SQLITE_NULL)
             return;
 
@@ -264,30 +265,30 @@ static void unbind(void *data)
 int creel__sql_functions_add(sqlite3 *connection)
 {
     static const function functions[] = {
-        {"css", 2, css},
-        {"xpath", 2, xpath},
-        {"extract", 2, extract},
-        {"extract", 3, extract},
-        {"extract", 4, extract},
-        {"readable_text", 1, readable_text},
-        {"readable_text", 2, readable_text},
-        {"spaced_text", 1, spaced_text},
-        {"spaced_text", 2, spaced_text},
-        {"parse_number", 1, parse_number},
-        {"parse_number", 2, parse_number},
-        {"parse_currency", 1, parse_currency},
-        {"parse_currency", 2, parse_currency},
-        {"parse_time", 1, parse_time},
-        {"parse_time", 2, parse_time},
-        {"parse_time", 3, parse_time},
-        {"regexp_replace", 3, regexp_replace},
-        {"body_text", 1, body_text},
-        {"body_bytes", 1, body_bytes},
-        {"url_part", 2, url_part},
-        {"url_param", 2, url_param},
-        {"url_join", 2, url_join},
-        {"regexp", 2, regexp},
-        {"regexp_extract", 2, regexp_extract},
+        {"css", 2, .run = css},
+        {"xpath", 2, .run = xpath},
+        {"extract", 2, .run = extract},
+        {"extract", 3, .run = extract},
+        {"extract", 4, .run = extract},
+        {"readable_text", 1, .run = readable_text},
+        {"readable_text", 2, .run = readable_text},
+        {"spaced_text", 1, .run = spaced_text},
+        {"spaced_text", 2, .run = spaced_text},
+        {"parse_number", 1, .run = parse_number},
+        {"parse_number", 2, .run = parse_number, .takes_hint = true},
+        {"parse_currency", 1, .run = parse_currency},
+        {"parse_currency", 2, .run = parse_currency, .takes_hint = true},
+        {"parse_time", 1, .run = parse_time},
+        {"parse_time", 2, .run = parse_time, .takes_hint = true},
+        {"parse_time", 3, .run = parse_time, .takes_hint = true},
+        {"regexp_replace", 3, .run = regexp_replace},
+        {"body_text", 1, .run = body_text},
+        {"body_bytes", 1, .run = body_bytes},
+        {"url_part", 2, .run = url_part},
+        {"url_param", 2, .run = url_param},
+        {"url_join", 2, .run = url_join},
+        {"regexp", 2, .run = regexp},
+        {"regexp_extract", 2, .run = regexp_extract},
     };
     creel__page_cache *cache = creel__calloc(sizeof *cache);
 

@@ -4,7 +4,7 @@
 #include "base/nearest.h"
 #include "http/headers.h"
 
-#define REQUEST_KEYS "method headers json form priority settings browser"
+#define REQUEST_KEYS "method headers json form priority settings render_steps"
 
 static const creel__template_use without_page = {0};
 
@@ -65,8 +65,8 @@ static const creel_value *read_request(const creel__part *map, creel__template_u
         creel_value_set_int(request, "priority", creel__part_int(priority, 0));
     add_if_given(request, "settings",
                  creel__read_settings(creel__part_get(map, "settings"), use, true));
-    add_if_given(request, "browser",
-                 creel__read_browser_steps(creel__part_get(map, "browser"), use));
+    add_if_given(request, "render_steps",
+                 creel__read_browser_steps(creel__part_get(map, "render_steps"), use));
     return creel_value_count(request) ? request : NULL;
 }
 

@@ -229,7 +229,7 @@ static void settle_start(const creel__steps *steps, creel__written_start start)
 
     /* A saved page is wanted as it is. */
     if (steps->offline)
-        creel_value_remove(request, "browser");
+        creel_value_remove(request, "render_steps");
     step->request = request;
     step->url =
         step->url && !steps->urls_given ? creel__template_url(steps, step->url, NULL) : NULL;

@@ -19,6 +19,7 @@ static const creel__option options[] = {
     {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
     {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
     {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV"},
+    {"url-column", .value = "NAME", .help = "The list's column of URLs, by its name or its number"},
     {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
     {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,

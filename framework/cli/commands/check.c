@@ -16,6 +16,7 @@ static const creel__option options[] = {
     {"redirects", .help = "Also list the links that have moved permanently"},
     {"unchecked", .help = "Also list the links that could not be checked"},
     {"format", .value = "text|table|csv|json|jsonl", .help = "How the links are printed [text]"},
+    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
     {"db", .value = "FILE", .help = "Keep the check in this file, so that it can be resumed"},
     {"fresh", .help = "Replace the check that is in the file"},
     {"again", .help = "Finish the check in the file, or check anew if it is finished"},
@@ -38,9 +39,10 @@ static int check_options(creel__args *args)
             return creel__usage_error(args, "--ignore: %s", error);
     }
     CREEL_EACH(list, creel__option_values(args, "ignore-status"))
-        if (!creel_regex_test(list, "^([1-9](?:\\d\\d|xx))(?:,(?1))*\\z"))
+        if (!creel_regex_test(list, "^([1-9](?:\\d\\d|xx)|all)(?:,(?1))*\\z"))
             return creel__usage_error(
-                args, "--ignore-status takes statuses such as 403,429 or 5xx, not \"%s\"", list);
+                args, "--ignore-status takes statuses such as 403,429, 5xx or all, not \"%s\"",
+                list);
     return CREEL__EXIT_OK;
 }
 

@@ -3,6 +3,8 @@
 #include "cli/drive.h"
 #include "text/regex.h"
 
+#include <creel/text.h>
+
 static const creel__option options[] = {
     {"allow", .value = "REGEX", .help = "Follow only links that match", .repeats = true},
     {"deny", .value = "REGEX", .help = "Follow no link that matches", .repeats = true},
@@ -19,14 +21,18 @@ static const creel__option options[] = {
     {0},
 };
 
-/* A worker can take all its work from Redis. */
-static bool names_redis(creel__args *args)
+static bool sets(creel__args *args, const char *prefix)
 {
     CREEL_EACH(setting, creel__option_values(args, "set")) {
-        if (strncmp(setting, "redis", strlen("redis")) == 0)
+        if (creel_text_starts_with(setting, prefix))
             return true;
     }
     return false;
+}
+
+static bool reads_archive(creel__args *args)
+{
+    return creel__flag(args, "from-warc") || sets(args, "from_warc=");
 }
 
 static bool has_urls(creel__args *args)
@@ -39,10 +45,11 @@ static int check_options(creel__args *args)
     static const char *const patterns[] = {"allow", "deny"};
     int64_t depth = 0;
 
-    if (!has_urls(args) && !creel__flag(args, "from-warc") && !creel__flag(args, "print-spider") &&
-        !names_redis(args))
+    /* A worker can take all its work from Redis. */
+    if (!has_urls(args) && !reads_archive(args) && !creel__flag(args, "print-spider") &&
+        !sets(args, "redis"))
         return creel__usage_error(args, "creel crawl needs a URL, --urls or --urls-sql");
-    if (!has_urls(args) && creel__flag(args, "from-warc") && creel__flag(args, "sitemap"))
+    if (!has_urls(args) && reads_archive(args) && creel__flag(args, "sitemap"))
         return creel__usage_error(args, "--sitemap needs the URL of a site in the archive");
     if (creel__flag(args, "follow") &&
         (creel__flag(args, "no-follow") || creel__flag(args, "sitemap")))
@@ -112,7 +119,8 @@ static int print_spider(creel__args *args, creel__whole_plan *plan)
         status = creel__usage_error(args, "%s", error);
     else
         fputs(creel__buffer_text(&file), stdout);
-    CREEL_EACH(option, CREEL_LIST("urls", "urls-sql", "plugin", "config", "db", "output"))
+    CREEL_EACH(option, CREEL_LIST("urls", "url-column", "urls-sql", "plugin", "config", "db",
+                                  "output", "stream", "markdown"))
         if (status == CREEL__EXIT_OK && creel__flag(args, option))
             creel_log(CREEL_INFO, "--%s is no part of a spider file; give it to `creel run`",
                       option);
@@ -135,7 +143,7 @@ static int crawl(creel__args *args)
     pass_on(args, &arguments, "follow", "links");
     /* Every page of the archive is taken anyway. */
     if (creel__flag(args, "no-follow") ||
-        (creel__flag(args, "from-warc") && !has_urls(args) && !creel__flag(args, "follow")))
+        (reads_archive(args) && !has_urls(args) && !creel__flag(args, "follow")))
         creel__words_add(&args->arena, &arguments, "follow=false");
     if (creel__flag(args, "assets"))
         creel__words_add(&args->arena, &settings, "assets=true");
@@ -164,6 +172,6 @@ const creel__command creel__crawl_command = {
                 "creel crawl https://example.com --follow a.next --print-spider > site.yaml\n"
                 "creel crawl --urls list.txt --no-follow -o pages.csv",
     .max_operands = CREEL__ANY_NUMBER,
-    .options = {options, creel__begin_options, creel__drive_options},
+    .options = {options, creel__begin_options, creel__fetch_options, creel__drive_options},
     .run = crawl,
 };

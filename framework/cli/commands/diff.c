@@ -25,9 +25,11 @@ static int run_diff(creel__args *args)
     creel__diff diff = {.table = args->operands[1],
                         .key = creel__option_values(args, "key"),
                         .ignore = creel__option_values(args, "ignore")};
+    const char *to = creel__option_value(args, "to");
+    bool to_last = to && strcmp(to, "last") == 0;
 
     if (!creel__option_int(args, "from", 1, INT32_MAX, &diff.from) ||
-        !creel__option_int(args, "to", 1, INT32_MAX, &diff.to))
+        (!to_last && !creel__option_int(args, "to", 1, INT32_MAX, &diff.to)))
         return CREEL__EXIT_USAGE;
 
     char *error = NULL;
@@ -44,7 +46,7 @@ static const creel__option options[] = {
      .help = "What identifies a row [the table's key, or else url]"},
     {"ignore", .value = "FIELD", .repeats = true, .help = "A field that is not compared"},
     {"from", .value = "PASS", .help = "The earlier pass [the one before the later]"},
-    {"to", .value = "PASS", .help = "The later pass [the latest]"},
+    {"to", .value = "PASS", .help = "The later pass; \"last\" is the latest [last]"},
     {"exit-code", .help = "Exit with status 1 if there is a difference"},
     {"format", .value = "table|csv|json|jsonl", .help = "How the rows are printed [table]"},
     {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},

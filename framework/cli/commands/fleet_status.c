@@ -40,7 +40,7 @@ static void write_crawl(creel__buffer *out, creel__arena *arena, const creel_val
     }
 }
 
-int creel__print_fleet_status(creel__args *args)
+int creel__print_fleet_status(creel__args *args, bool as_json)
 {
     creel__redis_address address;
     creel__buffer out = {0};
@@ -56,7 +56,7 @@ int creel__print_fleet_status(creel__args *args)
     const creel_value *crawls = creel__fleet_status(&args->arena, &address, &error);
     if (!crawls)
         return creel__failure("%s", error);
-    if (creel__flag(args, "json")) {
+    if (as_json) {
         creel__json_write(&out, crawls);
         creel__buffer_add_char(&out, '\n');
     } else {
@@ -70,7 +70,7 @@ int creel__print_fleet_status(creel__args *args)
 
 #else
 
-int creel__print_fleet_status(creel__args *args)
+int creel__print_fleet_status(creel__args *args, bool as_json)
 {
     return creel__failure("a Redis URL needs a Creel that was built with hiredis, and this one was "
                           "not");

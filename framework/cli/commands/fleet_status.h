@@ -5,6 +5,6 @@
 #include "cli/command.h"
 
 /* Returns the exit status. */
-int creel__print_fleet_status(creel__args *args);
+int creel__print_fleet_status(creel__args *args, bool as_json);
 
 #endif

@@ -24,6 +24,6 @@ const creel__command creel__run_command = {
                 "creel run shop.c --plugin sign.c --secret token=SHOP_TOKEN",
     .min_operands = 1,
     .max_operands = CREEL__ANY_NUMBER,
-    .options = {creel__begin_options, creel__drive_options},
+    .options = {creel__begin_options, creel__fetch_options, creel__drive_options},
     .run = run,
 };

@@ -12,7 +12,8 @@ static creel__inquiry inquiry_of(const creel__args *args, const char *query)
     return (creel__inquiry){.query = query,
                             .type = creel__flag(args, "html") ? "html"
                                                               : creel__option_value(args, "as"),
-                            .attr = creel__option_value(args, "attr")};
+                            .attr = creel__option_value(args, "attr"),
+                            .keeps_types = creel__flag(args, "json")};
 }
 
 static int print_matches(creel__args *args, const creel_response *page)

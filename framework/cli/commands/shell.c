@@ -80,8 +80,8 @@ static void show_links(shell *self, const char *pattern)
 {
     creel_value *urls = creel__container_new(begin_list(self), CREEL_LIST);
 
-    CREEL_EACH(link,
-               creel_links(self->page.response, CREEL_LINKS(.allow = *pattern ? pattern : NULL)))
+    CREEL_EACH(link, creel_links(self->page.response,
+                                 CREEL_LINKS(.allow = *pattern ? pattern : NULL, .frames = true)))
         creel_value_set_text(urls, NULL, link->url);
     show_list(self, creel__scope_current()->failure ? NULL : urls);
 }
@@ -234,7 +234,7 @@ static int run(creel__args *args)
 const creel__command creel__shell_command = {
     .name = "shell",
     .operands = "URL|FILE",
-    .summary = "Try CSS and XPath queries on a page, one after another",
+    .summary = "Try queries on a page, one after another",
     .description = "A URL is fetched as a crawl would fetch it. Type a query to see its matches, "
                    "`fetch LINK` for another page, and `help` for the rest.",
     .examples = "creel shell https://example.com\n"

@@ -205,11 +205,12 @@ static int status(creel__args *args)
 
     if (format && creel__flag(args, "json"))
         return creel__usage_error(args, "give --json or --format, not both");
-    if (strstr(args->operands[0], "://"))
-        return format ? creel__usage_error(args, "--format is for a crawl file; Redis takes --json")
-                      : creel__print_fleet_status(args);
     if (!format)
         format = creel__flag(args, "json") ? "json" : "text";
+    if (strstr(args->operands[0], "://"))
+        return strcmp(format, "prometheus") == 0
+                   ? creel__usage_error(args, "--format prometheus is for a crawl file")
+                   : creel__print_fleet_status(args, strcmp(format, "json") == 0);
 
     char *error = NULL;
     creel__reader *reader = creel__reader_open(args->operands[0], &error);

@@ -83,7 +83,7 @@ static void add_findings(metrics *self, const creel__summary *summary, const cha
             sample(self, "kind", findings.list[i].kind, alike);
         failed |= findings.list[i].fails;
     }
-    single(self, "failed", "1 if the last run failed or was killed.", failed);
+    single(self, "run_failed", "1 if the last run failed or was killed.", failed);
 }
 
 void creel__write_metrics(creel__buffer *out, const char *db, const char *state,

@@ -10,17 +10,20 @@
 #include <stdlib.h>
 #include <unicode/utf8.h>
 
-/* What a person is shown of a match, or NULL. */
-static const char *shown(const creel__inquiry *inquiry, const creel_match *match)
+static void add_match(creel_value *found, const creel__inquiry *inquiry, const creel_match *match)
 {
-    if (inquiry->attr)
-        return creel_node_attr(creel_match_node(match), inquiry->attr);
-
-    const creel_value *value = creel_match_value(match, inquiry->type);
+    const creel_value *value =
+        inquiry->attr ? creel__text_value(creel_node_attr(creel_match_node(match), inquiry->attr))
+                      : creel_match_value(match, inquiry->type);
 
     if (!value)
-        return NULL;
-    return creel_value_text(value) ? creel_value_text(value) : creel_value_json(value);
+        return;
+    if (inquiry->keeps_types)
+        creel_value_set_value(found, NULL, value);
+    else
+        creel_value_set_text(found, NULL,
+                             creel_value_text(value) ? creel_value_text(value)
+                                                     : creel_value_json(value));
 }
 
 const creel_value *creel__inquire(creel__arena *arena, const creel__inquiry *inquiry,
@@ -33,12 +36,8 @@ const creel_value *creel__inquire(creel__arena *arena, const creel__inquiry *inq
     /* Whoever asks about one page has chosen it, so it is read as markup whatever its type. */
     if (!creel__page_tree(whole->page))
         whole->page->tree = creel_html(page);
-    CREEL_EACH(match, creel_query(whole, inquiry->query)) {
-        const char *text = shown(inquiry, match);
-
-        if (text)
-            creel_value_set_text(found, NULL, text);
-    }
+    CREEL_EACH(match, creel_query(whole, inquiry->query))
+        add_match(found, inquiry, match);
     if (scope->failure) {
         creel_log(CREEL_ERROR, "%s", scope->failure);
         found = NULL;

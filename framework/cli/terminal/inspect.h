@@ -8,6 +8,7 @@ typedef struct creel__inquiry {
     const char *query;
     const char *type; /* the field type that each match is read as, or NULL */
     const char *attr; /* or this attribute; a match without it is left out */
+    bool keeps_types; /* a number, a list or a map stays one, and does not become text */
 } creel__inquiry;
 
 /* The matches in the page, read as XML if its type says so, as a list of text in the arena.

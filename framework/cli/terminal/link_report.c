@@ -88,7 +88,8 @@ static const char *print_text(creel__args *args, creel__reader *reader)
 
 static const char *print_rows(creel__args *args, creel__reader *reader, const char *format)
 {
-    creel__export export = {.target = "-", .format = format, .list_column = "pages"};
+    creel__export export = {
+        .target = "-", .format = format, .raw = creel__flag(args, "raw"), .list_column = "pages"};
 
     return creel__export_query(
         &args->arena, &export, reader,

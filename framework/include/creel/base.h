@@ -18,8 +18,8 @@
 #include <stdint.h>
 
 #define CREEL_VERSION_MAJOR 1
-#define CREEL_VERSION_MINOR 0
-#define CREEL_VERSION "1.0.0"
+#define CREEL_VERSION_MINOR 1
+#define CREEL_VERSION "1.1.0"
 
 #ifdef __cplusplus
 #define CREEL_API extern "C" __attribute__((visibility("default")))
@@ -82,7 +82,7 @@ typedef enum creel_level {
     CREEL_ERROR
 } creel_level;
 
-/* The version of the running library, such as "1.0.0". */
+/* The version of the running library, such as "1.1.0". */
 CREEL_API const char *creel_version(void);
 CREEL_API const char *creel_code_name(creel_code code);
 

@@ -9,7 +9,7 @@ typedef struct creel_link {
     const char *url;  /* absolute, http or https, and without its fragment */
     const char *text; /* with white space collapsed */
     bool nofollow;
-    bool may_be_file; /* only `check_files` let it through */
+    bool may_be_file; /* only `check_file_links` let it through; since 1.1 */
 } creel_link;
 
 /* Make one with CREEL_LINKS(.allow = "/blog/", .same_host = true). An omitted field does nothing.
@@ -41,10 +41,10 @@ typedef struct creel_link_options {
     /* Turns an attribute's value into a link, or into NULL to skip it. */
     const char *(*process_value)(const char *value);
 
-    bool frames; /* also the pages that <frame> and <iframe> show */
+    bool frames; /* also the pages that <frame> and <iframe> show; since 1.1 */
     /* Keeps the links that have a denied extension, and follows them with the setting `html_only`.
-     * That reaches a page such as /wiki/Node.js, and downloads no script. */
-    bool check_files;
+     * That reaches a page such as /wiki/Node.js, and downloads no script. Since 1.1. */
+    bool check_file_links;
     char reserved[6]; /* zero */
 } creel_link_options;
 

@@ -107,10 +107,10 @@ typedef struct creel_middleware {
     size_t host_data_size;
     creel_free_fn *clear_host_data; /* frees what one host's data points to */
     /* An idle host's data may be written out, and come back at another address. Otherwise it stays
-     * in memory until the crawl ends. */
+     * in memory until the crawl ends. Since 1.1. */
     bool host_data_may_leave;
     /* Data that holds pointers needs these as well. The first fills an empty list, and the second
-     * reads that list into zeroed data. They may call only the creel_value functions. */
+     * reads that list into zeroed data. They may call only the creel_value functions. Since 1.1. */
     void (*save_host_data)(const void *data, creel_value *saved);
     void (*load_host_data)(void *data, const creel_value *saved);
 } creel_middleware;

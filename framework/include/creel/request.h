@@ -21,8 +21,9 @@ CREEL_API const char *creel_request_host(const creel_request *req);
 CREEL_API bool creel_request_in_domain(const creel_request *req, const char *domain);
 CREEL_API const char *creel_request_method(const creel_request *req);
 CREEL_API const char *creel_request_header(const creel_request *req, const char *name);
-/* Every header that has been set, as "Name: value"; for CREEL_EACH. */
-CREEL_API const char **creel_request_headers(const creel_request *req);
+/* Every header of that name that has been set; for NULL, every header as "Name: value".
+ * For CREEL_EACH. Since 1.1. */
+CREEL_API const char **creel_request_headers(const creel_request *req, const char *name);
 CREEL_API const void *creel_request_body(const creel_request *req, size_t *len);
 CREEL_API int creel_request_priority(const creel_request *req);
 /* 0 for a start request, and one more than its page for any other. */

@@ -41,7 +41,7 @@ CREEL_API void creel_host_limit(creel_stage *self, const creel_request *req, dou
 /* Starts nothing on the request's host for that long. */
 CREEL_API void creel_host_pause(creel_stage *self, const creel_request *req, double seconds);
 
-/* A route is a host and the proxy that leads to it. These two are since 1.1. */
+/* A route is a host and the proxy that leads to it. Since 1.1. */
 
 /* For choosing a proxy: 0 if the request should be sent through this one (NULL for none), or else
  * about how many seconds that route will rest. Of several that rest, take the least. */

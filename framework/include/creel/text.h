@@ -43,8 +43,7 @@ CREEL_API const char *creel_regex_replace(const char *text, const char *pattern,
 
 /* Without the white space at its ends, including no-break and zero-width spaces. */
 CREEL_API const char *creel_text_trim(const char *text);
-/* The parts between separators, empty ones too, for CREEL_EACH. A NULL separator gives the words.
- */
+/* The parts between separators, empty ones too, for CREEL_EACH. A NULL separator gives words. */
 CREEL_API const char **creel_text_split(const char *text, const char *separator);
 /* `parts` ends with NULL, as the results of creel_text_split and creel_css_texts do. */
 CREEL_API const char *creel_text_join(const char *const *parts, const char *separator);

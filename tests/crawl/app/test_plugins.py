@@ -99,7 +99,7 @@ class Plugins(CrawlTest):
     def test_a_library_loads_unless_it_is_newer_or_cut_short(self):
         library = self.library("s.so", HEADER + SPIDER % 5)
         content = library.read_bytes()
-        newer = self.write("newer.so", content.replace(b"needs:1.0", b"needs:1.9"))
+        newer = self.write("newer.so", content.replace(b"needs:1.1", b"needs:1.9"))
         self.assertRegex(self.refused(newer), r"needs Creel 1\.9, but this is Creel 1\.\d")
         self.assertIn("whole", self.refused(self.write("cut.so", content[:-3000])))
         self.creel("run", "s.so", self.url, *self.flags())

@@ -56,6 +56,9 @@ class UrlLists(CrawlTest):
         self.assertIn("already finished", self.creel("resume", self.db).stderr)
         self.crawl("--urls", path, "--url-column", "3")
         self.assertEqual(self.server.targets(), ["/site", "/logo"])
+        self.creel("bench", "site", "--runs", "1", "--urls", path, "--url-column", "logo")
+        self.assertEqual(self.server.targets()[-1], "/logo")
+        self.assertIn("needs a list", self.crawl(site, "--url-column", "2", status=2).stderr)
 
     def test_a_missing_or_useless_list_fails(self):
         self.assertIn("No such file", self.crawl("--urls", "gone.txt", status=1).stderr)

@@ -292,7 +292,7 @@ class Metrics(Shop):
         self.shop(max_failed=0, status=1)
         lines = self.creel("status", self.db.name, "--format", "prometheus").stdout.splitlines()
         labels = r'db="a\"b\\.db",spider="shop"'
-        for name, more, value in [("requests", ',state="done"', 30), ("failed", "", 1),
+        for name, more, value in [("requests", ',state="done"', 30), ("run_failed", "", 1),
                                   ("failures", ',cause="http 404"', 1),
                                   ("rows", ',table="product"', 29),
                                   ("findings", ',kind="max_failed"', 1),

@@ -27,6 +27,14 @@ class Select(CrawlTest):
         self.assertEqual(json.loads(self.select("a", "h1", "--json")),
                          {"a": ["A", "B", "C"], "h1": ["Two words"]})
 
+    def test_json_keeps_the_types_of_values(self):
+        self.assertEqual(json.loads(self.select("p", "--as", "number", "--json", stdin="<p>$1.5")),
+                         {"p": [1.5]})
+        found = self.select("table:", "page:status", "count(//td)", "--json", "--first",
+                            stdin="<table><tr><th>A<tr><td>007")
+        self.assertEqual(json.loads(found),
+                         {"table:": {"A": "007"}, "page:status": 200, "count(//td)": "1"})
+
     def test_any_query_without_a_match_gives_status_1(self):
         self.assertEqual(json.loads(self.select("a", "h2", "--json", "--first", status=1)),
                          {"a": "A", "h2": None})
@@ -121,6 +129,10 @@ class Shell(CrawlTest):
             self.assertIn(shown, result.stdout)
         self.assertTrue(result.stdout.endswith('\n"session=1"\n'), result.stdout)
         self.assertRegex(result.stderr, "bad CSS.*\n.*outer QUERY\n.*404")
+
+    def test_links_has_the_frames_that_a_crawl_follows(self):
+        saved = self.write("a.html", "<iframe src=http://a.test/inner></iframe>")
+        self.assertIn("http://a.test/inner", self.creel("shell", saved, stdin="links\n").stdout)
 
     def test_long_answers_are_cut_until_all_is_asked_for(self):
         self.write("a.html", f"<p>x{'é' * 400}" + "<p>y" * 30)

@@ -73,6 +73,13 @@ class Values(CrawlTest):
             [(1299, "DKK", None, 1299, "2021-04-03T00:00:00Z", "2021-03-04T00:00:00Z",
               "2021-02-28T00:00:00Z", "a b", "a<1>")])
 
+    def test_sql_takes_a_null_language_for_none(self):
+        self.take()
+        self.assertEqual(self.ask(
+            "SELECT parse_number('12,5', NULL), parse_currency('5 €', NULL), "
+            "parse_time('yesterday', NULL, '2021-03-01'), parse_number(NULL, 'de')"),
+            [(12.5, "EUR", "2021-02-28T00:00:00Z", None)])
+
     def test_what_nothing_settles_is_null_and_the_warning_names_the_setting(self):
         self.server.routes["/"] = Reply(PAGE.replace(" lang=de", ""))
         self.take("--field=n:number=#count", "--field=d:time=#day")

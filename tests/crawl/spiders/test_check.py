@@ -144,8 +144,14 @@ class Check(CrawlTest):
         self.assertEqual({url: row["cause"] for url, row in rows.items()},
                          {"/301": f"moved permanently to {self.server.url('/302')}"})
         self.assertEqual((self.server.hits("/skip/1"), self.other.targets()), (0, []))
+        self.assertEqual(self.report("--ignore-status", "all", "--no-external", status=0), {})
         self.assertIn("--ignore:", self.begin("--ignore", "(").wait(2).stderr)
         self.assertIn("5xx", self.begin("--ignore-status", "40").wait(2).stderr)
+
+    def test_csv_guards_formulas_unless_it_is_raw(self):
+        self.server.routes["/"] = "<a href=/gone>=1+1</a>"
+        self.assertIn(",'=1+1,", self.begin("--format", "csv").wait(1).stdout)
+        self.assertIn(",=1+1,", self.begin("--format", "csv", "--raw").wait(1).stdout)
 
     def test_headers_stay_with_the_site(self):
         self.server.routes.update({"/": page(links=[self.other.url("/x"), "/out"]),

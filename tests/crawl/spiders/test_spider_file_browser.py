@@ -16,7 +16,7 @@ class Steps(RenderTest):
     def test_the_manuals_example(self):
         self.server.routes["/search"] = SEARCH
         [text] = [block.text for block in docs.blocks(ROOT / "docs/spider-files.md")
-                  if "browser:" in block.text]
+                  if "render_steps:" in block.text]
         self.run_spider(self.write("a.yaml", text), self.server.url("/search"), "-awords=a \"b\"")
         self.assertEqual(self.column("SELECT name FROM result ORDER BY 1"), ['a "b" 1', 'a "b" 2'])
 
@@ -30,7 +30,7 @@ class Steps(RenderTest):
                 items: {table: t, fields: {url: "page:url", drawn: "page:header/Creel-Rendered"}}
                 follow:
                   links: a
-                  browser:
+                  render_steps:
                     - {type: input, text: "${word}"}
                     - {type: input + input, text: "${css:a}"}
                     - script: |

@@ -70,7 +70,7 @@ class Examples(CrawlTest):
         unused = set(EXPECTED)
         for block in BLOCKS:
             with self.subTest(str(block)):
-                if "browser:" in block.text:
+                if "render_steps:" in block.text:
                     continue  # test_spider_file_browser.py runs it
                 if block.page.parent == docs.GUIDES:
                     continue  # project/test_guides.py runs them
@@ -98,7 +98,7 @@ class Schema(CrawlTest):
             "item": "pages: {a: {items: {?: 1}}}", "field": item % "{?: 1}",
             "lookup": item % "{query: a, or: {?: 1}}", "follow": "pages: {a: {follow: {?: 1}}}",
             "carried": "pages: {a: {follow: {carry: {f: {?: 1}}}}}",
-            "browserStep": "pages: {a: {follow: {browser: {?: 1}}}}",
+            "browserStep": "pages: {a: {follow: {render_steps: {?: 1}}}}",
             "sitemap": "pages: {a: {sitemap: {?: 1}}}", "next": "pages: {a: {next: {?: 1}}}"}
         for name, text in places.items():
             with self.subTest(name):

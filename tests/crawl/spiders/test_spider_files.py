@@ -322,7 +322,7 @@ class Login(FileTest):
         self.assertIn("the login failed", self.start_with("wrong", text, status=1).stderr)
 
     def test_a_saved_page_needs_no_login_and_no_browser(self):
-        path = self.file(self.TEXT.replace("SITE/a", "{url: SITE/a, browser: {wait: .never}}"))
+        path = self.file(self.TEXT.replace("SITE/a", "{url: SITE/a, render_steps: {wait: .never}}"))
         said = self.creel("parse", path, self.write("a.html", "<h1>Saved</h1>"), "-sbrowser=/none")
         self.assertIn('name: "Saved"', said.stdout)
 

@@ -69,7 +69,8 @@ class Pages(Diff):
         self.server.routes.update({f"/{name}": redirect("/login") for name in "abcde"})
         self.server.routes["/login"] = page()
         self.again(limit_ends_pass=True)
-        self.assertEqual(self.changes("--from", "1"), dict.fromkeys("abcde", "unreachable"))
+        self.assertEqual(self.changes("--from", "1", "--to", "last"),
+                         dict.fromkeys("abcde", "unreachable"))
 
     def test_so_is_a_single_row_behind_a_login(self):
         self.server.routes.update({"/a": redirect("/login"), "/login": page()})

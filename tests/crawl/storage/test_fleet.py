@@ -58,6 +58,8 @@ class Sharing(FleetTest):
         self.assertIn("0 queued, 0 leased, 0 to retry, 0 in the inbox", status)
         self.assertIn("91 done, 0 failed", status)
         self.assertIn(f"a.db: left, 0 leased, {len(self.sent_by('a'))} settled", status)
+        self.assertEqual(self.creel("status", self.redis.url, "--format", "json").stdout,
+                         self.creel("status", self.redis.url, "--json").stdout)
 
     def test_a_hosts_concurrency_holds_for_pages_hops_and_inner_fetches_together(self):
         self.server.routes["/"] = page(links=[f"/hop?{n}" for n in range(16)])

@@ -54,7 +54,7 @@ class Wacz(ArchiveTest):
             "/bare": Reply("bytes", content_type=None), "/api": "answer"})
 
     def crawl_site(self, *words):
-        self.crawl(self.site + "/", *words, warc=self.warc, warc_size=3000,
+        self.crawl(self.site + "/", *words, warc=self.warc, warc_max_size=3000,
                    resolve=resolve("www.shop.test"))
 
     def export(self):
@@ -62,6 +62,10 @@ class Wacz(ArchiveTest):
         with zipfile.ZipFile(self.folder / "site.wacz") as package:
             self.assertEqual({entry.compress_type for entry in package.infolist()}, {0})
             return {name: package.read(name) for name in package.namelist()}
+
+    def test_a_crawl_leaves_the_packing_to_export(self):
+        refusal = self.crawl(self.server.url(), "-o", "site.wacz", status=2).stderr
+        self.assertIn("creel export DB -o site.wacz", refusal)
 
     def test_it_holds_the_files_their_index_and_the_pages(self):
         self.crawl_site()

@@ -172,6 +172,11 @@ class Answers(ReadingTest):
         self.run_spider(spider, "--from-warc", "a.warc", proxy=self.server.url(""))
         self.assertEqual(self.column("SELECT title FROM page ORDER BY 1"), ["P0", "P1"])
 
+    def test_the_setting_does_what_the_flag_does(self):
+        self.write("a.warc", b"".join(numbered(2)))
+        self.crawl(from_warc="a.warc", proxy=self.server.url(""))
+        self.assertEqual(self.column("SELECT title FROM page ORDER BY 1"), ["P0", "P1"])
+
     def test_only_html_pages_are_started(self):
         self.read(members([
             *numbered(1), record("response", "dns:site.test", b"127.0.0.1"),

@@ -39,7 +39,7 @@ class Resuming(ArchiveTest):
         chance = random.Random(19)
         for _ in range(6):
             before = len(self.server.requests)
-            running = self.start_crawl(self.server.url(), warc=self.warc, warc_size="100kB",
+            running = self.start_crawl(self.server.url(), warc=self.warc, warc_max_size="100kB",
                                        concurrency=3)
             self.wait_until(lambda: len(self.server.requests) > before + 12 or not running.alive)
             time.sleep(chance.uniform(0, 0.1))

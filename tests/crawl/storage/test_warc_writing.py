@@ -130,7 +130,7 @@ class Writing(ArchiveTest):
     def test_a_new_file_begins_at_the_size(self):
         self.server.routes["/"] = page(links=[f"/{n}" for n in range(20)])
         self.server.fallback = lambda asked: page(random.Random(asked.path).randbytes(999).hex())
-        self.crawl(self.server.url(), warc=self.warc, warc_size=8000)
+        self.crawl(self.server.url(), warc=self.warc, warc_max_size=8000)
         self.assertEqual(len(self.answers()), 21)
         self.assertGreater(len(self.files()), 4)
         self.assertLessEqual(max(file.stat().st_size for file in self.files()), 8000)

@@ -116,6 +116,11 @@ static void a_plain_request_gets_a_form_body(void **state)
 
     creel_form_set(req, "a", "1");
     assert_string_equal(sent(req), "POST /api?k=1 a=1");
+    assert_string_equal(creel_text_join(creel_request_headers(req, NULL), "|"),
+                        "Content-Type: application/x-www-form-urlencoded");
+    assert_string_equal(creel_text_join(creel_request_headers(req, "content-type"), "|"),
+                        "application/x-www-form-urlencoded");
+    assert_null(*creel_request_headers(req, "Accept"));
     assert_string_equal(creel_request_header(req, "Content-Type"),
                         "application/x-www-form-urlencoded");
 
