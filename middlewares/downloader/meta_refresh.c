@@ -9,26 +9,43 @@
 #define SPACE " \t\r\n\f"
 
 enum {
-    BLOCK_BYTES = 128,
+    BLOCK_BYTES = 256,
     Q_TO_V = 3
 };
 
-typedef uint8_t lanes __attribute__((vector_size(16)));
-
-/* Whether "q??v", in any case, begins in the block. Every page is searched, so it must be quick. */
-static bool may_hold_marker(const char *block)
+/* Passes over the blocks in which no "q??v" begins, in any case. Every page is searched, on the
+ * loop, so this is written for the compiler to turn into vector code. */
+__attribute__((always_inline)) static inline const char *skip_blocks(const char *at,
+                                                                     const char *end)
 {
-    lanes found = {0}, q, v;
-    uint64_t halves[2];
+    for (; end - at > BLOCK_BYTES + Q_TO_V; at += BLOCK_BYTES) {
+        uint8_t least = UINT8_MAX;
 
-#pragma GCC unroll 8
-    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof found) {
-        memcpy(&q, block + i, sizeof q);
-        memcpy(&v, block + i + Q_TO_V, sizeof v);
-        found |= (lanes)((((q ^ 'q') | (v ^ 'v')) & 0xdf) == 0);
+        for (size_t i = 0; i < BLOCK_BYTES; i++) {
+            uint8_t difference = ((at[i] ^ 'q') | (at[i + Q_TO_V] ^ 'v')) & 0xdf;
+
+            least = difference < least ? difference : least;
+        }
+        if (!least)
+            break;
     }
-    memcpy(halves, &found, sizeof halves);
-    return halves[0] | halves[1];
+    return at;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static const char *skip_with_avx2(const char *at, const char *end)
+{
+    return skip_blocks(at, end);
+}
+#endif
+
+static const char *skip_to_marker(const char *at, const char *end)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return skip_with_avx2(at, end);
+#endif
+    return skip_blocks(at, end);
 }
 
 /* The text ends with a NUL. */
@@ -47,8 +64,7 @@ static bool may_refresh(const creel_response *res)
     if (len >= 4 && memchr(at, '\0', 4)) /* UTF-16 */
         len = strlen(at = creel_response_text(res));
     for (const char *end = at + len; at < end;) {
-        while (end - at > BLOCK_BYTES + Q_TO_V && !may_hold_marker(at))
-            at += BLOCK_BYTES;
+        at = skip_to_marker(at, end);
         for (size_t i = 0; i < BLOCK_BYTES && at < end; i++)
             if (is_marker(at++))
                 return true;
