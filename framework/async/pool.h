@@ -44,6 +44,9 @@ creel__mailbox *creel__pool_mailbox(const creel__pool *pool);
  * from inside a `done`. */
 void creel__pool_free(creel__pool *pool);
 
+/* The cores that this thread may run on; at least 1. */
+size_t creel__core_count(void);
+
 /* Gives the calling thread a stack for signal handlers. NULL if a sanitizer has done so already. */
 void *creel__handler_stack_new(void);
 void creel__handler_stack_free(void *stack);

@@ -5,13 +5,18 @@
 #include <stdint.h>
 #include <time.h>
 
+static inline double creel__seconds_on(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 /* Seconds on a clock that never jumps. */
 static inline double creel__now(void)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return creel__seconds_on(CLOCK_MONOTONIC);
 }
 
 /* Milliseconds since 1970, for times that outlive the process. */

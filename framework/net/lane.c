@@ -2,17 +2,17 @@
 #include "net/lane.h"
 
 #include "base/clock.h"
+#include "net/lane_load.h"
 
 #include <stdlib.h>
 
 enum {
-    FEWEST_BUSY_HOSTS = 4, /* for each thread, since a host cannot be split between them */
-    FEWEST_SENDS = 64      /* between two measurements */
+    FEWEST_SENDS = 64, /* between two measurements */
+    /* A thread is never stopped, and a burst of new hosts should not start one. */
+    OVERLOADS_IN_A_ROW = 3
 };
 
 static const double shortest_measurement = 0.1;
-/* Shares of a core. The loop has other work, so it gets help sooner. */
-static const double busy_loop = 0.4, busy_thread = 0.7;
 
 static void on_resume(creel__work *message)
 {
@@ -78,13 +78,11 @@ static void add_thread(creel__lanes *lanes)
 static double take_cpu_seconds(creel__lane *lane)
 {
     clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
-    struct timespec used = {0};
     double before = lane->cpu_seconds;
 
     if (lane->inbox)
         pthread_getcpuclockid(lane->thread, &clock);
-    clock_gettime(clock, &used);
-    lane->cpu_seconds = (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    lane->cpu_seconds = creel__seconds_on(clock);
     return lane->cpu_seconds - before;
 }
 
@@ -93,6 +91,7 @@ void creel__lanes_open(creel__lanes *lanes, struct event_base *base)
     lanes->local.client = creel__client_new(base, lanes->shared, lanes->returned, lanes->owner);
     lanes->threads = creel__calloc(lanes->most_threads * sizeof(creel__lane *));
     lanes->measured_at = creel__now();
+    lanes->process_cpu_seconds = creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     take_cpu_seconds(&lanes->local);
 }
 
@@ -102,19 +101,30 @@ void creel__lanes_note_send(creel__lanes *lanes, size_t busy_hosts)
         ++lanes->sent < FEWEST_SENDS)
         return;
 
-    double now = creel__now(), elapsed = now - lanes->measured_at;
-    double spare = lanes->thread_count ? 0 : busy_loop * elapsed;
+    double now = creel__now();
 
-    if (elapsed < shortest_measurement)
+    if (now - lanes->measured_at < shortest_measurement)
         return;
-    if (!lanes->thread_count)
-        spare -= take_cpu_seconds(&lanes->local);
+
+    double process_cpu_seconds = creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    creel__lane_load load = {
+        .seconds = now - lanes->measured_at,
+        .lanes_cpu_seconds = lanes->thread_count ? 0 : take_cpu_seconds(&lanes->local),
+        .process_cpu_seconds = process_cpu_seconds - lanes->process_cpu_seconds,
+        .threads = lanes->thread_count,
+        .cores = creel__core_count(),
+        .busy_hosts = busy_hosts};
+
     for (size_t i = 0; i < lanes->thread_count; i++)
-        spare += busy_thread * elapsed - take_cpu_seconds(lanes->threads[i]);
+        load.lanes_cpu_seconds += take_cpu_seconds(lanes->threads[i]);
     lanes->measured_at = now;
+    lanes->process_cpu_seconds = process_cpu_seconds;
     lanes->sent = 0;
-    if (spare < 0 && busy_hosts >= FEWEST_BUSY_HOSTS * (lanes->thread_count + 1))
-        add_thread(lanes);
+    lanes->overloads = creel__lane_load_wants_thread(&load) ? lanes->overloads + 1 : 0;
+    if (lanes->overloads < OVERLOADS_IN_A_ROW)
+        return;
+    lanes->overloads = 0;
+    add_thread(lanes);
 }
 
 creel__lane *creel__lanes_choose(creel__lanes *lanes)

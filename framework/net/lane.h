@@ -30,7 +30,8 @@ typedef struct creel__lanes {
     creel__lane local;
     creel__lane **threads;
     size_t thread_count;
-    double measured_at;
+    double measured_at, process_cpu_seconds;
+    unsigned overloads;         /* the measurements in a row that called for a thread */
     size_t sent;                /* since then */
     atomic_size_t unread_sends; /* posted, and not yet taken by their lanes */
 } creel__lanes;

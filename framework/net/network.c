@@ -2,7 +2,6 @@
 #include "net/trip.h"
 
 #include <openssl/x509_vfy.h>
-#include <sched.h>
 #include <stdlib.h>
 
 enum {
@@ -15,12 +14,9 @@ static size_t most_threads(const creel__network *network)
 {
     size_t affordable = network->shared.descriptors.limit / DESCRIPTORS_FOR_A_THREAD;
     size_t wanted = (size_t)network->config.threads;
-    cpu_set_t cores;
 
-    if (network->config.threads < 0) {
-        wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-        wanted = wanted > 1 ? wanted : 0;
-    }
+    if (network->config.threads < 0)
+        wanted = creel__core_count() > 1 ? creel__core_count() : 0;
     wanted = wanted < affordable ? wanted : affordable;
     return wanted < MOST_THREADS ? wanted : MOST_THREADS;
 }

@@ -20,14 +20,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static creel_deferred *leave_loop(const creel_result *result, void *base)
 {
     event_base_loopexit(base, NULL);
@@ -36,15 +28,15 @@ static creel_deferred *leave_loop(const creel_result *result, void *base)
 
 static void time_crawl(creel__launch *launch, struct event_base *base, creel_value *report)
 {
-    double began = creel__now(), cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID),
-           loop_cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    double began = creel__now(), cpu = creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID),
+           loop_cpu = creel__seconds_on(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage;
 
     creel_deferred_unref(creel_both(creel__launch_run(launch, base), leave_loop, base, NULL));
     event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
     creel_value_set_real(report, "seconds", creel__now() - began);
-    creel_value_set_real(report, "cpu", seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu);
-    creel_value_set_real(report, "loop_cpu", seconds_on(CLOCK_THREAD_CPUTIME_ID) - loop_cpu);
+    creel_value_set_real(report, "cpu", creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu);
+    creel_value_set_real(report, "loop_cpu", creel__seconds_on(CLOCK_THREAD_CPUTIME_ID) - loop_cpu);
     getrusage(RUSAGE_SELF, &usage);
     creel_value_set_int(report, "peak_bytes", (int64_t)usage.ru_maxrss * 1024);
     creel_value_set_int(report, "pages", launch->outcome.done);

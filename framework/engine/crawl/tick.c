@@ -2,10 +2,10 @@
  * of events costs one look, and nothing starts work from inside other work. */
 #include "engine/crawl/private.h"
 
+#include "async/pool.h"
 #include "async/timer.h"
 #include "base/meter.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 static const double heartbeat_seconds = 0.1, memory_check_seconds = 0.01;
@@ -150,31 +150,22 @@ static void on_timer(evutil_socket_t fd, short what, void *crawl)
     creel__crawl_wake(crawl);
 }
 
-static double cpu_seconds(clockid_t clock)
-{
-    struct timespec used;
-
-    clock_gettime(clock, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 static void note_effort(creel_crawl *crawl)
 {
     creel__ticker *ticker = &crawl->ticker;
     creel__job_load load = creel__jobs_load(crawl->jobs);
     double now = creel__now(), seconds = now - ticker->beat_at;
-    double loop_cpu = cpu_seconds(CLOCK_THREAD_CPUTIME_ID),
-           cpu = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    double loop_cpu = creel__seconds_on(CLOCK_THREAD_CPUTIME_ID),
+           cpu = creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     bool wanted_slots =
         creel__scheduler_has_turns(crawl->scheduler) &&
         creel__limits_slots_full(&crawl->limits, &load, creel__hosts_active(crawl->hosts),
                                  creel__hosts_outages(crawl->hosts));
-    cpu_set_t cores;
 
-    if (ticker->beat_at && sched_getaffinity(0, sizeof cores, &cores) == 0)
+    if (ticker->beat_at)
         creel__effort_add(&ticker->effort, seconds, wanted_slots,
                           (loop_cpu - ticker->loop_cpu_at) / seconds,
-                          (cpu - ticker->cpu_at) / seconds / CPU_COUNT(&cores));
+                          (cpu - ticker->cpu_at) / seconds / (double)creel__core_count());
     ticker->beat_at = now;
     ticker->loop_cpu_at = loop_cpu;
     ticker->cpu_at = cpu;

@@ -3,19 +3,13 @@
 
 #include "text/conventions.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 static size_t thread_count(const creel__control *control)
 {
     int64_t threads = creel_value_int(creel__control_setting(control, "threads"), 0);
-    cpu_set_t cores;
 
-    if (threads > 0)
-        return (size_t)threads;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 1
-               ? (size_t)CPU_COUNT(&cores)
-               : 1;
+    return threads > 0 ? (size_t)threads : creel__core_count();
 }
 
 creel__jobs *creel__jobs_new(const creel__job_context *context)
