@@ -15,6 +15,9 @@ foreach(folder framework/base framework/async framework/text framework/html fram
     endif()
 endforeach()
 
+# This layer calls assert(), whose messages would carry the checkout's path into an installed copy.
+target_compile_options(creel_extract PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 # The scripts for Redis and the browser are compiled in, each as the characters of a C string.
 foreach(path storage/redis/sync.lua storage/redis/status.lua framework/browser/page.js)
     set(source ${PROJECT_SOURCE_DIR}/${path})
