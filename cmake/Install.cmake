@@ -50,15 +50,18 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Creel project" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
-set(CPACK_PACKAGE_DESCRIPTION "Creel crawls websites with spiders written in C. One SQLite file holds
-a crawl's queue and results, so it resumes wherever it was stopped.")
+set(CPACK_PACKAGE_DESCRIPTION "Creel crawls websites from the command line, or with spiders written
+in YAML or C. One SQLite file holds a crawl's queue and results, so it resumes
+wherever it was stopped.")
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/DebianLayout.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION web)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# `creel run spider.c` compiles.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev | libc-dev, ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "sqlite3, pkg-config, chromium-headless-shell | chromium")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS ca-certificates)
+# Only `creel run spider.c` compiles.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev | libc-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "sqlite3, pkg-config, chromium-headless-shell | chromium, chromium-sandbox")
 include(CPack)

@@ -219,11 +219,15 @@ class Packaged(PrefixTest):
     def test_nothing_names_the_checkout(self):
         self.assert_does_not_name_the_checkout()
 
-    def test_depends_on_its_libraries_and_a_compiler(self):
-        depends = output_of("dpkg-deb", "--field", self.package, "Depends")
-        for name in ("libcurl", "libsqlite3", "libxml2", "libevent", "libicu",
-                     "gcc | c-compiler", "libc6-dev", "ca-certificates"):
+    def test_depends_on_its_libraries_and_only_recommends_a_compiler(self):
+        depends, recommends = (output_of("dpkg-deb", "--field", self.package, field)
+                               for field in ("Depends", "Recommends"))
+        for name in ("libcurl", "libsqlite3", "libxml2", "libevent", "libicu", "libyaml",
+                     "ca-certificates"):
             self.assertIn(name, depends)
+        for name in ("gcc | c-compiler", "libc6-dev"):
+            self.assertIn(name, recommends)
+            self.assertNotIn(name, depends)
 
     def test_follows_debians_layout(self):
         for name in ("man/man1/creel.1.gz", "zsh/vendor-completions/_creel", "doc/creel/copyright",
