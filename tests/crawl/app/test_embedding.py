@@ -30,6 +30,7 @@ int main(int argc, char **argv)
     creel_plan plan = {.size = sizeof plan, .db = "test.db"};
     const char *urls[] = {argc > 2 ? argv[2] : NULL, NULL};
 
+    signal(SIGINT, SIG_DFL); /* a shell starts a background job with it ignored */
     if (argc > 2) {
         plan.spider = argv[1];
         plan.start_urls = urls;
