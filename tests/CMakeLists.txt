@@ -64,7 +64,8 @@ if(NOT CREEL_SANITIZE)
     # Compiled here too, so that they get the project's warnings and are linted.
     file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
     add_library(examples OBJECT ${examples})
-    target_sources(examples PRIVATE releases/1.0/plugin.c fixtures/format_1_spider.c)
+    file(GLOB kept_plugins CONFIGURE_DEPENDS releases/*/plugin.c fixtures/*.c)
+    target_sources(examples PRIVATE ${kept_plugins})
     target_include_directories(examples PRIVATE ${PROJECT_SOURCE_DIR}/framework/include)
 endif()
 

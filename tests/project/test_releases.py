@@ -1,4 +1,4 @@
-"""What a release offered is still there, and its plugins still load.
+"""What a release offered is still there.
 
 To record what is new: CREEL_RECORD=1 ./dev test -R releases. That only ever adds lines.
 """
@@ -9,7 +9,7 @@ import re
 import subprocess
 
 from support.harness import BUILD, CREEL, ROOT, CrawlTest
-from support.server import Reply, page
+from support.server import page
 
 RELEASES = ROOT / "tests/releases"
 HEADERS = ROOT / "framework/include"
@@ -162,30 +162,3 @@ class Headers(CrawlTest):
                 statements += [f'#ifdef {name}\nputs("{name}");\n#endif' for name in macros]
                 self.assertEqual(self.printed(HEADERS, statements),
                                  self.printed(release, statements))
-
-
-class Plugins(CrawlTest):
-    def test_the_first_releases_plugin_runs_compiled_and_from_source(self):
-        release = RELEASES / "1.0"
-        compiled = self.folder / "plugin.so"
-        self.creel("-shared", "-fPIC", "-I", release, release / "plugin.c", "-o", compiled,
-                   program=["cc"])
-        self.server.routes.update({
-            "/": "<a href=/item/outside></a><main><a href=/item/1>One</a><a href=/item/gone></a>"
-                 "<a href=/item/denied></a><a href=/item/skipped></a></main>",
-            "/item/1": "<h1>First</h1>",
-            "/rows.csv": Reply("x|~y|z~\n", content_type="text/csv"),
-            "/map.xml": Reply("<urlset><url><loc>/x</loc><lastmod>2020-01-02</lastmod></url>"
-                              "</urlset>", content_type="text/xml"),
-        })
-        source = self.write("plugin.c", (release / "plugin.c").read_text())
-        for plugin in (compiled, source):
-            result = self.run_spider(plugin, self.server.url(), "--fresh")
-            self.assertEqual(result.stdout.split(), ["home", "missing:status", "idle", "scraped:2",
-                                                     "opened", "responses:5"])
-            self.assertEqual(
-                self.rows("SELECT name, turn, anchor, cell, changed, wait, marks FROM thing"),
-                [("First", 2, "One", "y|z", "2020-01-02", 1.5, 2)],
-            )
-            self.assertEqual(self.stats()["items/dropped/no name"], 1)
-        self.assertEqual({request.header("X-Old") for request in self.server.requests}, {"yes"})

@@ -91,7 +91,8 @@ class Redis:
             connection.connect(str(self.socket))
             with connection.makefile("rb") as stream:
                 for command in commands:
-                    parts = [str(word).encode() for word in command]
+                    parts = [word if isinstance(word, bytes) else str(word).encode()
+                             for word in command]
                     sized = (b"$%d\r\n%s\r\n" % (len(part), part) for part in parts)
                     connection.sendall(b"*%d\r\n" % len(parts) + b"".join(sized))
                     reply = read_reply(stream)
