@@ -14,6 +14,7 @@ typedef struct creel__export {
     const char *format;      /* "csv", "json", "jsonl", "xml" or "table"; NULL goes by the target */
     bool gzip;               /* whatever the target is called */
     bool raw;                /* nothing is added for a spreadsheet, or cut for a terminal */
+    bool as_file;            /* standard output gets the very bytes that a file would */
     const char *list_column; /* of a query: its text is a JSON list. May be NULL */
     int64_t rows;            /* counts what has been written */
 } creel__export;

@@ -255,7 +255,7 @@ static void open_stream(stream *self, const creel__export *export)
     self->file_per_row = creel__target_is_folder(export->target);
     creel__target_open(&self->target, export->target, gzip);
     sheet->raw = export->raw;
-    sheet->for_spreadsheet = self->target.path && !export->raw;
+    sheet->for_spreadsheet = (self->target.path || export->as_file) && !export->raw;
     sheet->for_terminal = isatty(self->target.fd);
     if (sheet->for_terminal && !export->raw && ioctl(self->target.fd, TIOCGWINSZ, &size) == 0)
         sheet->line_width = size.ws_col;

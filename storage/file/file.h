@@ -33,6 +33,7 @@ struct creel__file {
     bool committed; /* since it was opened */
     int64_t run;    /* its row in creel_run_log; 0 before the start */
     int64_t max_items;
+    int64_t marked_second; /* see rate.h */
 
     creel__tally tally;
     creel__table counts; /* name to int64_t in `scratch`: what the next commit adds */

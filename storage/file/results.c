@@ -2,9 +2,11 @@
  */
 #include "storage/file/file.h"
 
+#include "base/clock.h"
 #include "storage/file/body.h"
 #include "storage/file/journal.h"
 #include "storage/file/logins.h"
+#include "storage/file/rate.h"
 
 static creel_value shown(creel__file *file, const char *text)
 {
@@ -142,6 +144,16 @@ static bool write_outcome(creel__store *store, const creel__outcome *outcome)
     return creel__file_sound(file);
 }
 
+static void mark_rate(creel__file *file)
+{
+    int64_t now_ms = creel__wall_ms();
+
+    if (file->run && file->marked_second != now_ms / 1000) {
+        file->marked_second = now_ms / 1000;
+        creel__rate_mark(&file->db, now_ms);
+    }
+}
+
 bool creel__file_commit(creel__file *file)
 {
     creel__db *db = &file->db;
@@ -150,6 +162,7 @@ bool creel__file_commit(creel__file *file)
         return creel__file_sound(file);
     creel__archive_sync(file->archive);
     flush_counts(file);
+    mark_rate(file);
     creel__tally_save(file);
     creel__arena_clear(&file->scratch);
     if (creel__db_commit(db) && !file->committed) {

@@ -270,6 +270,14 @@ static void report_problems(creel__db *db, int64_t pass, creel_value *list)
     }
 }
 
+static void report_passes(creel__db *db, creel_value *list)
+{
+    sqlite3_stmt *row = CREEL__PLAIN_SQL(db, "SELECT pass FROM creel_tallies ORDER BY pass");
+
+    while (creel__db_row(db, row))
+        creel_value_set_int(list, NULL, sqlite3_column_int64(row, 0));
+}
+
 bool creel__activity_report(creel__activity *activity, creel__reader *reader, double seconds,
                             bool running, creel_value *report)
 {
@@ -283,10 +291,14 @@ bool creel__activity_report(creel__activity *activity, creel__reader *reader, do
 
     bool complete = catch_up(activity, db, now.settled, creel__now() + seconds);
     report_problems(db, now.pass, creel_value_set_list(report, "problems"));
+    report_passes(db, creel_value_set_list(report, "passes"));
     if (!creel__reader_end(reader))
         return false;
-    if (complete && running && !now.stopped_ms)
-        creel__timeline_reach(&activity->timeline, creel__wall_ms() - UNCOMMITTED_MS);
+
+    /* A time before this run began would stretch the run before it over the gap between them. */
+    int64_t reached_ms = creel__wall_ms() - UNCOMMITTED_MS;
+    if (complete && running && !now.stopped_ms && reached_ms >= now.run_started_ms)
+        creel__timeline_reach(&activity->timeline, reached_ms);
     if (complete)
         creel__timeline_smooth(&activity->timeline);
     creel_value_set_bool(report, "partial", !complete);

@@ -12,8 +12,8 @@ typedef struct creel__activity creel__activity;
 creel__activity *creel__activity_new(void);
 void creel__activity_free(creel__activity *activity);
 /* Reads for about `seconds` at most, and sets members of the map `report`: "partial" (there is more
- * to read), "counted", "timeline", "median", "p95", "statuses", "hosts", "host_count" and
- * "problems". On false, the reader has the error. */
+ * to read), "counted", "timeline", "median", "p95", "statuses", "hosts", "host_count",
+ * "problems" and "passes". On false, the reader has the error. */
 bool creel__activity_report(creel__activity *activity, creel__reader *reader, double seconds,
                             bool running, creel_value *report);
 

@@ -1,5 +1,7 @@
 #include "storage/query/fills.h"
 
+#include "storage/query/connection.h"
+
 #include <stdlib.h>
 
 static void list_fields(creel__db *db, creel__arena *arena, creel__table_fill *table, int64_t type)
@@ -26,9 +28,7 @@ static void count_filled(creel__db *db, creel__table_fill *table, int64_t pass)
     for (size_t i = 0; i < table->fields.count; i++) {
         const char *column = table->fields.list[i].column;
 
-        sqlite3_str_appendf(
-            text, ", \"%w\" != '' AND \"%w\" != '[]' AND \"%w\" != '{}' AND \"%w\" != x''", column,
-            column, column, column);
+        sqlite3_str_appendf(text, ", " CREEL__IS_FILLED, column, column, column, column);
     }
     sqlite3_str_appendf(text, " FROM \"%w\" WHERE +_pass = %lld ORDER BY _id DESC LIMIT %lld",
                         table->table, (long long)pass, (long long)table->rows);
@@ -66,4 +66,17 @@ const creel__table_fill *creel__fills_read(creel__db *db, creel__arena *arena, i
     }
     *CREEL__APPEND(arena, tables) = (creel__table_fill){0};
     return tables.list;
+}
+
+bool creel__reader_fills(creel__reader *reader, creel__arena *arena, const creel__table_fill **now,
+                         const creel__table_fill **before)
+{
+    creel__db *db = creel__reader_begin(reader);
+    int64_t pass = creel__db_int(db, CREEL__PLAIN_SQL(db, "SELECT max(pass) FROM creel_tallies"));
+    int64_t earlier = creel__db_int(
+        db, CREEL__SQL(db, "SELECT max(pass) FROM creel_tallies WHERE pass < ?", sql_int(pass)));
+
+    *now = creel__fills_read(db, arena, pass);
+    *before = earlier ? creel__fills_read(db, arena, earlier) : NULL;
+    return creel__reader_end(reader);
 }

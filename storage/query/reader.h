@@ -104,6 +104,7 @@ typedef struct creel__summary {
     bool finished;
     bool running; /* a process holds the file now */
     int64_t pending, done, failed, skipped;
+    double per_second; /* settled lately; negative unless it is running. See file/rate.h */
     int64_t items, held_items;
     int64_t warnings, errors; /* rows of creel_errors */
     /* Of the last run. Each may be NULL; all but the first are while it runs, or if it was killed.

@@ -1,8 +1,10 @@
 /* summary.c: what a crawl file holds, read from the totals that each commit keeps. */
 #include "storage/query/connection.h"
 
+#include "base/clock.h"
 #include "engine/commit/outcome.h"
 #include "storage/file/lock.h"
+#include "storage/file/rate.h"
 
 static const char *copy_text(creel__arena *arena, sqlite3_stmt *row, int column)
 {
@@ -199,6 +201,7 @@ const creel__summary *creel__reader_summary(creel__reader *reader, creel__arena 
     read_tables(db, arena, summary);
     read_counters(db, arena, summary);
     read_findings(db, arena, summary);
+    summary->per_second = summary->running ? creel__rate_read(db, creel__wall_ms()) : -1;
     summary->waiting = summary->running ? read_watched(db, arena, "waiting") : NULL;
     summary->proxies = read_watched(db, arena, "proxies");
     return creel__reader_end(reader) ? summary : NULL;

@@ -12,6 +12,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 from support.harness import PATIENCE
@@ -22,6 +23,8 @@ FLAGS = [
     "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe",
 ]
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowDown": 40, "/": 191}
+MOST_TAB_STOPS = 90
 
 
 class Browser:
@@ -97,6 +100,27 @@ class Browser:
         self.evaluate(f"(e => (e.focus(), e.select()))"
                       f"(document.querySelector({json.dumps(selector)}))")
         self.call("Input.insertText", text=text)
+
+    def press(self, key: str, times: int = 1) -> None:
+        """One of KEY_CODES, as a user would press it."""
+        for _ in range(times):
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key,
+                          windowsVirtualKeyCode=KEY_CODES[key],
+                          text="\r" if key == "Enter" and kind == "keyDown" else "")
+
+    def tab_to(self, selector: str, text: str = "") -> None:
+        """Presses Tab until a match that holds the text has the focus."""
+        self.wait_for(selector, text)
+        for _ in range(MOST_TAB_STOPS):
+            self.press("Tab")
+            if any(text in each for each in self.texts(f":is({selector}):focus")):
+                return
+        raise AssertionError(f"the Tab key does not reach {selector} with {text!r}")
+
+    def save_downloads_in(self, folder: Path) -> None:
+        self.call("Page.enable")
+        self.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
 
     def emulate(self, width: int, height: int, scheme: str = "light") -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,

@@ -5,11 +5,18 @@ from __future__ import annotations
 import contextlib
 import http.client
 import json
+import sqlite3
+import unittest
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
-from support.harness import PATIENCE, CrawlTest, Word
+from support.browser import CHROMIUM, Browser
+from support.harness import PATIENCE, SANITIZE, CrawlTest, Word
+from support.rendering import why_not
+
+COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
 
 class DashboardTest(CrawlTest):
@@ -55,3 +62,52 @@ class DashboardTest(CrawlTest):
         status, text = self.fetch("/api/rows", json.dumps(question))
         self.assertEqual(status, 400, text)
         return text
+
+    def ticket(self, **question: object) -> str:
+        """The path that a download can be fetched from."""
+        status, text = self.fetch("/api/download", json.dumps(question))
+        self.assertEqual(status, 200, text)
+        return f"/api/download?{json.loads(text)['ticket']}"
+
+    def download(self, **question: object) -> http.client.HTTPResponse:
+        reply = self.send(self.ticket(**question), headers={"Creel-Key": ""}).getresponse()
+        self.addCleanup(reply.close)
+        self.assertEqual(reply.status, 200)
+        return reply
+
+    def children(self) -> list[str]:
+        pid = self.dashboard.process.pid
+        return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+    def alter(self, script: str) -> None:
+        """Changes the file as a crawl might, at a moment that the test chooses."""
+        with contextlib.closing(sqlite3.connect(self.db, timeout=PATIENCE)) as file:
+            file.executescript(script)
+
+
+class PageTest(DashboardTest):
+    """With a browser, in a network namespace. Starting one is slow, so a test is a long visit."""
+
+    def setUp(self) -> None:
+        if SANITIZE or not CHROMIUM:
+            raise unittest.SkipTest("needs Chromium, and gains nothing from a sanitizer")
+        if reason := why_not():
+            raise unittest.SkipTest(reason)
+        super().setUp()
+        self.browser = Browser()
+        self.addCleanup(self.browser.close)
+        self.browser.emulate(1280, 900)
+
+    def visit(self, **place: object) -> None:
+        self.browser.open(f"{self.address}&{urlencode(place)}")
+
+    def assert_no_exceptions(self) -> None:
+        self.assertEqual([event for event in self.browser.events
+                          if event["method"] == "Runtime.exceptionThrown"], [])
+
+    def assert_fits_a_narrow_window(self) -> None:
+        self.browser.emulate(380, 800)
+        self.wait_until(lambda: self.browser.evaluate(
+            "[document.documentElement, ...document.querySelectorAll('.card, .toolbar, dialog')]"
+            ".every(e => e.scrollWidth <= e.clientWidth)"), "the page to fit")
+        self.browser.emulate(1280, 900)

@@ -7,7 +7,6 @@
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_QUERY_SECONDS = 10,
@@ -28,17 +27,6 @@ static void on_signal(evutil_socket_t number, short what, void *data)
 
     stop->signal = number;
     event_base_loopbreak(stop->base);
-}
-
-static bool make_key(char *key)
-{
-    unsigned char random[CREEL__KEY_DIGITS / 2];
-
-    if (getentropy(random, sizeof random) != 0)
-        return false;
-    for (size_t i = 0; i < sizeof random; i++)
-        snprintf(key + 2 * i, 3, "%02x", random[i]);
-    return true;
 }
 
 /* Gives the port, or 0 with errno set. */
@@ -66,6 +54,7 @@ static int serve_until_signal(creel__dashboard *dashboard, int port)
     fflush(stdout);
     event_base_dispatch(stop.base);
     creel__dashboard_end_queries(dashboard);
+    creel__dashboard_end_downloads(dashboard);
     for (size_t i = 0; i < CREEL__COUNT(signals); i++)
         event_free(signals[i]);
     return stop.signal ? 128 + stop.signal : creel__failure("the server's event loop failed");
@@ -105,7 +94,7 @@ static int serve(creel__args *args)
         creel__arena_defer(&args->arena, free, error);
         return creel__failure("%s", error);
     }
-    if (!make_key(dashboard.key) || !(dashboard.base = event_base_new()))
+    if (!creel__dashboard_make_key(dashboard.key) || !(dashboard.base = event_base_new()))
         return creel__failure("cannot start the server: %s", strerror(errno));
     dashboard.activity = creel__activity_new();
 
@@ -129,8 +118,9 @@ const creel__command creel__serve_command = {
     .name = "serve",
     .operands = "DB",
     .summary = "Show a running or finished crawl in a browser",
-    .description = "Prints the address of a dashboard: throughput, latency, statuses, hosts, "
-                   "failures, every table, and a box for read-only SQL. Only this machine can "
+    .description = "Prints the address of a dashboard. It shows how the crawl is going and what it "
+                   "is waiting for. There you can also browse and download every table, compare "
+                   "passes, search stored pages and run read-only SQL. Only this machine can "
                    "reach it, and only with the key in that address.",
     .examples = "creel serve shop.db\n"
                 "creel serve shop.db --port 8080",

@@ -6,8 +6,10 @@
 #include "cli/command.h"
 #include "cli/commands/fleet_status.h"
 #include "cli/terminal/waiting.h"
+#include "cli/terminal/watch.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 bool creel__is_built_in_table(const creel__summary *summary, const creel__table_summary *table)
@@ -53,6 +55,20 @@ static void add_counts(creel_value *report, const creel__summary *summary)
     creel_value_set_int(report, "errors", summary->errors);
 }
 
+/* For what is queued now; negative if that cannot be told. */
+static double seconds_left(const creel__summary *summary)
+{
+    return summary->per_second > 0 ? ceil((double)summary->pending / summary->per_second) : -1;
+}
+
+static void set_unless_negative(creel_value *report, const char *name, double number)
+{
+    if (number < 0)
+        creel_value_set_text(report, name, NULL);
+    else
+        creel_value_set_real(report, name, round(number * 100) / 100);
+}
+
 void creel__add_findings(creel_value *report, creel__findings findings)
 {
     creel_value *list = creel_value_set_list(report, "findings");
@@ -78,6 +94,8 @@ creel_value *creel__status_report(creel__arena *arena, const creel__summary *sum
     creel_value_set_text(report, "started_at", summary->started_at);
     creel_value_set_text(report, "stopped_at", summary->stopped_at);
     add_counts(report, summary);
+    set_unless_negative(report, "per_second", summary->per_second);
+    set_unless_negative(report, "seconds_left", seconds_left(summary));
 
     creel_value *tables = creel_value_set_list(report, "tables");
     for (size_t i = 0; i < summary->table_count; i++) {
@@ -166,6 +184,11 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
     add_line(out, "Requests",
              "%" PRId64 " done, %" PRId64 " pending, %" PRId64 " failed, %" PRId64 " skipped",
              summary->done, summary->pending, summary->failed, summary->skipped);
+    if (seconds_left(summary) > 0)
+        add_line(out, "Rate", "%.1f/s, %s left", summary->per_second,
+                 creel__duration(&args->arena, seconds_left(summary)));
+    else if (summary->per_second >= 0)
+        add_line(out, "Rate", "%.1f/s", summary->per_second);
     add_lines(out, "Waiting", creel__waiting_lines(&args->arena, summary->waiting));
     add_lines(out, "Proxies", creel__proxy_lines(&args->arena, summary->proxies));
     for (size_t i = 0; i < summary->table_count; i++) {

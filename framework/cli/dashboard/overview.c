@@ -1,7 +1,9 @@
 /* overview.c: all that the first screen shows, as one JSON object. */
 #include "cli/dashboard/dashboard.h"
 
+#include "base/clock.h"
 #include "cli/commands/status.h"
+#include "cli/terminal/waiting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,6 +35,18 @@ static void add_relations(creel_value *report, creel__arena *arena, const creel_
     }
 }
 
+/* In the words of `creel status`. */
+static void add_waits(creel_value *report, const creel_value *waiting)
+{
+    creel_value *reasons = creel_value_set_map(report, "why");
+
+    CREEL_EACH(group, creel_value_members(waiting))
+        creel_value_set_text(reasons, creel_value_text(creel_value_get(group, "reason")),
+                             creel__waiting_why(group));
+    /* The browser may be on another machine, with another clock. */
+    creel_value_set_int(report, "now_ms", creel__wall_ms());
+}
+
 static creel_value *read_overview(creel__dashboard *dashboard, creel__reader *reader,
                                   creel__arena *arena)
 {
@@ -45,6 +59,7 @@ static creel_value *read_overview(creel__dashboard *dashboard, creel__reader *re
     creel_value *report = creel__status_report(arena, summary);
     creel_value_set_text(report, "file", dashboard->path);
     add_counters(report, arena, summary);
+    add_waits(report, summary->waiting);
     add_relations(report, arena, relations);
     if (!creel__activity_report(dashboard->activity, reader, slice_seconds, summary->running,
                                 report))

@@ -1,20 +1,22 @@
 /* routes.c: who may ask, and what there is to ask for.
  *
  * The page's own files hold nothing of the crawl. All else needs the key, which the page takes from
- * its address and sends in a header: a cookie would also go to other users' ports on this host. */
+ * its address and sends in a header: a cookie would also go to other users' ports on this host.
+ * A download has a ticket instead, which only the key can get. */
 #include "cli/dashboard/dashboard.h"
 
 #include <event2/buffer.h>
 #include <openssl/crypto.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum {
     FORBIDDEN = 403
 };
 
-static void send_bytes(struct evhttp_request *request, int status, const char *type,
-                       creel__span body)
+void creel__dashboard_add_headers(struct evhttp_request *request, const char *type)
 {
     static const char *const always[][2] = {
         {"Content-Security-Policy",
@@ -32,6 +34,12 @@ static void send_bytes(struct evhttp_request *request, int status, const char *t
     for (size_t i = 0; i < CREEL__COUNT(always); i++)
         evhttp_add_header(headers, always[i][0], always[i][1]);
     evhttp_add_header(headers, "Content-Type", type);
+}
+
+static void send_bytes(struct evhttp_request *request, int status, const char *type,
+                       creel__span body)
+{
+    creel__dashboard_add_headers(request, type);
     if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.len);
     evhttp_send_reply(request, status, NULL, NULL);
@@ -94,12 +102,20 @@ static bool is_cross_site(struct evhttp_request *request, const char *path)
     return *site && strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0;
 }
 
-static bool has_key(const creel__dashboard *dashboard, struct evhttp_request *request)
+bool creel__dashboard_make_key(char *key)
 {
-    const char *given = header(request, "Creel-Key");
+    unsigned char random[CREEL__KEY_DIGITS / 2];
 
-    return strlen(given) == CREEL__KEY_DIGITS &&
-           CRYPTO_memcmp(given, dashboard->key, CREEL__KEY_DIGITS) == 0;
+    if (getentropy(random, sizeof random) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof random; i++)
+        snprintf(key + 2 * i, 3, "%02x", random[i]);
+    return true;
+}
+
+bool creel__dashboard_key_is(const char *key, const char *given)
+{
+    return strlen(given) == CREEL__KEY_DIGITS && CRYPTO_memcmp(given, key, CREEL__KEY_DIGITS) == 0;
 }
 
 static const char *type_of(const char *name)
@@ -114,8 +130,16 @@ static const char *type_of(const char *name)
     return "text/html; charset=utf-8";
 }
 
-static void send_file(struct evhttp_request *request, const char *path)
+static const char *path_of(struct evhttp_request *request)
 {
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+
+    return path ? path : "";
+}
+
+static void send_file(creel__dashboard *dashboard, struct evhttp_request *request)
+{
+    const char *path = path_of(request);
     const char *name = strcmp(path, "/") == 0 ? "/index.html" : path;
     const creel__page_file *file = creel__page_files;
 
@@ -128,29 +152,52 @@ static void send_file(struct evhttp_request *request, const char *path)
         creel__dashboard_refuse(request, HTTP_NOTFOUND, "there is nothing at this address");
 }
 
-void creel__dashboard_route(struct evhttp_request *request, void *dashboard)
+typedef struct route {
+    const char *path; /* NULL for any other */
+    const char *allowed;
+    unsigned methods;
+    bool needs_key;
+    void (*serve)(creel__dashboard *dashboard, struct evhttp_request *request);
+} route;
+
+/* If no route of that path takes the method, it gives one that does not. */
+static const route *route_for(const char *path, enum evhttp_cmd_type method)
 {
-    const char *given = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    const char *path = given ? given : "";
-    bool is_query = strcmp(path, "/api/rows") == 0;
+    static const route routes[] = {
+        {"/api/overview", "GET, HEAD", EVHTTP_REQ_GET | EVHTTP_REQ_HEAD, true,
+         creel__dashboard_overview},
+        {"/api/rows", "POST", EVHTTP_REQ_POST, true, creel__dashboard_query},
+        {"/api/download", "GET, POST", EVHTTP_REQ_POST, true, creel__dashboard_prepare_download},
+        {"/api/download", "GET, POST", EVHTTP_REQ_GET, false, creel__dashboard_download},
+        {NULL, "GET, HEAD", EVHTTP_REQ_GET | EVHTTP_REQ_HEAD, false, send_file},
+    };
+    const route *each = routes, *found = NULL;
+
+    for (; each->path; each++)
+        if (strcmp(each->path, path) == 0 && (!found || each->methods & method))
+            found = each;
+    return found ? found : each;
+}
+
+void creel__dashboard_route(struct evhttp_request *request, void *data)
+{
+    creel__dashboard *dashboard = data;
+    enum evhttp_cmd_type method = evhttp_request_get_command(request);
+    const route *chosen = route_for(path_of(request), method);
 
     if (!names_loopback(header(request, "Host"))) {
         creel__dashboard_refuse(request, FORBIDDEN, "the host must be 127.0.0.1 or localhost");
-    } else if (is_cross_site(request, path)) {
+    } else if (is_cross_site(request, path_of(request))) {
         creel__dashboard_refuse(request, FORBIDDEN, "requests from other sites are refused");
-    } else if (is_query != (evhttp_request_get_command(request) == EVHTTP_REQ_POST)) {
-        evhttp_add_header(evhttp_request_get_output_headers(request), "Allow",
-                          is_query ? "POST" : "GET, HEAD");
+    } else if (!(chosen->methods & method)) {
+        evhttp_add_header(evhttp_request_get_output_headers(request), "Allow", chosen->allowed);
         creel__dashboard_refuse(request, HTTP_BADMETHOD, "this address takes another method");
-    } else if (!is_query && strcmp(path, "/api/overview") != 0) {
-        send_file(request, path);
-    } else if (!has_key(dashboard, request)) {
+    } else if (chosen->needs_key &&
+               !creel__dashboard_key_is(dashboard->key, header(request, "Creel-Key"))) {
         creel__dashboard_refuse(request, FORBIDDEN,
                                 "the key is missing or out of date: open the whole address that "
                                 "`creel serve` printed");
-    } else if (is_query) {
-        creel__dashboard_query(dashboard, request);
     } else {
-        creel__dashboard_overview(dashboard, request);
+        chosen->serve(dashboard, request);
     }
 }

@@ -35,7 +35,7 @@ static const char *text_at(const creel_value *map, const char *key)
     return text ? text : "";
 }
 
-static const char *why(const creel_value *group)
+const char *creel__waiting_why(const creel_value *group)
 {
     for (size_t i = 0; i < CREEL__COUNT(reasons); i++) {
         if (strcmp(reasons[i].reason, text_at(group, "reason")) == 0)
@@ -77,7 +77,7 @@ const char *creel__waiting_phrase(creel__arena *arena, const creel_value *waitin
         count_of(group) > 1
             ? creel__arena_printf(arena, " and %s more", creel__grouped(arena, count_of(group) - 1))
             : "",
-        why(group));
+        creel__waiting_why(group));
 
     for (char *at = phrase; *at; at++) {
         if (*at < ' ' || *at > '~')
@@ -109,11 +109,12 @@ const char **creel__waiting_lines(creel__arena *arena, const creel_value *waitin
         CREEL_EACH(entry, creel_value_members(named))
             creel__words_add(arena, &lines,
                              creel__arena_printf(arena, "for %s (%s)%s", text_at(entry, "name"),
-                                                 why(group), until(arena, entry)));
+                                                 creel__waiting_why(group), until(arena, entry)));
         if (unnamed > 0)
             creel__words_add(arena, &lines,
                              creel__arena_printf(arena, "for %s more (%s)",
-                                                 creel__grouped(arena, unnamed), why(group)));
+                                                 creel__grouped(arena, unnamed),
+                                                 creel__waiting_why(group)));
     }
     return ended(arena, &lines);
 }

@@ -6,6 +6,8 @@
 
 /* The chief reason, in ASCII, or NULL. A busy crawl's retries and checks are left out. */
 const char *creel__waiting_phrase(creel__arena *arena, const creel_value *waiting, bool is_busy);
+/* The reason of one member of `waiting`, in a few words. */
+const char *creel__waiting_why(const creel_value *group);
 /* These end with NULL. */
 const char **creel__waiting_lines(creel__arena *arena, const creel_value *waiting);
 const char **creel__proxy_lines(creel__arena *arena, const creel_value *proxies);

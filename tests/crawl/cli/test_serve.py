@@ -7,11 +7,10 @@ import threading
 import unittest
 from pathlib import Path
 
-from support.dashboard import DashboardTest
+from support.dashboard import COUNTING, DashboardTest
 from support.harness import PATIENCE, SANITIZE, resolve
 from support.server import Reply, page
 
-COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 ENDLESS = json.dumps({"sql": COUNTING + "SELECT count(*) FROM n"})
 
 
@@ -54,7 +53,8 @@ class Access(SmallCrawl):
             {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"},
         ]
         allowed = [{"Host": "localhost:9"}, {"Origin": f"http://{here}"}]
-        for path, body in (("/api/overview", None), ("/api/rows", '{"table": "page"}')):
+        for path, body in (("/api/overview", None), ("/api/rows", '{"table": "page"}'),
+                           ("/api/download", '{"table": "page", "format": "csv"}')):
             for headers in refused + allowed:
                 with self.subTest(path=path, headers=headers):
                     status, _ = self.fetch(path, body, headers)
@@ -70,10 +70,6 @@ class Access(SmallCrawl):
 
 
 class Queries(SmallCrawl):
-    def children(self):
-        pid = self.dashboard.process.pid
-        return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
     def test_values_are_exact(self):
         self.start_dashboard()
         answer = self.ask(sql="SELECT 9223372036854775807 AS \"<b>\", -9007199254740993, 0.1, 2.0,"
@@ -220,6 +216,45 @@ class Figures(DashboardTest):
         self.assertIn("cannot be opened", self.fetch("/api/overview")[1])
         self.crawl(self.server.url("/a"), "--fresh")
         self.assertEqual(self.agreeing()["done"], 1)
+
+    def test_the_time_that_a_crawl_was_down_is_not_counted(self):
+        self.server.routes["/"] = page(links=["/slow"])
+        self.server.routes["/slow"] = Reply(raw=b"", stall=True)
+        crawl = self.start_crawl(self.server.url(), timeout=600)
+        self.wait_until(lambda: self.count("creel_requests", "state = 'done'"))
+        crawl.kill()
+        self.alter("UPDATE creel_run_log SET started_ms = started_ms - 86400000;"
+                   "UPDATE creel_settled SET at_ms = at_ms - 86400000")
+        self.start_dashboard()
+        self.assertIsNone(self.overview()["per_second"])
+        self.start("resume", self.db)
+        self.wait_until(lambda: self.count("creel_runs") == 2)
+        # However slow this machine is, the page sees the new run's first second.
+        self.alter("UPDATE creel_run_log SET started_ms = started_ms + 600000 WHERE id = 2")
+        self.assertLess(sum(at["seconds"] for at in self.overview()["timeline"]), 3600)
+
+    def test_the_rate_and_the_time_left_are_those_of_the_last_seconds_of_this_run(self):
+        self.server.routes["/"] = page(links=["/slow"])
+        self.server.routes["/slow"] = Reply(raw=b"", stall=True)
+        self.start_crawl(self.server.url(), timeout=600)
+        self.wait_until(lambda: self.count("creel_requests", "state = 'done'"))
+        self.assertEqual(self.value("SELECT typeof(value) FROM creel_keys"
+                                    " WHERE space = 'pass/rate' LIMIT 1"), "integer")
+        self.start_dashboard()
+        # In the last hour 9,000 have settled. A mark in the future keeps 500 of them recent.
+        self.alter("UPDATE creel_run_log SET started_ms = started_ms - 3600000;"
+                   "UPDATE creel_tallies SET done = 9000, pending = 5000;"
+                   "UPDATE creel_keys SET key = key - 1800 WHERE space = 'pass/rate';"
+                   "INSERT INTO creel_keys VALUES ('pass/rate', strftime('%s') + 3600, 8500)")
+        status = json.loads(self.creel("status", self.db, "--json").stdout)
+        for report in (status, self.overview()):
+            self.assertTrue(45.4 <= report["per_second"] <= 50, report["per_second"])
+            self.assertTrue(100 <= report["seconds_left"] <= 110, report["seconds_left"])
+        self.assertRegex(self.creel("status", self.db).stdout,
+                         r"Rate +(4\d|50)\.\d/s, 1 min \d\d s left")
+        self.alter("DELETE FROM creel_keys WHERE space = 'pass/rate' AND value = 8500")
+        overview = self.overview()
+        self.assertEqual((overview["per_second"], overview["seconds_left"]), (0, None))
 
     def test_counts_each_of_many_requests_once_in_whatever_order_they_settle(self):
         self.server.routes["/"] = "Home"

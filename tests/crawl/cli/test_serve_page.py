@@ -2,11 +2,8 @@
 
 import html
 import threading
-import unittest
 
-from support.browser import CHROMIUM, Browser
-from support.dashboard import DashboardTest
-from support.harness import SANITIZE
+from support.dashboard import COUNTING, PageTest
 from support.server import Reply, page
 
 TITLE = "</td><img src=x onerror=\"window.ran=1\"><script>window.ran=1</script>&amp;"
@@ -27,20 +24,15 @@ CREEL_SPIDER(.name = "things", .callbacks = CREEL_CALLBACKS(parse));
 """
 
 
-@unittest.skipIf(SANITIZE or not CHROMIUM, "needs Chromium, and gains nothing from a sanitizer")
-class Page(DashboardTest):
+class Page(PageTest):
     def test_a_visit_to_a_running_crawl(self):
-        """One test, as starting a browser is slow."""
-        self.browser = Browser()
-        self.addCleanup(self.browser.close)
         release = threading.Event()
         self.addCleanup(release.set)
         self.server.routes["/"] = page(title=html.escape(TITLE), links=["/gone", "/slow"])
         self.server.routes["/slow"] = Reply("<title>Slow</title>", hold=release)
         crawl = self.start_spider(SPIDER, self.server.url(), timeout=600)
         self.wait_until(lambda: self.count("creel_requests", "state != 'pending'") == 2)
-        self.start_dashboard()
-        self.browser.emulate(1280, 900)
+        self.start_dashboard("--query-time", 600)
         self.browser.open(self.address)
 
         self.browser.wait_for("#state", "Running")
@@ -60,7 +52,7 @@ class Page(DashboardTest):
         self.assertEqual(browser.texts("#statuses td"), ["200", "", "2", "404", "", "1"])
         self.assertEqual(browser.texts("#hosts a"), [f"127.0.0.1:{self.server.port}"])
         self.assertEqual(len(browser.texts(".chart .line")), 4)
-        self.assertIn(FIELD, browser.texts("#items small")[0])
+        browser.wait_for("#items .fill", FIELD + "100%")
         browser.click("#counters summary")
         self.assertIn(TITLE + "9,007,199,254,740,993", browser.texts("#counters div"))
         background = "getComputedStyle(document.body).backgroundColor"
@@ -95,6 +87,12 @@ class Page(DashboardTest):
         self.assertEqual(browser.wait_for("#sql-rows td", "Hi"), ["-9223372036854775807", "Hi"])
         browser.evaluate("history.back()")
         browser.wait_for("#sql-rows td", TITLE)
+        browser.type("#editor", COUNTING + "SELECT count(*) FROM n")
+        browser.click("#run", "Run")
+        self.assertEqual(browser.texts("#sql-rows td"), [])
+        browser.click("#run", "Stop")
+        self.assertEqual(browser.wait_for("#sql-rows", "stopped"), ["The query was stopped."])
+        self.wait_until(lambda: not self.children())
 
     def check_nothing_ran_or_left(self):
         self.assertIsNone(self.browser.evaluate("window.ran"))

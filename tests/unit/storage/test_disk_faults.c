@@ -40,6 +40,7 @@ static int64_t whole_outcomes(void)
             CRAWL_DB,
             "SELECT count(*) FROM t UNION SELECT max(n) + 1 FROM t"
             " UNION SELECT value FROM creel_stats UNION SELECT value + 0 FROM creel_keys"
+            " WHERE space != 'pass/rate'"
             " UNION SELECT count(*) + 1 FROM creel_requests WHERE state = 'done'"
             " UNION SELECT request FROM creel_queue UNION SELECT done + 1 FROM creel_passes"
             " UNION SELECT row_count FROM creel_type_rows"

@@ -1,4 +1,5 @@
-// A line chart over the time that a pass has run, with a readout under the pointer.
+// A line chart over the time that a pass has run, with a readout under the pointer or at the
+// place that the arrow keys have reached.
 import { html, svg, update } from "./dom.js";
 import * as format from "./format.js";
 
@@ -81,6 +82,18 @@ function draw(element) {
         html("i", { class: `dot ${colour}` }), `${name} `, html("b", {}, label(of(span.point)))))));
 }
 
+function step(element, event) {
+  const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const { points, series, pointer } = element.chart;
+  if (!move || event.altKey || !points.length) return;
+  event.preventDefault();
+  const { spans, x } = layOut(element.clientWidth, points, series);
+  const at = pointer >= x(0) ? spans.findIndex(({ to }) => x(to) >= pointer) + move : Infinity;
+  const { from, to } = spans[Math.max(Math.min(at, spans.length - 1), 0)];
+  element.chart.pointer = x((from + to) / 2);
+  draw(element);
+}
+
 const resizing = new ResizeObserver((changes) =>
   requestAnimationFrame(() => changes.forEach(({ target }) => draw(target))));
 
@@ -94,6 +107,8 @@ export function drawChart(element, chart) {
     };
     element.addEventListener("pointermove", follow);
     element.addEventListener("pointerleave", follow);
+    element.addEventListener("blur", follow);
+    element.addEventListener("keydown", (event) => step(element, event));
     resizing.observe(element);
   }
   element.chart = { ...element.chart, ...chart };

@@ -6,6 +6,9 @@ const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 export const count = (number) => whole.format(number);
 export const about = (number) => rough.format(number);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+// Rounded down, so that only all of them is 100%.
+export const percent = (share) =>
+  `${about(Math.floor(share * (share < 0.1 ? 1e4 : 1e3) + 1e-9) / (share < 0.1 ? 100 : 10))}%`;
 export const clock = (time) => new Date(time).toLocaleTimeString("en-GB");
 
 export function latency(seconds) {
@@ -29,4 +32,6 @@ export function bytes(size) {
   return `${about(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+// A first word that is a file's name, or another such thing, keeps its case.
+export const sentence = (text) =>
+  (/^[a-z]+([ :,]|$)/.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text);

@@ -1,10 +1,12 @@
 // Keeps the figures fresh, and shows the view that the address names.
-import { leaveData, openData, showTableList } from "./data.js";
+import changes from "./changes.js";
+import data from "./data.js";
 import { byId, html, update } from "./dom.js";
 import * as format from "./format.js";
-import { showOverview } from "./overview.js";
+import overview from "./overview.js";
+import search from "./search.js";
 import { addressOf, ask, place } from "./server.js";
-import { leaveSql, openSql, showSchema } from "./sql.js";
+import sql from "./sql.js";
 
 const REFRESH_MS = 1000;
 // After a slow answer the page rests for this many times as long, to leave the CPU to the crawl.
@@ -12,13 +14,9 @@ const REST_FACTOR = 9;
 const LONGEST_REST_MS = 10000;
 const NEARLY_ALL = 0.8;
 
-const VIEWS = {
-  overview: { label: "Overview", where: {}, show: showOverview },
-  data: {
-    label: "Data", where: { table: "" }, show: showTableList, open: openData, leave: leaveData,
-  },
-  sql: { label: "SQL", where: { sql: "" }, show: showSchema, open: openSql, leave: leaveSql },
-};
+// A view is shown when the address has its `parameter`. It may have `show`, for each refresh;
+// `open`, for each new address; and `leave`.
+const VIEWS = { overview, data, changes, pages: search, sql };
 const STATE_COLOURS = { running: "good live", finished: "info", killed: "bad", failed: "bad" };
 
 let crawl = null;
@@ -27,11 +25,8 @@ let caughtUp = false;
 
 const settled = () => crawl.done + crawl.failed + crawl.skipped;
 
-function viewName() {
-  const where = place();
-  if ("sql" in where) return "sql";
-  return "table" in where ? "data" : "overview";
-}
+const viewName = () =>
+  Object.keys(VIEWS).findLast((name) => VIEWS[name].parameter in place()) ?? "overview";
 
 function showHeader() {
   const notes = [
@@ -46,18 +41,19 @@ function showHeader() {
     html("span", { id: "state", class: `pill ${STATE_COLOURS[crawl.state] ?? "warn"}` },
       format.sentence(crawl.state)),
     html("span", { class: "muted" }, notes.filter(Boolean).join(" · ")));
-  update(byId("tabs"), Object.entries(VIEWS).map(([name, { label, where }]) =>
-    html("a", { href: addressOf(where), "aria-current": name === viewName() && "page" }, label)));
+  update(byId("tabs"), Object.entries(VIEWS).map(([name, { label, parameter }]) => html("a", {
+    href: addressOf(parameter && { [parameter]: "" }), "aria-current": name === viewName() && "page",
+  }, label)));
 }
 
 function show() {
   showHeader();
-  if (opened) VIEWS[opened].show(crawl);
+  if (opened) VIEWS[opened].show?.(crawl);
 }
 
 function navigate() {
   if (!crawl) return;
-  VIEWS[opened]?.leave?.();
+  if (opened !== viewName()) VIEWS[opened]?.leave?.();
   byId("detail").close();
   opened = viewName();
   for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== opened;
@@ -87,6 +83,13 @@ async function refresh() {
 }
 
 addEventListener("hashchange", navigate);
+addEventListener("keydown", (event) => {
+  const box = byId(opened)?.querySelector("input[type=search]");
+  if (event.key !== "/" || !box || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  box.select();
+  box.focus();
+});
 for (;;) {
   const rest = await refresh();
   await new Promise((resolve) => setTimeout(resolve, rest));

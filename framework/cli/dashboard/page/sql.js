@@ -1,13 +1,15 @@
 // The SQL box. Each query becomes the address, so the browser's history is the query history.
 import { byId, html, update } from "./dom.js";
+import { Downloads } from "./download.js";
 import * as format from "./format.js";
-import { Grid } from "./grid.js";
-import { addressOf, place } from "./server.js";
+import { Grid, tableOf } from "./grid.js";
+import { addressOf, ask, place } from "./server.js";
 
 const grid = new Grid(byId("sql-rows"));
+const downloads = new Downloads();
 const editor = byId("editor");
 
-export function showSchema(crawl) {
+function showSchema(crawl) {
   update(byId("schema"), crawl.relations.map(({ name, columns, sample }) =>
     html("details", {}, html("summary", { title: name }, name),
       html("ul", {}, columns.map((column) => html("li", { title: column }, column)),
@@ -21,7 +23,12 @@ function showState(outcome) {
 
 async function run() {
   const began = performance.now();
-  const loading = grid.load({ sql: editor.value });
+  const question = { sql: editor.value };
+  // The last query's rows must not pass for this one's. A query that is too slow to be shown can
+  // still be downloaded.
+  byId("sql-rows").replaceChildren();
+  downloads.offer(question, "query");
+  const loading = grid.load((signal) => ask("rows", question, signal), tableOf);
   showState("");
   const result = await loading;
   const took = format.latency((performance.now() - began) / 1000);
@@ -34,18 +41,25 @@ function submit() {
   run();
 }
 
-export function openSql(crawl) {
+function open(crawl) {
   const { sql } = place();
   editor.value = sql || editor.value || crawl.relations[0].sample;
   editor.focus();
   if (sql || !byId("sql-rows").firstChild) run();
 }
 
-export const leaveSql = () => grid.cancel();
+function stop() {
+  if (!grid.busy) return;
+  grid.cancel();
+  grid.say("The query was stopped.");
+}
 
-byId("run").addEventListener("click", () => (grid.busy ? grid.cancel() : submit()));
+byId("outcome").before(downloads.element);
+byId("run").addEventListener("click", () => (grid.busy ? stop() : submit()));
 editor.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   submit();
 });
+
+export default { label: "SQL", parameter: "sql", show: showSchema, open, leave: stop };
