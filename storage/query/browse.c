@@ -73,9 +73,11 @@ static void add_conditions(creel__buffer *sql, const creel__relation *table,
 {
     bool is_history =
         strcmp(table->name, "creel_runs") == 0 || strcmp(table->name, "creel_passes") == 0;
+    /* An id is of one pass, and a link to a request of an earlier one must lead somewhere. */
+    bool has_any_pass = is_history || (browse->column && strcmp(browse->column, "id") == 0);
     size_t conditions = 0;
 
-    if (table->holds_items || (is_ours(table) && !is_history && has_column(table, "pass"))) {
+    if (table->holds_items || (is_ours(table) && !has_any_pass && has_column(table, "pass"))) {
         add_condition(sql, &conditions);
         add_sql(sql, "%s = (SELECT max(pass) FROM creel_passes)",
                 table->holds_items ? "_pass" : "pass");

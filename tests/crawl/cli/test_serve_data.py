@@ -12,7 +12,7 @@ from support.harness import PATIENCE, ROOT, SANITIZE
 from support.server import page
 
 ENDLESS = COUNTING + "SELECT i, hex(zeroblob(50)) FROM n"
-FORMAT_1 = ROOT / "tests/fixtures/format_1.db.gz"
+FORMAT_1 = ROOT / "tests/releases/1.0/files/stopped.db.gz"
 
 
 def plain(answer):
@@ -149,6 +149,7 @@ class Answers(Site):
                   for field in table["fields"] if field["name"] == "title"]
         self.assertEqual(titles, [(3, 2), (4, 1)])
         self.assertEqual(len(self.ask(table="page", unfilled="title")["rows"]), 3)
+        self.assertEqual(len(self.ask(table="creel_requests", column="id", value="1")["rows"]), 1)
         printed = self.creel("diff", self.db, "--format", "jsonl").stdout
         self.assertEqual(self.download(diff={}, format="jsonl").read().decode(), printed)
         self.assertEqual(self.ask(diff={"from": 1, "to": 2, "table": "page"})["rows"],

@@ -15,7 +15,7 @@ function drawCell(cell, column) {
   return html("td", {}, html("span", { class: `pill ${KINDS[cell]}` }, cell));
 }
 
-const view = new TableView(byId("changes"), drawCell);
+const view = new TableView(byId("changes"), { drawCell, afterPage: count });
 let compared = {};
 let counting = null;
 
@@ -81,7 +81,6 @@ function leave() {
   counting?.abort();
 }
 
-view.onPage = count;
 for (const select of Object.values(CHOICES)) {
   select.addEventListener("change", () => {
     const [changes, from, to] = Object.values(CHOICES).map(({ value }) => value);

@@ -10,19 +10,20 @@ const linkTo = ({ id, url }) =>
   html("a", { href: addressOf({ table: "creel_requests", column: "id", value: id }) },
     html("bdi", {}, url));
 
-// The column that has the id of the row's request, or -1.
+// The column that may have the id of the row's request, or -1.
 function requestColumn(columns) {
   const isRequest = columns.includes("url") && columns.includes("parent");
-  return columns.findIndex((name) =>
-    (isRequest ? name === "id" : name === "_request" || name === "request"));
+  return columns.indexOf(["_request", "request", isRequest && "id"].find((name) => columns.includes(name)));
 }
 
 function stepOf(request, index, trail) {
   const leftOut = index && request.step - trail[index - 1].step - 1;
-  const role = index === trail.length - 1 ? "Start" : ["This page"][index] ?? "Found on";
+  const role = index ? "Found on" : "This page";
   return [
-    leftOut > 0 && html("li", { class: "muted" }, `${format.plural(leftOut, "more page")}`),
-    html("li", {}, html("small", {}, role), linkTo(request),
+    leftOut > 0 && html("li", { class: "muted" },
+      html("small", {}, "…"), format.plural(leftOut, "more page")),
+    html("li", {}, html("small", {}, index === trail.length - 1 ? "Start URL" : role),
+      linkTo(request),
       html("span", { class: `pill ${request.status ? statusColour(request.status) : "muted"}` },
         request.status ?? request.state)),
   ];
@@ -38,9 +39,12 @@ async function showTrail(id, fields) {
   }
   const trail = answer.rows.map((row) =>
     Object.fromEntries(answer.columns.map((name, index) => [name, textOf(row[index])])));
-  if (!trail.length) return;
+  // A query of the user's may have an `id` that is not a request's.
+  const isOwnId = !fields.has("_request") && !fields.has("request");
+  if (!trail.length || (isOwnId && !fields.get("url").textContent.startsWith(trail[0].url))) return;
   byId("trail").append(html("h2", {}, "The way back to the start"), html("ol", {}, trail.map(stepOf)));
-  for (const [name, request] of [["_request", trail[0]], ["request", trail[0]], ["parent", trail[1]]]) {
+  const linked = isOwnId ? { parent: trail[1] } : { _request: trail[0], request: trail[0] };
+  for (const [name, request] of Object.entries(linked)) {
     const field = fields.get(name);
     if (request && field?.textContent === request.id) {
       field.replaceChildren(linkTo(request), html("span", { class: "muted" }, ` (${request.id})`));

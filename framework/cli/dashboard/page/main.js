@@ -29,10 +29,12 @@ const viewName = () =>
   Object.keys(VIEWS).findLast((name) => VIEWS[name].parameter in place()) ?? "overview";
 
 function showHeader() {
+  const isShownElsewhere = [crawl.state, "finished"].includes(crawl.reason) ||
+    (viewName() === "overview" && crawl.findings.some(({ message }) => message === crawl.reason));
   const notes = [
     crawl.file,
     crawl.pass > 1 && `pass ${crawl.pass}`,
-    crawl.reason !== crawl.state && crawl.reason !== "finished" && crawl.reason,
+    !isShownElsewhere && crawl.reason,
     crawl.partial && `charts cover ${format.count(crawl.counted)} of ${format.count(settled())}`,
   ];
   document.title = `${crawl.spider}: ${crawl.state} – Creel`;

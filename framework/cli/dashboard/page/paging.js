@@ -7,9 +7,9 @@ const KEYS_AHEAD = 10000;
 const DEEPEST_ORDER = 1000000;
 
 export class Listing {
-  takenAt = Date.now();
   #order = null; // the rows' keys, as they were ordered when they were first asked for
   #orderIsWhole = false;
+  #orderedAt = Date.now();
   #lastBefore = new Map(); // for rows with no key: by offset, the last row of the page before
   #pageBefore = new Map();
 
@@ -18,7 +18,7 @@ export class Listing {
   }
 
   // Gives the server's answer with the offsets `previous` and `next`, where there are such pages,
-  // and with `total` or `atLeast`, where the number of rows is known.
+  // with `total` or `atLeast`, where the number of rows is known, and with `orderedAt`.
   async page(offset, signal) {
     const page = await (this.#order ? this.#laterPage(offset, signal) : this.#ask(offset, signal));
     if (page.next) this.#pageBefore.set(page.next, offset);
@@ -61,6 +61,7 @@ export class Listing {
     const end = offset + (answer.more ? answer.rows.length : PAGE_ROWS);
     return {
       ...answer,
+      orderedAt: this.#orderedAt,
       next: end < this.#order.length ? end : undefined,
       [this.#orderIsWhole ? "total" : "atLeast"]: this.#order.length,
     };

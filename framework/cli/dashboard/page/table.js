@@ -17,11 +17,13 @@ export class TableView {
   #typed; // the search that typing has last put in the address
 
   // The section has a search box, a button to refresh, and places for the rows and the pager.
-  constructor(section, drawCell) {
+  // `afterPage` is told whether the rows were read anew.
+  constructor(section, { drawCell, afterPage } = {}) {
     this.grid = new Grid(section.querySelector(".rows"));
     this.search = section.querySelector("input[type=search]");
     this.pager = section.querySelector(".pager");
     this.drawCell = drawCell;
+    this.afterPage = afterPage;
     this.pager.before(this.#downloads.element);
     this.search.addEventListener("input", () => {
       clearTimeout(this.#typing);
@@ -96,7 +98,7 @@ export class TableView {
     return html("a", { href }, name, sort === name && (descending ? " ↓" : " ↑"));
   }
 
-  #showPager({ rows, sql, previous, next, total, atLeast }, takenAt) {
+  #showPager({ rows, sql, previous, next, total, atLeast, orderedAt }) {
     const step = (label, offset) => html("a", {
       class: "button",
       href: offset !== undefined && this.changed({ offset: offset || undefined }),
@@ -107,7 +109,7 @@ export class TableView {
       html("span", { class: "muted", role: "status" },
         rows.length > 0 && [
           `Rows ${format.count(this.#offset + 1)} to ${format.count(this.#offset + rows.length)}`,
-          among, this.#shown.isLive && `, as of ${format.clock(takenAt)}`]),
+          among, this.#shown.isLive && orderedAt && `, as of ${format.clock(orderedAt)}`]),
       html("a", { href: addressOf({ sql }), hidden: !this.#shown.question.table && "" },
         "Edit as SQL"),
       html("span", { class: "steps" }, step("Previous", previous), step("Next", next)));
@@ -118,8 +120,11 @@ export class TableView {
     this.#downloads.offer(listing.question, this.#shown.fileName);
     const page = await this.grid.load((signal) => listing.page(this.#offset, signal),
       (answer) => tableOf(answer, (name) => this.#sortLink(name), this.drawCell));
-    if (page) this.#showPager(page, listing.takenAt);
-    else if (!this.grid.busy) update(this.pager);
-    if (page) this.onPage?.(anew);
+    if (page) {
+      this.#showPager(page);
+      this.afterPage?.(anew);
+    } else if (!this.grid.busy) {
+      update(this.pager);
+    }
   }
 }
