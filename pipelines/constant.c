@@ -2,7 +2,7 @@
 #include "pipelines/fields.h"
 
 static const creel__setting_spec settings[] = {
-    {"constant", CREEL_SETTING_LIST, NULL, "FIELD=TEXT entries to set in every item",
+    {"constant", CREEL_SETTING_LIST, NULL, "Fields to set in every item, as in currency=EUR",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

@@ -11,8 +11,8 @@
 
 static const creel__setting_spec settings[] = {
     {"convert", CREEL_SETTING_LIST, NULL,
-     "FIELD=TYPE entries; a type is number, int, real, bool, text, json, url, time, "
-     "currency, spaced_text or table",
+     "Fields to convert, as in price=number; a type is number, int, real, bool, text, json, url, "
+     "time, currency, spaced_text or table",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

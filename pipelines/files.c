@@ -21,15 +21,16 @@ enum {
 static const creel__setting_spec settings[] = {
     {"files", CREEL_SETTING_LIST, NULL, "Fields that hold a link, or a list of links, to download",
      .scope = CREEL__PER_CRAWL},
-    {"files_dir", CREEL_SETTING_TEXT, "files", "Folder for those files", .scope = CREEL__PER_CRAWL,
-     .form = CREEL__PATH},
-    {"files_max_size", CREEL_SETTING_SIZE, "1GB", "Largest file", .scope = CREEL__PER_CRAWL},
-    {"files_timeout", CREEL_SETTING_SECONDS, "10m", "Longest time for one file; 0 for none",
+    {"files_dir", CREEL_SETTING_TEXT, "files", "Folder for downloaded files",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH},
+    {"files_max_size", CREEL_SETTING_SIZE, "1GB", "Largest file to download",
      .scope = CREEL__PER_CRAWL},
+    {"files_timeout", CREEL_SETTING_SECONDS, "10m",
+     "Longest time to download one file; 0 for no limit", .scope = CREEL__PER_CRAWL},
     {"files_max_age", CREEL_SETTING_SECONDS, "0",
      "Fetch a file again once it is this old; 0 for never", .scope = CREEL__PER_CRAWL},
-    {"files_required", CREEL_SETTING_BOOL, "false", "Fail an item if one of its files fails",
-     .scope = CREEL__PER_CRAWL},
+    {"files_required", CREEL_SETTING_BOOL, "false",
+     "Fail an item if one of its files cannot be downloaded", .scope = CREEL__PER_CRAWL},
     {0},
 };
 

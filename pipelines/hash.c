@@ -14,9 +14,9 @@ static bool is_name(const creel_value *value)
 static const creel__setting_check field_name = {is_name, "the name of a field"};
 
 static const creel__setting_spec settings[] = {
-    {"hash", CREEL_SETTING_LIST, NULL, "Fields of which each item gets a SHA-256 checksum",
+    {"hash", CREEL_SETTING_LIST, NULL, "Give each item a SHA-256 checksum of these fields",
      .scope = CREEL__PER_CRAWL},
-    {"hash_field", CREEL_SETTING_TEXT, "hash", "Field that holds that checksum",
+    {"hash_field", CREEL_SETTING_TEXT, "hash", "Field in which the setting hash puts its checksum",
      .scope = CREEL__PER_CRAWL, .check = &field_name},
     {0},
 };

@@ -7,7 +7,8 @@
 
 static const creel__setting_spec settings[] = {
     {"keep", CREEL_SETTING_LIST, NULL,
-     "Conditions that an item must meet: FIELD, one of = != < <= > >= ~ !~, and a value",
+     "Drop an item unless it meets these conditions, such as price<500; the signs are = != < <= > "
+     ">= ~ !~",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

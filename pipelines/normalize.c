@@ -16,7 +16,7 @@ enum {
 
 static const creel__setting_spec settings[] = {
     {"normalize", CREEL_SETTING_LIST, NULL,
-     "Fields whose text gets single spaces, composed accents and no invisible characters",
+     "Fields in which to collapse white space, compose accents and remove invisible characters",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

@@ -2,7 +2,7 @@
 #include "pipelines/fields.h"
 
 static const creel__setting_spec settings[] = {
-    {"require", CREEL_SETTING_LIST, NULL, "Fields without which an item is dropped",
+    {"require", CREEL_SETTING_LIST, NULL, "Drop an item that lacks any of these fields",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

@@ -6,7 +6,7 @@
 #include <unicode/utf8.h>
 
 static const creel__setting_spec settings[] = {
-    {"trim", CREEL_SETTING_LIST, NULL, "Fields whose text loses the white space at its ends",
+    {"trim", CREEL_SETTING_LIST, NULL, "Fields from whose ends to remove white space",
      .scope = CREEL__PER_CRAWL},
     {0},
 };

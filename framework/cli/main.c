@@ -63,7 +63,7 @@ static int help(creel__args *args)
 static const creel__option help_options[] = {
     {.name = "format",
      .value = "man|bash|zsh",
-     .help = "Print the man page, or a shell's completion"},
+     .help = "Print the man page, or a completion script for that shell"},
     {0},
 };
 

@@ -6,42 +6,54 @@
 #include <stdlib.h>
 
 const creel__option creel__begin_options[] = {
-    {"db", .value = "FILE", .help = "The crawl file; by default the spider's name and .db"},
-    {"fresh", .help = "Replace the crawl that is in the file"},
-    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
-    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"db", .value = "FILE",
+     .help =
+         "The SQLite file for the queue and the results; by default it is named after the spider"},
+    {"fresh", .help = "Start over, and replace the crawl that is in the file"},
+    {"arg", 'a', "NAME=VALUE", "Pass an argument to the spider and the plugins", .repeats = true},
+    {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
+     .repeats = true},
     {0},
 };
 
 const creel__option creel__fetch_options[] = {
     {"from-warc", .value = "PATH",
-     .help = "Answer from this archive, and not the network; with no URL, take all its pages"},
+     .help = "Read responses from this web archive instead of the network; with no start URL, take "
+             "all its pages"},
     {"step", .value = "STEP", .repeats = true,
-     .help = "Do this to each page in a browser, as in 'click a.more' or 'scroll'"},
+     .help = "Open each page in a browser and do STEP there, such as 'click a.more' or 'scroll'"},
     {"start-step", .value = "STEP", .repeats = true,
-     .help = "The same for the start URLs only, as in 'type #user=ann'; these come first"},
+     .help = "Do STEP on the start URLs only, before any other step, such as 'type #user=ann'"},
     {0},
 };
 
 const creel__option creel__drive_options[] = {
-    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV; - is standard input"},
-    {"url-column", .value = "NAME", .help = "The list's column of URLs, by its name or its number"},
-    {"urls-sql", .value = "DB QUERY", .help = "Start URLs from a query on any SQLite file",
-     .takes_two_words = true},
-    {"again", .help = "Finish the pass, or begin a new one if it is finished"},
-    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
-    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"urls", .value = "FILE",
+     .help = "Read start URLs from FILE, one on each line or as CSV; - is standard input"},
+    {"url-column", .value = "NAME",
+     .help = "The column of that list that holds the URLs, by its name or its number"},
+    {"urls-sql", .value = "DB QUERY",
+     .help = "Read start URLs from an SQL query on any SQLite file", .takes_two_words = true},
+    {"again", .help = "If the crawl is finished, crawl again as a new pass in the same file; "
+                      "otherwise carry on"},
+    {"set", 's', "NAME=VALUE", "Change a setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE",
+     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
-     .help = "An argument, read from that variable, that is never stored or logged"},
-    {"output", 'o', "FILE", .help = "Export the items when the crawl has ended"},
+     .help = "Pass the value of ENV_VAR as the argument NAME, and never store or log it"},
+    {"output", 'o', "FILE",
+     .help = "Export the items to FILE, such as items.csv, if the run ends with status 0"},
     {"stream", .help = "Write each item to standard output, as a line of JSON, once it is stored"},
     {"markdown", .value = "FOLDER",
-     .help = "Store the pages, and at the end write each as Markdown"},
+     .help = "Store the pages, and at the end write each to FOLDER as a Markdown file"},
     {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},
     {"quiet", 'q', .help = "Print only errors"},
-    {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
-    {"log-format", .value = "text|json", .help = "With json, each line of the log is an object"},
-    {"log-every", .value = "SECONDS", .help = "Time between lines of progress in a log [10]"},
+    {"log-level", .value = "debug|info|warning|error",
+     .help = "Log only messages of this level and above"},
+    {"log-format", .value = "text|json",
+     .help = "With json, each line of the log is a JSON object"},
+    {"log-every", .value = "SECONDS",
+     .help = "How often to log the progress when not on a terminal; 10 by default"},
     {0},
 };
 

@@ -13,16 +13,20 @@
 
 const creel__option creel__trial_options[] = {
     {"url", .value = "URL", .help = "The address that a saved page came from"},
-    {"type", .value = "TYPE", .help = "A saved page's Content-Type; by default from its extension"},
-    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
-    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
-    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
-    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
+    {"type", .value = "TYPE",
+     .help = "A saved page's Content-Type; by default Creel goes by the file's extension"},
+    {"set", 's', "NAME=VALUE", "Change a setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE",
+     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
+    {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
+     .repeats = true},
+    {"arg", 'a', "NAME=VALUE", "Pass an argument to the spider and the plugins", .repeats = true},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
-     .help = "An argument, read from that variable, that is never logged"},
+     .help = "Pass the value of ENV_VAR as the argument NAME, and never log it"},
     {"step", .value = "STEP", .repeats = true,
-     .help = "Do this to the page in a browser, as in 'click a.more' or 'scroll'"},
-    {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
+     .help = "Open the page in a browser and do STEP there, such as 'click a.more' or 'scroll'"},
+    {"log-level", .value = "debug|info|warning|error",
+     .help = "Log only messages of this level and above"},
     {0},
 };
 

@@ -59,12 +59,13 @@ static creel_deferred *observe_error(creel_stage *self, const creel_request *req
 }
 
 CREEL_MIDDLEWARE(.name = "autothrottle", .order = 850,
-                 .declares = CREEL__SETTINGS({"autothrottle", CREEL_SETTING_BOOL, "true",
-                                              "Slow down for a host whose latency or errors grow",
-                                              .scope = CREEL__PER_CRAWL},
-                                             {"autothrottle_max_delay", CREEL_SETTING_SECONDS, "5",
-                                              "Longest time that it puts between two requests",
-                                              .scope = CREEL__PER_CRAWL}),
+                 .declares =
+                     CREEL__SETTINGS({"autothrottle", CREEL_SETTING_BOOL, "true",
+                                      "Slow down for a host whose latency or errors grow",
+                                      .scope = CREEL__PER_CRAWL},
+                                     {"autothrottle_max_delay", CREEL_SETTING_SECONDS, "5",
+                                      "Longest delay that autothrottle puts between two requests",
+                                      .scope = CREEL__PER_CRAWL}),
                  .data_size = sizeof(creel__throttle_bounds), .open = open_autothrottle,
                  .response = observe_response, .error = observe_error,
                  .host_data_size = sizeof(creel__throttle), .host_data_may_leave = true);

@@ -103,7 +103,8 @@ static creel_deferred *keep(creel_stage *self, creel_response *res)
 CREEL_MIDDLEWARE(.name = "cache", .order = 900,
                  .declares = CREEL__SETTINGS(
                      {"cache", CREEL_SETTING_BOOL, "false",
-                      "Keep responses in the crawl file, and answer from them, also with --again",
+                      "Keep responses in the crawl file, and use them instead of fetching again, "
+                      "in later passes too",
                       .scope = CREEL__PER_REQUEST},
                      {"cache_expiry", CREEL_SETTING_SECONDS, "0",
                       "Age at which a cached response is fetched again; 0 for never",

@@ -334,9 +334,11 @@ CREEL_MIDDLEWARE(.name = "cookies", .order = 700,
                      {"cookies", CREEL_SETTING_BOOL, "true", "Keep cookies and send them back",
                       .scope = CREEL__PER_REQUEST},
                      {"cookie_jar", CREEL_SETTING_TEXT, "default",
-                      "Name of the jar; override it on requests to keep sessions apart",
+                      "Name of the set of cookies to use; give requests different names to keep "
+                      "logins apart",
                       .scope = CREEL__PER_REQUEST},
-                     {"cookies_file", CREEL_SETTING_TEXT, NULL, "A cookies.txt to import",
+                     {"cookies_file", CREEL_SETTING_TEXT, NULL,
+                      "File of cookies to import, in the Netscape cookies.txt format",
                       .scope = CREEL__PER_CRAWL, .form = CREEL__PATH}),
                  .data_size = sizeof(cookies), .open = open_cookies, .close = close_cookies,
                  .request = send_cookies, .response = take_cookies);

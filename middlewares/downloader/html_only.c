@@ -63,7 +63,8 @@ static creel_deferred *open_html_only(creel_stage *self)
 }
 
 CREEL_MIDDLEWARE(.name = "html_only", .order = 150,
-                 .declares = CREEL__SETTINGS({"html_only", CREEL_SETTING_BOOL, "false",
-                                              "Ask with HEAD first, and fetch only what is HTML",
-                                              .scope = CREEL__PER_REQUEST}),
+                 .declares = CREEL__SETTINGS(
+                     {"html_only", CREEL_SETTING_BOOL, "false",
+                      "Send a HEAD request first, and fetch the URL only if it is HTML",
+                      .scope = CREEL__PER_REQUEST}),
                  .open = open_html_only, .request = ask_first);

@@ -58,10 +58,11 @@ CREEL_MIDDLEWARE(.name = "http_auth", .order = 300,
                  .declares = CREEL__SETTINGS(
                      {"http_user", CREEL_SETTING_TEXT, NULL, "User name for Basic authentication",
                       .scope = CREEL__PER_CRAWL},
-                     {"http_password", CREEL_SETTING_SECRET, NULL, "That user's password",
-                      .scope = CREEL__PER_CRAWL},
+                     {"http_password", CREEL_SETTING_SECRET, NULL,
+                      "Password for Basic authentication", .scope = CREEL__PER_CRAWL},
                      {"http_auth_origin", CREEL_SETTING_TEXT, NULL,
-                      "The one origin that gets them, if not that of the first start URL",
+                      "The only origin (scheme, host and port) that gets http_user and "
+                      "http_password; if unset, that of the first start URL",
                       .scope = CREEL__PER_CRAWL}),
                  .data_size = sizeof(http_auth), .open = open_http_auth, .close = close_http_auth,
                  .request = authorize);

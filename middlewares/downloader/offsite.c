@@ -76,13 +76,13 @@ static creel_deferred *check_redirect(creel_stage *self, creel_request *req)
 CREEL_MIDDLEWARE(.name = "offsite", .order = 50,
                  .declares = CREEL__SETTINGS(
                      {"allowed_domains", CREEL_SETTING_LIST, NULL,
-                      "Domains whose links are followed, with their subdomains; none for all",
+                      "Follow links only to these domains and their subdomains; if unset, to any",
                       .scope = CREEL__PER_CRAWL, .check = &domain_list},
                      {"stay_on_host", CREEL_SETTING_BOOL, "false",
                       "Follow links only to the start URLs' hosts and allowed_domains",
                       .scope = CREEL__PER_CRAWL},
                      {"allow_offsite", CREEL_SETTING_BOOL, "false",
-                      "As a request's override, exempts it from both of those",
+                      "Set on one request, lets it ignore allowed_domains and stay_on_host",
                       .scope = CREEL__PER_REQUEST}),
                  .data_size = sizeof(creel__sites), .open = open_offsite, .close = close_offsite,
                  .request = check_redirect);

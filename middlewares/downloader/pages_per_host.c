@@ -63,9 +63,8 @@ static creel_deferred *give_back(creel_stage *self, const creel_request *req,
 }
 
 CREEL_MIDDLEWARE(.name = "pages_per_host", .order = 5,
-                 .declares =
-                     CREEL__SETTINGS({LIMIT, CREEL_SETTING_INT, "0",
-                                      "Most requests to one host in a pass; 0 for any number",
-                                      .scope = CREEL__PER_CRAWL}),
+                 .declares = CREEL__SETTINGS({LIMIT, CREEL_SETTING_INT, "0",
+                                              "Most requests to one host in a pass; 0 for no limit",
+                                              .scope = CREEL__PER_CRAWL}),
                  .open = open_pages_per_host, .request = admit, .error = give_back,
                  .host_data_size = sizeof(share), .host_data_may_leave = true);

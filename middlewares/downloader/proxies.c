@@ -79,7 +79,7 @@ CREEL_MIDDLEWARE(.name = "proxies", .order = 750,
                                               "Proxy URLs that requests take in turn",
                                               .scope = CREEL__PER_CRAWL, .form = CREEL__SERVER_URL},
                                              {"proxies_file", CREEL_SETTING_TEXT, NULL,
-                                              "File with more of them, one on each line",
+                                              "File of more proxies, one on each line",
                                               .scope = CREEL__PER_CRAWL, .form = CREEL__PATH}),
                  .data_size = sizeof(proxies), .open = open_proxies, .close = close_proxies,
                  .request = choose_proxy);

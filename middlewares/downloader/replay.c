@@ -18,8 +18,10 @@ static creel_deferred *look_up(creel_stage *self, creel_request *req)
     return creel_then(creel_stored_response(req), answer_or_drop, NULL, NULL);
 }
 
-CREEL_MIDDLEWARE(.name = "replay", .order = 10,
-                 .declares = CREEL__SETTINGS({"replay", CREEL_SETTING_BOOL, "false",
-                                              "Answer from stored responses, and skip the rest",
-                                              .scope = CREEL__PER_CRAWL}),
-                 .open = open_replay, .request = look_up);
+CREEL_MIDDLEWARE(
+        .name = "replay", .order = 10,
+        .declares = CREEL__SETTINGS(
+            {"replay", CREEL_SETTING_BOOL, "false",
+             "Use stored responses instead of the network, and skip requests that have none",
+             .scope = CREEL__PER_CRAWL}),
+        .open = open_replay, .request = look_up);

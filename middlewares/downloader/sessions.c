@@ -294,13 +294,14 @@ CREEL_MIDDLEWARE(
         .name = "sessions", .order = 560,
         .declares = CREEL__SETTINGS(
             {"sessions", CREEL_SETTING_INT, "0",
-             "Size of the pool of sessions, each with its own proxy, cookies and User-Agent",
+             "Spread requests over this many sessions, each with its own proxy, cookies and "
+             "User-Agent",
              .scope = CREEL__PER_CRAWL, .check = &pool_size},
             {"session_max_blocks", CREEL_SETTING_INT, "3",
-             "Blocks after which a session is replaced", .scope = CREEL__PER_CRAWL,
-             .check = &positive},
+             "Replace a session once it has been blocked this many times",
+             .scope = CREEL__PER_CRAWL, .check = &positive},
             {"session_block_status", CREEL_SETTING_LIST, "403,429",
-             "Statuses that count as a block, as a page that matches retry_if does",
+             "Statuses that mean a session is blocked; a page that matches retry_if also does",
              .scope = CREEL__PER_CRAWL, .check = &creel__statuses},
             {"session_agents_file", CREEL_SETTING_TEXT, NULL,
              "File with one User-Agent on each line, which new sessions take in turn",

@@ -45,6 +45,6 @@ static creel_deferred *claim_canonical(creel_stage *self, creel_response *res)
 CREEL_SPIDER_MIDDLEWARE(.name = "canonical", .order = 100,
                         .declares = CREEL__SETTINGS(
                             {"obey_canonical", CREEL_SETTING_BOOL, "false",
-                             "Skip a page whose rel=canonical an earlier page has had",
+                             "Skip a page if an earlier page had the same rel=canonical URL",
                              .scope = CREEL__PER_CRAWL}),
                         .open = open_canonical, .response = claim_canonical);

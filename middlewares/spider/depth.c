@@ -35,9 +35,10 @@ static creel_deferred *check_depth(creel_stage *self, const creel_response *from
 }
 
 CREEL_SPIDER_MIDDLEWARE(.name = "depth", .order = 900,
-                        .declares = CREEL__SETTINGS(
-                            {"depth_priority", CREEL_SETTING_REAL, "0",
-                             "Priority lost with each level: 1 is breadth first, -1 depth first",
-                             .scope = CREEL__PER_CRAWL}),
+                        .declares =
+                            CREEL__SETTINGS({"depth_priority", CREEL_SETTING_REAL, "0",
+                                             "Priority that a link loses for each level of depth: "
+                                             "1 crawls breadth first, -1 depth first",
+                                             .scope = CREEL__PER_CRAWL}),
                         .data_size = sizeof(depth), .open = open_depth, .request = check_depth,
                         .skips_duplicates = true);

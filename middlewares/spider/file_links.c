@@ -36,10 +36,10 @@ static creel_deferred *check_name(creel_stage *self, const creel_response *from,
                : creel_pass();
 }
 
-CREEL_SPIDER_MIDDLEWARE(
-        .name = "file_links", .order = 940,
-        .declares = CREEL__SETTINGS(
-            {"check_file_links", CREEL_SETTING_TEXT, "doubtful",
-             "Which links named like files are checked for being pages: none, doubtful or all",
-             .scope = CREEL__PER_CRAWL, .check = &choice}),
-        .request = check_name, .skips_duplicates = true);
+CREEL_SPIDER_MIDDLEWARE(.name = "file_links", .order = 940,
+                        .declares = CREEL__SETTINGS(
+                            {"check_file_links", CREEL_SETTING_TEXT, "doubtful",
+                             "For which links named like files, such as /wiki/Node.js, Creel asks "
+                             "the server whether they are pages",
+                             .scope = CREEL__PER_CRAWL, .check = &choice}),
+                        .request = check_name, .skips_duplicates = true);

@@ -13,9 +13,10 @@ static creel_deferred *check_status(creel_stage *self, creel_response *res)
     return creel_fail_with(CREEL_BAD_STATUS, "HTTP %d", status);
 }
 
-CREEL_SPIDER_MIDDLEWARE(.name = "http_errors", .order = 50,
-                        .declares = CREEL__SETTINGS(
-                            {"allow_status", CREEL_SETTING_LIST, NULL,
-                             "Statuses outside 2xx that reach the callback: 404, 5xx or all",
-                             .scope = CREEL__PER_REQUEST, .check = &creel__statuses}),
-                        .response = check_status);
+CREEL_SPIDER_MIDDLEWARE(
+        .name = "http_errors", .order = 50,
+        .declares = CREEL__SETTINGS(
+            {"allow_status", CREEL_SETTING_LIST, NULL,
+             "Statuses outside 2xx that reach the callback instead of failing the request",
+             .scope = CREEL__PER_REQUEST, .check = &creel__statuses}),
+        .response = check_status);

@@ -51,9 +51,10 @@ static creel_deferred *check_path(creel_stage *self, const creel_response *from,
 }
 
 CREEL_SPIDER_MIDDLEWARE(.name = "path_repeats", .order = 810,
-                        .declares = CREEL__SETTINGS(
-                            {"max_path_repeats", CREEL_SETTING_INT, "4",
-                             "Most segments of a link's path that repeat an earlier one; 0 for any",
-                             .scope = CREEL__PER_CRAWL}),
+                        .declares =
+                            CREEL__SETTINGS({"max_path_repeats", CREEL_SETTING_INT, "4",
+                                             "Drop a link whose path repeats more segments than "
+                                             "this, as /a/b/a/b/a/b/a does; 0 for no limit",
+                                             .scope = CREEL__PER_CRAWL}),
                         .data_size = sizeof(size_t), .open = open_path_repeats,
                         .request = check_path, .skips_duplicates = true);

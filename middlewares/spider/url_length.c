@@ -19,7 +19,7 @@ static creel_deferred *check_length(creel_stage *self, const creel_response *fro
 
 CREEL_SPIDER_MIDDLEWARE(.name = "url_length", .order = 800,
                         .declares = CREEL__SETTINGS({"max_url_length", CREEL_SETTING_INT, "2083",
-                                                     "Longest URL that is followed; 0 for any",
+                                                     "Longest URL that is followed; 0 for no limit",
                                                      .scope = CREEL__PER_CRAWL}),
                         .data_size = sizeof(size_t), .open = open_url_length,
                         .request = check_length, .skips_duplicates = true);

@@ -15,8 +15,8 @@
 
 static const creel__setting_spec settings[] = {
     {"from_warc", CREEL_SETTING_TEXT, NULL,
-     "Answer every request from this WARC file, WACZ file or folder", .scope = CREEL__PER_CRAWL,
-     .form = CREEL__PATH},
+     "Read every response from this WARC file, WACZ file or folder instead of the network",
+     .scope = CREEL__PER_CRAWL, .form = CREEL__PATH},
     {0},
 };
 

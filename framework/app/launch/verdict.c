@@ -31,11 +31,12 @@ static const creel__setting_check fill_rules = {is_fill_rules,
                                                 "entries such as price=90% or product.price=90%"};
 
 static const creel__setting_spec settings[] = {
-    {"min_items", CREEL_SETTING_INT, "0", "Exit with status 1 if fewer items were stored",
+    {"min_items", CREEL_SETTING_INT, "0", "Exit with status 1 if fewer items than this were stored",
      .scope = CREEL__PER_CRAWL},
-    {"max_failed", CREEL_SETTING_INT, NULL, "Exit with status 1 if more requests failed",
+    {"max_failed", CREEL_SETTING_INT, NULL, "Exit with status 1 if more requests than this failed",
      .scope = CREEL__PER_CRAWL},
-    {"min_fill", CREEL_SETTING_LIST, NULL, "Exit with status 1 if fewer rows have a field filled",
+    {"min_fill", CREEL_SETTING_LIST, NULL,
+     "Exit with status 1 if a field is filled in less than this share of the rows",
      .scope = CREEL__PER_CRAWL, .check = &fill_rules},
     {"limit_ends_pass", CREEL_SETTING_BOOL, "false",
      "Let --again begin a new pass when a limit such as max_pages has stopped the last",

@@ -13,17 +13,20 @@ enum {
 };
 
 static const creel__option options[] = {
-    {"runs", .value = "N", .help = "How many times to crawl [5]"},
-    {"no-profile", .help = "Leave out where the time went, which itself takes time to measure"},
+    {"runs", .value = "N", .help = "How many times to crawl; 5 by default"},
+    {"no-profile", .help = "Measure only the totals, since timing each part slows the crawl"},
     {"json", .help = "Print the figures as JSON"},
-    {"arg", 'a', "NAME=VALUE", "An argument for the spider and the stages", .repeats = true},
-    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
-    {"urls", .value = "FILE", .help = "Start URLs, one a line or as CSV"},
-    {"url-column", .value = "NAME", .help = "The list's column of URLs, by its name or its number"},
-    {"set", 's', "NAME=VALUE", "A setting; `creel settings` lists them", .repeats = true},
-    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"arg", 'a', "NAME=VALUE", "Pass an argument to the spider and the plugins", .repeats = true},
+    {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
+     .repeats = true},
+    {"urls", .value = "FILE", .help = "Read start URLs from FILE, one on each line or as CSV"},
+    {"url-column", .value = "NAME",
+     .help = "The column of that list that holds the URLs, by its name or its number"},
+    {"set", 's', "NAME=VALUE", "Change a setting; `creel settings` lists them", .repeats = true},
+    {"config", .value = "FILE",
+     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
-     .help = "An argument, read from that variable, that is never stored or logged"},
+     .help = "Pass the value of ENV_VAR as the argument NAME, and never store or log it"},
     {"quiet", 'q', .help = "Print only the figures and errors"},
     {0},
 };
@@ -66,9 +69,10 @@ const creel__command creel__bench_command = {
     .name = "bench",
     .operands = "SPIDER [URL...]",
     .summary = "Time a crawl, and show where the time went",
-    .description = "Runs the crawl several times, as `creel run` would, each time into a file "
-                   "under $TMPDIR that is then removed. Every run really fetches the pages, so on "
-                   "a site that is not yours, keep it short with -s max_pages=N.",
+    .description = "Runs the crawl several times, as `creel run` would. Each run writes to a file "
+                   "under $TMPDIR, which is then removed.\n"
+                   "Every run really fetches the pages. On a site that is not yours, keep the "
+                   "crawl short with -s max_pages=N.",
     .examples = "creel bench shop.c --runs 5 -s max_pages=500\n"
                 "creel bench site http://localhost:8000/ --json",
     .min_operands = 1,

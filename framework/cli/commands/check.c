@@ -8,24 +8,31 @@
 #include <stdlib.h>
 
 static const creel__option options[] = {
-    {"ignore", .value = "REGEX", .help = "Neither check nor crawl a link that matches",
+    {"ignore", .value = "REGEX", .help = "Neither check nor crawl a link whose URL matches REGEX",
      .repeats = true},
-    {"ignore-status", .value = "STATUS", .help = "Accept these statuses, as in 403,429 or 5xx",
-     .repeats = true},
+    {"ignore-status", .value = "STATUS",
+     .help = "Do not count these statuses as broken, as in 403,429 or 5xx or all", .repeats = true},
     {"no-external", .help = "Check no link to another site"},
     {"redirects", .help = "Also list the links that have moved permanently"},
     {"unchecked", .help = "Also list the links that could not be checked"},
-    {"format", .value = "text|table|csv|json|jsonl", .help = "How the links are printed [text]"},
-    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
+    {"format", .value = "text|table|csv|json|jsonl",
+     .help = "How to print the links; text by default"},
+    {"raw", .help = "Do not cut cells to fit the terminal, and do not escape CSV text that looks "
+                    "like a formula"},
     {"db", .value = "FILE", .help = "Keep the check in this file, so that it can be resumed"},
-    {"fresh", .help = "Replace the check that is in the file"},
-    {"again", .help = "Finish the check in the file, or check anew if it is finished"},
-    {"set", 's', "NAME=VALUE", "A setting; `creel settings check` lists them", .repeats = true},
-    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
+    {"fresh", .help = "Start over, and replace the check that is in the file"},
+    {"again", .help = "If the check in the file is finished, check again; otherwise carry on"},
+    {"set", 's', "NAME=VALUE", "Change a setting; `creel settings check` lists them",
+     .repeats = true},
+    {"config", .value = "FILE",
+     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
     {"quiet", 'q', .help = "Print only the links, and errors"},
-    {"log-level", .value = "debug|info|warning|error", .help = "The least that is logged"},
-    {"log-format", .value = "text|json", .help = "With json, each line of the log is an object"},
-    {"log-every", .value = "SECONDS", .help = "Time between lines of progress in a log [10]"},
+    {"log-level", .value = "debug|info|warning|error",
+     .help = "Log only messages of this level and above"},
+    {"log-format", .value = "text|json",
+     .help = "With json, each line of the log is a JSON object"},
+    {"log-every", .value = "SECONDS",
+     .help = "How often to log the progress when not on a terminal; 10 by default"},
     {0},
 };
 
@@ -105,7 +112,8 @@ const creel__command creel__check_command = {
     .summary = "Find a site's broken links",
     .description = "Crawls the site, and checks each link, image, script, stylesheet, frame and "
                    "#anchor. Links to other sites are checked, but those sites are not crawled.\n"
-                   "The exit status is 1 if anything is broken. No file is left without --db.",
+                   "The exit status is 1 if anything is broken. The check leaves no file behind, "
+                   "unless you give --db.",
     .examples = "creel check https://example.com\n"
                 "creel check http://localhost:8000 --no-external --format jsonl\n"
                 "creel check https://example.com --ignore '/archive/' --ignore-status 403,429",

@@ -6,18 +6,24 @@
 #include <creel/text.h>
 
 static const creel__option options[] = {
-    {"allow", .value = "REGEX", .help = "Follow only links that match", .repeats = true},
-    {"deny", .value = "REGEX", .help = "Follow no link that matches", .repeats = true},
-    {"follow", .value = "QUERY", .help = "Follow only the links that this finds", .repeats = true},
+    {"allow", .value = "REGEX", .help = "Follow only links whose URL matches REGEX",
+     .repeats = true},
+    {"deny", .value = "REGEX", .help = "Follow no link whose URL matches REGEX", .repeats = true},
+    {"follow", .value = "QUERY", .help = "Follow only the links that QUERY finds", .repeats = true},
     {"depth", .value = "N", .help = "Go at most this many links from a start URL"},
     {"no-follow", .help = "Fetch only the start URLs"},
-    {"sitemap", .help = "Take the pages from the sites' sitemaps, and not from links"},
+    {"sitemap", .help = "Fetch the pages that the sites' sitemaps list, and follow no links; the "
+                        "file is then sitemap.db"},
     {"assets", .help = "Also fetch each page's styles, scripts, images, fonts and frames"},
     {"field", .value = "NAME=QUERY",
-     .help = "A column to extract; NAME:number, :url or :list gives a type", .repeats = true},
-    {"each", .value = "QUERY", .help = "Make a row of each match, and look for the fields in it"},
-    {"item", .value = "TABLE", .help = "The table for those rows"},
-    {"print-spider", .help = "Print the spider file that does the same, and fetch nothing"},
+     .help = "Store the first match of QUERY in the column NAME. Write NAME:number or NAME:url to "
+             "convert it, or NAME:list to store every match",
+     .repeats = true},
+    {"each", .value = "QUERY",
+     .help = "Make a row for each match of QUERY, and look for the fields inside that match"},
+    {"item", .value = "TABLE", .help = "Store the extracted rows in this table"},
+    {"print-spider",
+     .help = "Print a .yaml spider that does what these options do, and fetch nothing"},
     {0},
 };
 
@@ -165,8 +171,12 @@ const creel__command creel__crawl_command = {
     .name = "crawl",
     .operands = "[URL...]",
     .summary = "Crawl a site, with no code to write",
-    .description = "Follows links on the start URLs' hosts, and stores a row for each page in the "
-                   "table `page` of site.db. Repeating the command carries on where it stopped.",
+    .description = "Follows the links on the start URLs' hosts, and stores a row for each page in "
+                   "the table `page` of the SQLite file site.db. If the crawl is stopped, repeat "
+                   "the command to carry on.\n"
+                   "A QUERY is a CSS selector such as 'a.next' or 'img::attr(src)', an XPath "
+                   "expression, or a query with a prefix, such as json:/name or auto:text. `creel "
+                   "shell URL` lets you try them.",
     .examples = "creel crawl https://example.com --depth 2\n"
                 "creel crawl https://example.com --each article --field name=h3 --item card\n"
                 "creel crawl https://example.com --follow a.next --print-spider > site.yaml\n"

@@ -43,13 +43,16 @@ static int run_diff(creel__args *args)
 
 static const creel__option options[] = {
     {"key", .value = "FIELD", .repeats = true,
-     .help = "What identifies a row [the table's key, or else url]"},
-    {"ignore", .value = "FIELD", .repeats = true, .help = "A field that is not compared"},
-    {"from", .value = "PASS", .help = "The earlier pass [the one before the later]"},
-    {"to", .value = "PASS", .help = "The later pass; \"last\" is the latest [last]"},
+     .help = "A field that identifies a row; by default the table's key, or else url"},
+    {"ignore", .value = "FIELD", .repeats = true, .help = "Do not compare this field"},
+    {"from", .value = "PASS",
+     .help = "The earlier pass's number; by default the pass before the later one"},
+    {"to", .value = "PASS",
+     .help = "The later pass's number, or \"last\" for the latest, which is the default"},
     {"exit-code", .help = "Exit with status 1 if there is a difference"},
-    {"format", .value = "table|csv|json|jsonl", .help = "How the rows are printed [table]"},
-    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
+    {"format", .value = "table|csv|json|jsonl", .help = "How to print the rows; table by default"},
+    {"raw", .help = "Do not cut cells to fit the terminal, and do not escape CSV text that looks "
+                    "like a formula"},
     {0},
 };
 
@@ -57,9 +60,12 @@ const creel__command creel__diff_command = {
     .name = "diff",
     .operands = "DB [TABLE]",
     .summary = "Show the rows that are new, changed or gone between two passes",
-    .description = "A changed row has a line for each field that differs. A row whose page could "
-                   "not be fetched is unreachable, and not gone. Without a key, rows are only ever "
-                   "new or missing.",
+    .description =
+        "A pass is one whole crawl, and --again adds another to the same file. By default, this "
+        "compares the latest pass with the one before.\n"
+        "Rows are paired by a key, such as a product's number. A changed row gets a line for each "
+        "field that differs. Without a key, a change shows as one row missing and one new. A "
+        "missing row is called unreachable, rather than gone, if its page could not be fetched.",
     .examples = "creel diff shop.db\n"
                 "creel diff shop.db product --key sku --ignore scraped_at\n"
                 "creel diff shop.db --from 1 --format jsonl --exit-code",

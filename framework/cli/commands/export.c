@@ -11,18 +11,21 @@
 
 static const creel__option options[] = {
     {"output", 'o', "FILE",
-     .help = "A .csv, .json, .jsonl or .xml file, perhaps with .gz; FOLDER/ for a file per row; "
-             "or a .wacz file for the archive"},
+     .help = "Write to a .csv, .json, .jsonl or .xml file; add .gz to compress it. FOLDER/ gets a "
+             "file for each row. A .wacz file gets the crawl's web archive"},
     {"markdown", .value = "FOLDER",
      .help = "Write each stored page as a Markdown file, in place of rows"},
     {"query", .value = "SQL", .help = "Export this query's rows in place of a table"},
-    {"pass", .value = "N", .help = "Only that pass of an item table; \"last\" is the latest"},
-    {"format", .value = "csv|json|jsonl|xml", .help = "Whatever the file is called [jsonl]"},
+    {"pass", .value = "N",
+     .help = "Export only this pass of an item table; \"last\" is the latest"},
+    {"format", .value = "csv|json|jsonl|xml",
+     .help = "The format; by default it follows the file's name, or else is jsonl"},
     {"gzip", .help = "Compress, whatever the file is called"},
-    {"raw", .help = "CSV with no byte order mark, and no ' before text that looks like a formula"},
+    {"raw",
+     .help = "Write CSV with no byte order mark, and no ' before text that looks like a formula"},
     {"follow", .help = "Write the items as JSON Lines for as long as the crawl runs"},
     {"after", .value = "POSITION",
-     .help = "With --follow, go on after the line with this _position"},
+     .help = "With --follow, begin after the line that had this _position"},
     {"quiet", 'q', .help = "Print only errors"},
     {0},
 };
@@ -142,9 +145,10 @@ const creel__command creel__export_command = {
     .name = "export",
     .operands = "DB [TABLE]",
     .summary = "Write a table or a query as CSV, JSON, JSON Lines or XML",
-    .description = "With neither, it writes the items of the latest pass, as -o does after a "
-                   "crawl. Without -o, the rows go to standard output.\n"
-                   "The file is replaced only once the export is complete.",
+    .description = "With no TABLE and no --query, this writes the items of the latest pass, as -o "
+                   "does after a crawl. (A pass is one whole crawl, and --again adds another.)\n"
+                   "Without -o, the rows go to standard output. With it, an existing file is "
+                   "replaced only once the export is complete.",
     .examples = "creel export shop.db product -o products.csv\n"
                 "creel export shop.db -o '{table}.jsonl.gz'\n"
                 "creel export shop.db product --follow\n"

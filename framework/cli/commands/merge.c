@@ -35,12 +35,13 @@ const creel__command creel__merge_command = {
     .name = "merge",
     .operands = "OUT DB...",
     .summary = "Join the workers' files of a shared crawl",
-    .description =
-        "OUT becomes an ordinary crawl file, with one whole outcome for each request, and with "
-        "keys "
-        "and duplicate filters applied. Requests that no file has settled stay pending. The "
-        "workers' files are only read, and may be in use.\n"
-        "OUT must be new, or an earlier merge of the same workers that has not been changed since.",
+    .description = "In a crawl that is shared through Redis, each worker writes a file of its own. "
+                   "This joins those files into OUT, an ordinary crawl file. It only reads them, "
+                   "so the workers may still be running.\n"
+                   "If several workers fetched a request, OUT gets the results of one of them. "
+                   "Tables' keys and duplicate filters are applied across all the files. A request "
+                   "that no worker has finished stays pending.\n"
+                   "OUT must be a new file, or an unchanged earlier merge of the same workers.",
     .examples = "creel merge shop.db worker1.db worker2.db",
     .min_operands = 2,
     .max_operands = CREEL__ANY_NUMBER,

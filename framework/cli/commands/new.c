@@ -215,7 +215,8 @@ static int run(creel__args *args)
 }
 
 static const creel__option options[] = {
-    {"template", 't', "basic|rules|sitemap|api|login", .help = "The kind of spider [basic]"},
+    {"template", 't', "basic|rules|sitemap|api|login",
+     .help = "The kind of spider; basic by default"},
     {0},
 };
 
@@ -223,9 +224,11 @@ const creel__command creel__new_command = {
     .name = "new",
     .operands = "NAME [URL]",
     .summary = "Write a spider to start from",
-    .description = "Writes a spider that runs as it is. A NAME that ends in .yaml gives a spider "
-                   "file, with spider.schema.json for an editor. Any other gives NAME.c, with "
-                   "compile_flags.txt for an editor that uses clangd. No file is ever replaced.",
+    .description = "Writes a spider that runs as it is, and never replaces a file.\n"
+                   "A NAME such as shop.yaml gives a spider in YAML, which needs no compiler. "
+                   "Beside it comes spider.schema.json, which lets an editor check the file.\n"
+                   "Any other NAME, such as shop, gives shop.c. Beside it comes compile_flags.txt, "
+                   "which tells an editor's clangd where Creel's headers are.",
     .examples = "creel new shop.yaml https://example.com\n"
                 "creel new shop https://example.com\n"
                 "creel new orders https://example.com/login --template login",

@@ -190,10 +190,13 @@ static int run(creel__args *args)
 
 static const creel__option options[] = {
     {"callback", 'c', "NAME", .help = "The callback to run; by default the spider's first"},
-    {"meta", .value = "KEY=TEXT", .help = "Meta for the request; KEY:=JSON gives other types",
+    {"meta", .value = "KEY=TEXT",
+     .help = "Set a value in the request's meta, as an earlier page would; write KEY:=JSON for a "
+             "value that is not text",
      .repeats = true},
-    {"fetch", .help = "Let the spider fetch other pages although this one is a file"},
-    {"format", .value = "text|jsonl", .help = "With jsonl, an object for each item and request"},
+    {"fetch", .help = "Let the spider fetch other pages, even if this one is a file"},
+    {"format", .value = "text|jsonl",
+     .help = "With jsonl, print a line of JSON for each item and each request"},
     {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},
     {0},
 };
@@ -202,9 +205,12 @@ const creel__command creel__parse_command = {
     .name = "parse",
     .operands = "SPIDER URL|FILE|-",
     .summary = "Run one callback on one page, and print its items and requests",
-    .description = "The page goes through the middlewares and its items through the pipeline, but "
-                   "nothing is stored and no request is followed. With a file, nothing is fetched "
-                   "unless --fetch is given. The exit status is 1 if the page or an item fails.",
+    .description =
+        "A callback is the part of a spider that handles a page: a C function, or a kind of page "
+        "in a .yaml spider. The page passes through the middlewares and its items through the "
+        "pipeline, as in a crawl. But nothing is stored, and no request is followed.\n"
+        "If the page is a file, nothing is fetched unless you give --fetch. The exit status is 1 "
+        "if the page or an item fails.",
     .examples = "creel parse shop.c https://example.com/sale\n"
                 "creel parse shop.c lamp.html --callback product --url https://example.com/lamp",
     .min_operands = 2,

@@ -28,7 +28,7 @@ static int prune(creel__args *args)
 }
 
 static const creel__option options[] = {
-    {.name = "keep", .value = "N", .help = "How many of the latest passes stay; required"},
+    {.name = "keep", .value = "N", .help = "Keep the latest N passes; this option is required"},
     {0},
 };
 
@@ -36,8 +36,9 @@ const creel__command creel__prune_command = {
     .name = "prune",
     .operands = "DB",
     .summary = "Delete old passes",
-    .description = "Their items, requests, responses, links and errors go, and the file shrinks. A "
-                   "pass that is not finished counts as one of those kept.",
+    .description = "A pass is one whole crawl, and --again adds another to the same file. This "
+                   "deletes the items, requests, responses, links and errors of the older passes, "
+                   "and shrinks the file. An unfinished pass counts as one of those that you keep.",
     .examples = "creel prune shop.db --keep 30",
     .min_operands = 1,
     .max_operands = 1,

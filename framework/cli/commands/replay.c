@@ -14,10 +14,12 @@ const creel__command creel__replay_command = {
     .name = "replay",
     .operands = "DB SPIDER [URL...]",
     .summary = "Run a spider over a crawl's stored responses",
-    .description = "Nothing is fetched: a request that DB holds no response for is skipped, so the "
-                   "crawl must have been run with -s store_bodies=true. The start URLs, arguments "
-                   "and settings are that crawl's, unless you give others. The results go to a new "
-                   "file, by default the spider's name and -replay.db.",
+    .description =
+        "Use this to try a changed spider without fetching the site again. The crawl in DB must "
+        "have been run with -s store_bodies=true. Nothing is fetched, and a request is skipped if "
+        "DB holds no response for it.\n"
+        "The start URLs, arguments and settings are those of that crawl, unless you give others. "
+        "The results go to a new file, which for the spider shop is shop-replay.db by default.",
     .examples = "creel replay shop.db shop.c --fresh",
     .min_operands = 2,
     .max_operands = CREEL__ANY_NUMBER,

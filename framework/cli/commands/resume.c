@@ -9,10 +9,11 @@ static int resume(creel__args *args)
 const creel__command creel__resume_command = {
     .name = "resume",
     .operands = "DB",
-    .summary = "Carry on with a crawl",
-    .description = "The spider, plugins, arguments and settings are those of the last run, and -s "
-                   "changes a setting from now on. Secrets are not stored, so give them again.\n"
-                   "It runs the code that the file names: resume only files that you trust.",
+    .summary = "Carry on with a crawl that was stopped",
+    .description =
+        "Creel uses the spider, plugins, arguments and settings of the last run. A setting that "
+        "you change with -s holds for later runs too. Secrets are not stored, so give them again.\n"
+        "This runs the code that DB names, so resume only files that you trust.",
     .examples = "creel resume shop.db\n"
                 "creel resume shop.db -s max_pages=0",
     .min_operands = 1,

@@ -28,7 +28,8 @@ static int retry(creel__args *args)
 static const creel__option options[] = {
     {.name = "where",
      .value = "CONDITION",
-     .help = "Only those that meet this SQL condition on the columns of creel_requests"},
+     .help =
+         "Queue only the requests that meet this SQL condition on the columns of creel_requests"},
     {0},
 };
 
@@ -37,9 +38,10 @@ const creel__command creel__retry_command = {
     .operands = "DB",
     .summary = "Queue failed requests again",
     .description =
-        "The latest pass's failed requests become pending, with their headers, body and "
-        "meta, and a full set of retries. So do those that a warning has named for ending at one "
-        "page, such as a login page; their rows are deleted. `creel resume` then fetches them.",
+        "Puts the failed requests of the latest pass back in the queue, for `creel resume` to "
+        "fetch. Each keeps its headers, body and meta, and gets a full set of retries.\n"
+        "If Creel has warned that many requests ended at the same page, such as a login page, it "
+        "queues those again too, and deletes their rows.",
     .examples = "creel retry shop.db\n"
                 "creel retry shop.db --where \"status >= 500 OR code = 'timeout'\"",
     .min_operands = 1,

@@ -15,10 +15,12 @@ const creel__command creel__run_command = {
     .name = "run",
     .operands = "SPIDER [URL...]",
     .summary = "Run a spider",
-    .description = "SPIDER is a .yaml file, a .c file, which is compiled and cached, a .so file, "
-                   "or the name of "
-                   "a built-in spider. URLs replace its own start URLs. Repeating the command "
-                   "carries on where it stopped.",
+    .description =
+        "A spider says which links to follow and what to store; `creel new` writes one. SPIDER is "
+        "a .yaml file, a .c file, a .so file or the name of a built-in spider (site, sitemap or "
+        "check). Creel compiles a .c file for you, and caches the result.\n"
+        "URLs that you give replace the spider's own start URLs. If the crawl is stopped, repeat "
+        "the command to carry on.",
     .examples = "creel run shop.yaml\n"
                 "creel run shop.c https://example.com/sale -s delay=500ms -o products.csv\n"
                 "creel run shop.c --plugin sign.c --secret token=SHOP_TOKEN",

@@ -3,9 +3,10 @@
 #include "cli/command.h"
 
 static const creel__option options[] = {
-    {"limit", .value = "N", .help = "The most pages to show; 0 for all [20]"},
-    {"format", .value = "table|csv|json|jsonl", .help = "How the pages are printed [table]"},
-    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
+    {"limit", .value = "N", .help = "Show at most N pages, or all with 0; 20 by default"},
+    {"format", .value = "table|csv|json|jsonl", .help = "How to print the pages; table by default"},
+    {"raw", .help = "Do not cut cells to fit the terminal, and do not escape CSV text that looks "
+                    "like a formula"},
     {0},
 };
 
@@ -29,10 +30,11 @@ const creel__command creel__search_command = {
     .name = "search",
     .operands = "DB WORD...",
     .summary = "Find the stored pages that hold some words",
-    .description = "Pages with all the words are listed, the best first. Words in double quotes "
-                   "must be neighbours, and a * ends a prefix. The crawl must have been run with "
-                   "-s store_bodies=true.\n"
-                   "The index is kept in DB-search, and each search adds the pages that are new.",
+    .description =
+        "Lists the pages that hold all the words, the best match first. Put a phrase in double "
+        "quotes, or end a word with * to match any word that begins so. The crawl must have been "
+        "run with -s store_bodies=true.\n"
+        "Creel keeps an index in the file DB-search. Each search first adds the new pages to it.",
     .examples = "creel search site.db refund policy\n"
                 "creel search site.db '\"free shipping\"' 'europ*'",
     .min_operands = 2,

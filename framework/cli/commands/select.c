@@ -73,10 +73,10 @@ static int run(creel__args *args)
 
 static const creel__option options[] = {
     {"attr", .value = "NAME", .help = "Print this attribute of each match"},
-    {"html", .help = "Print each match's outer markup"},
-    {"as", .value = "TYPE", .help = "Read each match as a field type, such as number or url"},
+    {"html", .help = "Print each match as HTML, with its own tags"},
+    {"as", .value = "TYPE", .help = "Convert each match to TYPE, such as number, time or url"},
     {"first", .help = "Print only each query's first match"},
-    {"json", .help = "Print one object, with each query's matches under its text"},
+    {"json", .help = "Print one JSON object that maps each query to its matches"},
     {"xpath", .help = "Read every query as XPath"},
     {0},
 };
@@ -85,10 +85,11 @@ const creel__command creel__select_command = {
     .name = "select",
     .operands = "URL|FILE|- QUERY...",
     .summary = "Print what queries match on a page",
-    .description = "Prints the text of each match. A query is XPath if it begins with /, ./, @, a "
-                   "bracket or a function. It may have a prefix such as json: or page:, and is "
-                   "otherwise CSS. A URL is fetched as a crawl would "
-                   "fetch it. The exit status is 1 if any query matches nothing.",
+    .description =
+        "Fetches the URL as a crawl would, or reads a saved page, and prints the text of each "
+        "match. The exit status is 1 if any query matches nothing.\n"
+        "A query is a CSS selector, unless it has a prefix such as json: or page:, or looks like "
+        "XPath. It looks like XPath if it begins with /, ./, @, ( or a function such as count().",
     .examples = "creel select https://example.com h1\n"
                 "creel select page.html a.product --attr href\n"
                 "creel select page.html h1 'count(//a)' --first --json",

@@ -3,11 +3,14 @@
 #include "cli/drive.h"
 
 static const creel__option options[] = {
-    {"set", 's', "NAME=VALUE", "A setting, as a crawl would be given it", .repeats = true},
-    {"config", .value = "FILE", .help = "Settings, one a line; by default creel.conf, if present"},
-    {"plugin", .value = "FILE", .help = "A .c or .so file with more stages", .repeats = true},
+    {"set", 's', "NAME=VALUE", "Change a setting, as you would for a crawl", .repeats = true},
+    {"config", .value = "FILE",
+     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
+    {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
+     .repeats = true},
     {"changed", .help = "List only the settings that are not at their defaults"},
-    {"format", .value = "text|json|markdown", .help = "markdown is a reference of the defaults"},
+    {"format", .value = "text|json|markdown",
+     .help = "How to print the list; markdown gives a reference table of the defaults"},
     {0},
 };
 
@@ -122,8 +125,9 @@ const creel__command creel__settings_command = {
     .name = "settings",
     .operands = "[SPIDER]",
     .summary = "List each setting with its value, its origin and its meaning",
-    .description = "Values come from the spider, a config file, the environment (CREEL_NAME) and "
-                   "the command line, in that rising order.",
+    .description = "A value can come from the spider, a config file, the environment (CREEL_DELAY "
+                   "for the setting delay) or the command line. Each of these overrides those "
+                   "before it. With a SPIDER or a --plugin, the list includes their own settings.",
     .examples = "creel settings\n"
                 "creel settings shop.c --changed",
     .max_operands = 1,

@@ -235,8 +235,9 @@ const creel__command creel__shell_command = {
     .name = "shell",
     .operands = "URL|FILE",
     .summary = "Try queries on a page, one after another",
-    .description = "A URL is fetched as a crawl would fetch it. Type a query to see its matches, "
-                   "`fetch LINK` for another page, and `help` for the rest.",
+    .description = "Fetches the URL as a crawl would, or reads a saved page. Then type a query, "
+                   "such as the CSS selector h1, to see its matches. Type `fetch LINK` to go to "
+                   "another page, or `help` for the other commands.",
     .examples = "creel shell https://example.com\n"
                 "creel shell page.html --url https://example.com/sale",
     .min_operands = 1,

@@ -13,8 +13,9 @@ enum {
 };
 
 static const creel__option options[] = {
-    {"format", .value = "table|csv|json|jsonl", .help = "How the rows are printed [table]"},
-    {"raw", .help = "Cut no cell to fit the terminal, and leave formulas in CSV as they are"},
+    {"format", .value = "table|csv|json|jsonl", .help = "How to print the rows; table by default"},
+    {"raw", .help = "Do not cut cells to fit the terminal, and do not escape CSV text that looks "
+                    "like a formula"},
     {0},
 };
 
@@ -105,13 +106,13 @@ const creel__command creel__sql_command = {
     .name = "sql",
     .operands = "DB [QUERY]",
     .summary = "Query a crawl, even while it runs",
-    .description = "The query can come from standard input. With none, the tables and their "
-                   "columns are listed. The file is never changed.\n"
-                   "Beside SQLite's functions there are extract, extract_each, css, xpath, "
-                   "css_each, xpath_each, "
-                   "readable_text, spaced_text, parse_number, parse_currency, parse_time, "
-                   "regexp_replace, body_text, body_bytes, url_part, url_param, url_join, "
-                   "regexp_extract and REGEXP.",
+    .description =
+        "Runs an SQL query on the crawl file DB, and never changes the file. The query can also "
+        "come from standard input. With no query, Creel lists the tables and their columns.\n"
+        "Besides SQLite's own functions, there are extract, extract_each, css, xpath, css_each, "
+        "xpath_each, readable_text, spaced_text, parse_number, parse_currency, parse_time, "
+        "regexp_replace, body_text, body_bytes, url_part, url_param, url_join, regexp_extract and "
+        "REGEXP.",
     .examples = "creel sql site.db\n"
                 "creel sql site.db \"SELECT url, title FROM page LIMIT 10\"\n"
                 "creel sql site.db \"SELECT url, css(body, 'h1') FROM creel_responses\"\n"

@@ -257,7 +257,9 @@ static int status(creel__args *args)
 }
 
 static const creel__option options[] = {
-    {.name = "format", .value = "text|json|prometheus", .help = "How it is printed [text]"},
+    {.name = "format",
+     .value = "text|json|prometheus",
+     .help = "How to print the status; text by default"},
     {.name = "json", .help = "Print one JSON object, with every counter"},
     {0},
 };
@@ -266,9 +268,11 @@ const creel__command creel__status_command = {
     .name = "status",
     .operands = "DB",
     .summary = "Show a crawl's progress, and its failures by cause",
-    .description = "The figures are for the latest pass. It works while the crawl runs.\n"
-                   "Given the URL of a Redis instead, it shows the queue and the workers of each "
-                   "crawl that is shared there. The password may be in CREEL_REDIS_PASSWORD.",
+    .description = "Shows the latest pass of the crawl in DB, even while the crawl runs. For a "
+                   "running crawl, it also shows the rate and what requests are waiting for.\n"
+                   "In place of DB, you can give the URL of a Redis server. Creel then shows the "
+                   "queue and the workers of each crawl that is shared there. You can put Redis's "
+                   "password in CREEL_REDIS_PASSWORD.",
     .examples = "creel status shop.db\n"
                 "creel status shop.db --json\n"
                 "creel status shop.db --format prometheus > shop.tmp && mv shop.tmp shop.prom\n"

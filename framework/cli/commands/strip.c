@@ -20,10 +20,11 @@ const creel__command creel__strip_command = {
     .operands = "DB COPY",
     .summary = "Make a copy of a crawl file for sharing",
     .description =
-        "The copy has the items and all the views. It has no cookies, cache, spider state, command "
-        "line, request headers or bodies, Set-Cookie headers or logins in URLs, so it cannot be "
-        "resumed. COPY must not exist.\n"
-        "Items, stored pages and the queries of URLs stay, and may show what a login showed.",
+        "The copy has the items and all the views. Creel leaves out the cookies, the cache, the "
+        "spider's state, the command line, request headers and bodies, Set-Cookie headers, and "
+        "logins in URLs. So the copy cannot be resumed. COPY must not exist yet.\n"
+        "Items, stored pages and the query strings of URLs stay as they are. If the crawl logged "
+        "in, they may hold private data.",
     .examples = "creel strip shop.db shop-public.db",
     .min_operands = 2,
     .max_operands = 2,

@@ -65,10 +65,14 @@ void creel__print_command_help(FILE *out, const creel__command *command)
 void creel__print_program_help(FILE *out)
 {
     fputs("Usage: creel COMMAND [ARGUMENTS]\n\n"
-          "Crawls websites into SQLite, and resumes wherever it was stopped.\n\n"
+          "Crawls websites into SQLite. One file, called DB in these texts, holds a crawl's\n"
+          "queue and its results, so a crawl that is stopped can carry on where it was.\n\n"
           "Commands:\n",
           out);
     for (size_t i = 0; creel__commands[i]; i++)
         fprintf(out, "  %-10s %s\n", creel__commands[i]->name, creel__commands[i]->summary);
-    fputs("\n`creel COMMAND --help` describes one; `creel --version` prints the version.\n", out);
+    fputs("\nTo begin, try `creel crawl URL --depth 1`, and then `creel sql site.db`.\n"
+          "`creel COMMAND --help` describes a command.\n"
+          "`creel --version` prints the version.\n",
+          out);
 }

@@ -80,24 +80,28 @@ void creel__print_man_page(FILE *out, const creel__settings *settings)
           ".SH SYNOPSIS\n"
           ".B creel\n.I COMMAND\n.RI [ ARGUMENTS ]\n"
           ".SH DESCRIPTION\n"
-          "Creel crawls websites, with a built-in spider or one written in C.\n"
-          "One SQLite file holds the queue and the results, so a crawl that is stopped or killed\n"
-          "resumes with nothing lost.\n"
+          "Creel crawls websites.\n"
+          "A spider says which links to follow and which rows, called items, to store.\n"
+          "You can use the built-in spider, or write one in YAML or in C.\n.PP\n"
+          "One SQLite file, called DB below, holds the queue and the results.\n"
+          "So a crawl that is stopped or killed resumes with nothing lost.\n"
+          "A pass is one whole crawl, however often it is resumed, and a file can hold many.\n.PP\n"
           "Data goes to standard output; progress and logs go to standard error.\n"
           ".SH COMMANDS\n",
           out);
     for (size_t i = 0; creel__commands[i]; i++)
         print_command(out, creel__commands[i]);
     fputs(".SH SETTINGS\n"
-          "Give one as\n.BI \\-s \" NAME\" = VALUE\\fR.\n"
-          "Times are seconds or carry a unit (500ms), and sizes carry one (256MB).\n"
+          "Change a setting with\n.BI \\-s \" NAME\" = VALUE\\fR.\n"
+          "A time is in seconds, unless it has a unit, as in 500ms.\n"
+          "A size is in bytes, unless it has a unit, as in 256MB.\n"
           "Commas separate the members of a list.\n",
           out);
     for (size_t i = 0; (setting = creel__settings_at(settings, i)); i++)
         print_setting(out, setting->row);
     fputs(".SH EXIT STATUS\n"
           ".TP\n0\nFinished, or reached a limit that was asked for.\n"
-          ".TP\n1\nFailed.\n"
+          ".TP\n1\nFailed, or the data cannot be trusted.\n"
           ".TP\n2\nWrong usage.\n"
           ".TP\n128+N\nStopped by signal N.\n"
           ".SH SEE ALSO\n"
