@@ -4,6 +4,8 @@ somewhere. Addresses in a block are pointed at a server of the test's own before
 import os
 import re
 import subprocess
+from collections import Counter
+from functools import cache
 from urllib.parse import unquote
 
 from support import docs
@@ -152,10 +154,13 @@ class Code(CrawlTest):
         self.assertEqual(odd, [])
 
 
+@cache
 def anchors(path):
-    """As GitHub makes them from headings."""
+    """As GitHub makes them from headings. It numbers those that repeat."""
     headings = re.findall(r"^#+ +(.*)", docs.prose(path), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    names = Counter(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                    for heading in headings)
+    return {*names, *(f"{name}-{n}" for name, count in names.items() for n in range(1, count))}
 
 
 class Text(CrawlTest):
