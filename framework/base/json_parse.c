@@ -71,23 +71,41 @@ static inline bool is_at(const parser *self, const char *at, char c)
     return at < self->end && *at == c;
 }
 
-/* The next quote or backslash, or the end. It looks at eight bytes at a time. */
-static inline const char *find_special(const char *at, const char *end, char quote)
+/* Sixteen bytes, which the compiler compares at once. */
+typedef char lanes __attribute__((vector_size(16)));
+
+/* Where the first quote or backslash is in those bytes; their number if there is none. */
+static inline size_t special_in(lanes bytes, char quote)
 {
-    const uint64_t ones = 0x0101010101010101;
+    lanes found = (lanes)((bytes == quote) | (bytes == '\\'));
+    uint64_t halves[2];
 
-    for (uint64_t word; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
+    memcpy(halves, &found, sizeof halves);
+    if (halves[0])
+        return (size_t)__builtin_ctzll(le64toh(halves[0])) / 8;
+    return halves[1] ? 8 + (size_t)__builtin_ctzll(le64toh(halves[1])) / 8 : sizeof bytes;
+}
 
-        uint64_t quotes = le64toh(word) ^ (ones * (uint8_t)quote),
-                 slashes = le64toh(word) ^ (ones * '\\');
-        uint64_t found =
-            (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & (ones << 7);
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
+/* The next quote or backslash, or the end. With `copy`, what comes before that is added to it. */
+static inline const char *find_special(const char *at, const char *end, char quote,
+                                       creel__buffer *copy)
+{
+    for (lanes bytes; (size_t)(end - at) >= sizeof bytes; at += sizeof bytes) {
+        memcpy(&bytes, at, sizeof bytes);
+
+        size_t plain = special_in(bytes, quote);
+
+        if (copy) {
+            memcpy(creel__buffer_reserve(copy, sizeof bytes), &bytes, sizeof bytes);
+            copy->len += plain;
+        }
+        if (plain < sizeof bytes)
+            return at + plain;
     }
-    while (at < end && *at != quote && *at != '\\')
-        at++;
+    for (; at < end && *at != quote && *at != '\\'; at++) {
+        if (copy)
+            creel__buffer_add_char(copy, *at);
+    }
     return at;
 }
 
@@ -140,9 +158,9 @@ static const char *read_escaped(parser *self, const char *at, char quote, creel_
         ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r',  ['t'] = '\t'};
 
     for (self->unescaped.len = 0; at;) {
-        const char *special = *at == '\\' ? at : find_special(at, self->end, quote);
+        const char *special =
+            *at == '\\' ? at : find_special(at, self->end, quote, &self->unescaped);
 
-        creel__buffer_add(&self->unescaped, at, (size_t)(special - at));
         if (is_at(self, special, quote)) {
             *text = (creel__span){self->unescaped.data, self->unescaped.len};
             return special + 1;
@@ -162,7 +180,7 @@ static const char *read_escaped(parser *self, const char *at, char quote, creel_
 /* `*text` is lent until the next string is read. */
 static inline const char *read_string(parser *self, const char *at, creel__span *text)
 {
-    const char quote = *at++, *special = find_special(at, self->end, quote);
+    const char quote = *at++, *special = find_special(at, self->end, quote, NULL);
 
     if (special == self->end)
         return fail(self, special, NULL);
@@ -208,6 +226,18 @@ static inline creel_value *keep(parser *self, creel_value content)
     return value;
 }
 
+/* `bits` may be those of a real. Field by field, since copying a struct that has only just been
+ * filled stalls the processor. */
+static inline creel_value *keep_scalar(parser *self, const char *key, creel_type type, int64_t bits)
+{
+    creel_value *value = memset(creel__arena_alloc(self->arena, sizeof *value), 0, sizeof *value);
+
+    value->type = type;
+    value->key = key;
+    value->integer = bits;
+    return value;
+}
+
 static inline creel_value *keep_text(parser *self, const char *key, creel__span text)
 {
     char *copy = creel__arena_alloc(self->arena, text.len + 1);
@@ -225,7 +255,7 @@ static inline creel_value *keep_shared(parser *self, const char *key, creel_type
                                         (64 - CACHE_BITS)];
 
     if (!*kept || (*kept)->key != key || (*kept)->type != type || (*kept)->integer != integer)
-        *kept = keep(self, (creel_value){.type = type, .key = key, .integer = integer});
+        *kept = keep_scalar(self, key, type, integer);
     return *kept;
 }
 
@@ -291,13 +321,12 @@ static inline const char *read_value(parser *self, const char *at, int depth, co
     }
     if (!(after = creel__json_number(at, self->end, &number)))
         return read_word(self, at, key, value);
-    number.key = key;
     if (number.type == CREEL_TEXT)
         *value = keep_text(self, key, number.bytes);
     else if (number.type == CREEL_INT && (uint64_t)number.integer < SHARED_INTEGERS)
         *value = keep_shared(self, key, CREEL_INT, number.integer);
     else
-        *value = keep(self, number);
+        *value = keep_scalar(self, key, number.type, number.integer);
     return after;
 }
 
