@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include "base/nearest.h"
+#include "base/own_text.h"
 #include "base/table.h"
 
 #include <ctype.h>
@@ -14,6 +15,7 @@ struct creel__settings {
     creel__table by_name;
     creel__setting **ordered;
     size_t count;
+    bool hides_any;
 };
 
 typedef struct unit {
@@ -191,9 +193,24 @@ void creel__settings_free(creel__settings *settings)
     free(settings);
 }
 
+static creel__setting *find(const creel__settings *settings, const char *name)
+{
+    creel__setting *setting = creel__table_get(&settings->by_name, name, strlen(name));
+
+    return setting && setting->hides && creel__is_own_text(name) ? setting->hides : setting;
+}
+
 const creel__setting *creel__settings_find(const creel__settings *settings, const char *name)
 {
-    return settings && name ? creel__table_get(&settings->by_name, name, strlen(name)) : NULL;
+    return settings && name ? find(settings, name) : NULL;
+}
+
+const char *creel__settings_override_key(const creel__settings *settings, const char *name)
+{
+    const creel__setting *setting =
+        settings && settings->hides_any ? creel__settings_find(settings, name) : NULL;
+
+    return setting && setting->hidden_name ? setting->hidden_name : name;
 }
 
 const creel__setting *creel__settings_at(const creel__settings *settings, size_t index)
@@ -233,7 +250,7 @@ const char *creel__settings_set(creel__settings *settings, const char *name, con
     if (!value)
         return error;
 
-    creel__setting *setting = creel__table_get(&settings->by_name, name, strlen(name));
+    creel__setting *setting = find(settings, name);
 
     if (origin >= setting->origin) {
         setting->text = creel__arena_strdup(&settings->arena, text);
@@ -297,6 +314,62 @@ static creel__setting_spec spec_for_plugin(const creel_setting_row *row)
     return spec;
 }
 
+/* A plugin that declares one of these knew of it, and means to share it. The list never grows. */
+static bool was_in_first_release(creel__arena *arena, const char *name)
+{
+    static const char names[] =
+        " allow_offsite allow_private allow_status allowed_domains autothrottle"
+        " autothrottle_max_delay body_budget ca_file cache cache_expiry client_cert client_key"
+        " client_key_password concurrency concurrency_per_host connect_timeout constant convert"
+        " cookie_jar cookies cookies_file decimal_mark delay delay_spread depth_limit "
+        "depth_priority"
+        " dns_cache_time encoding files files_dir files_max_age files_max_size files_required"
+        " files_timeout follow_redirects force_encoding hash hash_field headers host_concurrency"
+        " host_delay http2 http_auth_origin http_password http_user keep max_body max_connections"
+        " max_errors max_failed max_items max_links_per_page max_pages max_pages_per_host"
+        " max_redirects max_time max_url_length memory_limit meta_refresh meta_refresh_max_delay"
+        " min_items normalize outage_limit proxies proxy queue_window redis redis_crawl redis_lease"
+        " redis_password redis_wait referer_policy replay require resolve retries retry_max_wait"
+        " retry_status retry_wait revalidate robots robots_agent robots_max_delay slow_callback"
+        " stall_timeout stay_on_host store_bodies store_links threads timeout timestamp trim unique"
+        " user_agent verify_tls ";
+
+    return strstr(names, creel__arena_printf(arena, " %s ", name)) != NULL;
+}
+
+/* Takes a later setting of Creel's out of the table, if it has that name, and returns it. */
+static creel__setting *make_way(creel__settings *settings, const char *name)
+{
+    creel__setting *own = creel__table_get(&settings->by_name, name, strlen(name));
+    size_t kept = 0;
+
+    if (!own || own->is_plugins || was_in_first_release(&settings->arena, name))
+        return NULL;
+    creel__table_put(&settings->by_name, name, strlen(name))->value = NULL;
+    for (size_t i = 0; i < settings->count; i++) {
+        if (settings->ordered[i] != own)
+            settings->ordered[kept++] = settings->ordered[i];
+    }
+    settings->count = kept;
+    settings->hides_any = true;
+    own->hidden_name = creel__arena_printf(&settings->arena, "creel:%s", name);
+    return own;
+}
+
+static const char *add_for_plugin(creel__settings *settings, const creel_setting_row *row)
+{
+    creel__setting_spec spec = spec_for_plugin(row);
+    creel__setting *hidden = make_way(settings, row->name);
+    size_t place = settings->count;
+    const char *error = creel__settings_add(settings, &spec);
+
+    if (settings->count > place) {
+        settings->ordered[place]->is_plugins = true;
+        settings->ordered[place]->hides = hidden;
+    }
+    return error;
+}
+
 const char *creel__settings_declare(creel__settings *settings, const creel_setting_row *rows)
 {
     const char *error = NULL;
@@ -307,10 +380,7 @@ const char *creel__settings_declare(creel__settings *settings, const creel_setti
         for (; spec->name && !error; spec++)
             error = creel__settings_add(settings, spec);
     }
-    for (; rows && rows->name && !error; rows++) {
-        creel__setting_spec spec = spec_for_plugin(rows);
-
-        error = creel__settings_add(settings, &spec);
-    }
+    for (; rows && rows->name && !error; rows++)
+        error = add_for_plugin(settings, rows);
     return error;
 }

@@ -13,7 +13,10 @@ creel__settings *creel__settings_new(void);
 void creel__settings_free(creel__settings *settings);
 /* Adds a plugin's rows, up to one with no name, or those of CREEL__SETTINGS; they must outlive the
  * table. Returns NULL, or an error that the table owns. A setting may be declared again with the
- * same type, which changes only its scope. */
+ * same type, which changes only its scope.
+ *
+ * A plugin's row hides a setting of that name which Creel has added since 1.0. The hidden one keeps
+ * its default, and is found only by a name that is a literal in Creel's code; see own_text.h. */
 const char *creel__settings_declare(creel__settings *settings, const creel_setting_row *rows);
 /* The same, for one row. It copies the row but not its strings. */
 const char *creel__settings_add(creel__settings *settings, const creel__setting_spec *row);
@@ -39,6 +42,9 @@ typedef struct creel__setting {
     const char *text;         /* as it was written, or NULL */
     const creel_value *value; /* or NULL */
     creel__origin origin;
+    bool is_plugins;
+    struct creel__setting *hides; /* or NULL */
+    const char *hidden_name;      /* NULL unless another hides this one */
 } creel__setting;
 
 /* Returns NULL, or an error that the table owns. Empty text gives no value to a setting that has
@@ -49,6 +55,8 @@ const char *creel__settings_set(creel__settings *settings, const char *name, con
 const char *creel__setting_fault(const creel__setting_spec *row, const creel_value *value);
 /* NULL if it is unknown. */
 const creel__setting *creel__settings_find(const creel__settings *settings, const char *name);
+/* Where a request keeps its override of that setting: under `name`, unless it is hidden. */
+const char *creel__settings_override_key(const creel__settings *settings, const char *name);
 /* In the order declared; NULL past the last. */
 const creel__setting *creel__settings_at(const creel__settings *settings, size_t index);
 const char *creel__origin_name(creel__origin origin);

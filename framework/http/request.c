@@ -276,8 +276,11 @@ void creel_request_override(creel_request *req, const char *setting, const char 
 
     if (!req || !setting || !req->settings)
         return;
+
+    const char *key = creel__settings_override_key(req->settings, setting);
+
     if (!value) {
-        creel_value_remove(req->overrides, setting);
+        creel_value_remove(req->overrides, key);
         return;
     }
 
@@ -297,7 +300,7 @@ void creel_request_override(creel_request *req, const char *setting, const char 
                           "creel_request_override: the setting %s must be %s, not \"%s\"", setting,
                           expected, value);
     else if (parsed)
-        creel_value_set_value(map_in(req, &req->overrides), setting, parsed);
+        creel_value_set_value(map_in(req, &req->overrides), key, parsed);
     else
         creel__scope_fail(CREEL_MISUSE, "creel_request_override: %s", error);
 }
@@ -307,7 +310,10 @@ const creel_value *creel_request_setting(const creel_request *req, const char *s
     if (!req || !setting)
         return NULL;
 
-    const creel_value *value = req->overrides ? creel_value_get(req->overrides, setting) : NULL;
+    const creel_value *value =
+        req->overrides
+            ? creel_value_get(req->overrides, creel__settings_override_key(req->settings, setting))
+            : NULL;
     return value || !req->settings ? value : creel__settings_get(req->settings, setting);
 }
 

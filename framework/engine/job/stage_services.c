@@ -1,4 +1,5 @@
 /* stage_services.c: what a stage can ask of its crawl: its data, its hosts and its stored keys. */
+#include "base/own_text.h"
 #include "engine/job/private.h"
 
 creel_crawl *creel_stage_crawl(const creel_stage *self)
@@ -20,14 +21,20 @@ void creel_stage_disable(creel_stage *self)
 creel_stage *creel_crawl_stage(const creel_crawl *crawl, const char *name)
 {
     const creel__chain *stages = crawl ? &creel__jobs_of(crawl)->context.blueprint->stages : NULL;
+    creel_stage *built_in = NULL;
 
+    /* If a plugin's stage has the name of one of ours, neither may get the other's data. */
     for (size_t i = 0; stages && name && i < stages->count; i++) {
         creel_stage *stage = stages->list[i];
 
-        if (!stage->disabled && strcmp(stage->as.head.name, name) == 0)
+        if (strcmp(stage->as.head.name, name) != 0)
+            continue;
+        if (creel__is_own_text(stage->as.head.name))
+            built_in = stage->disabled ? built_in : stage;
+        else if (!stage->disabled && !creel__is_own_text(name))
             return stage;
     }
-    return NULL;
+    return built_in;
 }
 
 /* NULL if the stage cannot use them now. */

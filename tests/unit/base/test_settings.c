@@ -118,7 +118,7 @@ static const creel__setting_check even = {is_even, "even"};
 static const creel_setting_row *const own_rows = CREEL__SETTINGS(
     {"pairs", CREEL_SETTING_INT, NULL, "", .scope = CREEL__PER_REQUEST, .check = &even},
     {"log_file", CREEL_SETTING_TEXT, NULL, "", .scope = CREEL__PER_CRAWL},
-    {"profile", CREEL_SETTING_TEXT, NULL, "", .scope = CREEL__PER_CRAWL, .form = CREEL__PATH});
+    {"client_cert", CREEL_SETTING_TEXT, NULL, "", .scope = CREEL__PER_CRAWL, .form = CREEL__PATH});
 
 static const creel__setting_spec *row_of(const creel__settings *settings, const char *name)
 {
@@ -130,7 +130,7 @@ static void a_row_says_what_its_setting_is_whatever_the_name(void **state)
     assert_null(creel__settings_declare(*state, own_rows));
     assert_int_equal(row_of(*state, "log_file")->form, CREEL__PLAIN);
     assert_int_equal(row_of(*state, "log_file")->scope, CREEL__PER_CRAWL);
-    assert_int_equal(row_of(*state, "profile")->form, CREEL__PATH);
+    assert_int_equal(row_of(*state, "client_cert")->form, CREEL__PATH);
 
     const creel__setting *pairs = creel__settings_find(*state, "pairs");
 
@@ -145,15 +145,15 @@ static void a_plugins_row_is_per_request_and_named_for_its_form(void **state)
 {
     static const creel_setting_row plugin[] = {{"out_dir", CREEL_SETTING_TEXT, NULL, ""},
                                                {"proxy_pool", CREEL_SETTING_LIST, NULL, ""},
-                                               {"profile", CREEL_SETTING_TEXT, NULL, ""},
+                                               {"client_cert", CREEL_SETTING_TEXT, NULL, ""},
                                                {0}};
 
     assert_null(creel__settings_declare(*state, own_rows));
     assert_null(creel__settings_declare(*state, plugin));
     assert_int_equal(row_of(*state, "out_dir")->form, CREEL__PATH);
     assert_int_equal(row_of(*state, "proxy_pool")->form, CREEL__SERVER_URL);
-    assert_int_equal(row_of(*state, "profile")->form, CREEL__PATH);
-    assert_int_equal(row_of(*state, "profile")->scope, CREEL__PER_REQUEST);
+    assert_int_equal(row_of(*state, "client_cert")->form, CREEL__PATH);
+    assert_int_equal(row_of(*state, "client_cert")->scope, CREEL__PER_REQUEST);
 }
 
 static void an_unknown_name_suggests_the_nearest(void **state)
