@@ -173,6 +173,13 @@ class Text(CrawlTest):
         self.assertEqual(
             [name for name in examples if not re.search(rf"\b{re.escape(name)}\b", tests)], [])
 
+    def test_the_front_page_lists_every_page(self):
+        front = ROOT / "docs/README.md"
+        listed = re.findall(r"^\| \[.*?\]\((\S+)\) \| \w", docs.prose(front), re.MULTILINE)
+        self.assertCountEqual([(front.parent / name).resolve() for name in listed],
+                              set(docs.pages()) - {front},
+                              "give each page one row in docs/README.md")
+
     def test_relative_links_resolve(self):
         broken, count = [], 0
         for path in docs.pages():
