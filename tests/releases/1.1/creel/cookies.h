@@ -1,20 +1,26 @@
-/* cookies.h: the crawl's cookie jars, which are saved in its file.
+/* cookies.h: reading and setting cookies.
  *
- * `jar` is a name, or NULL for the one that the `cookie_jar` setting names; a request picks its jar
- * by overriding that setting. Parallel callbacks cannot use these functions. */
+ * A crawl keeps its cookies in jars, which are saved in the crawl file. In these functions `jar` is
+ * a jar's name, and NULL means the one that the setting `cookie_jar` names. A request chooses its
+ * jar by overriding that setting. Calling one of these functions fails a parallel callback. */
 #ifndef CREEL_COOKIES_H
 #define CREEL_COOKIES_H
 
 #include <creel/base.h>
 
-/* The value of the cookie of that name which a request to `url` would carry, or NULL. */
+/* Returns the value of the named cookie that a request to `url` would carry. It returns NULL if
+ * there is no such cookie, if `url` is not valid, or if cookies are switched off. */
 CREEL_API const char *creel_cookie(const creel_crawl *crawl, const char *jar, const char *url,
                                    const char *name);
-/* All of them, as the value of a Cookie header, or NULL. */
+
+/* Returns all the cookies that a request to `url` would carry, as the value of a Cookie header. It
+ * returns NULL if there are none. */
 CREEL_API const char *creel_cookie_header(const creel_crawl *crawl, const char *jar,
                                           const char *url);
-/* Acts as if `url` had answered with this Set-Cookie header, such as "id=7; Path=/". So Max-Age=0
- * removes a cookie. False if a browser would refuse it, or if cookies are switched off. */
+
+/* Sets a cookie as if `url` had answered with this Set-Cookie header, such as "id=7; Path=/". So
+ * "id=; Max-Age=0" removes one. It returns false if a browser would refuse the cookie, if `url` is
+ * not valid, or if cookies are switched off. */
 CREEL_API bool creel_cookie_set(creel_crawl *crawl, const char *jar, const char *url,
                                 const char *set_cookie);
 

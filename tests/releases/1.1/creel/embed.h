@@ -1,14 +1,14 @@
 /* embed.h: running crawls from a program of your own, on its libevent loop.
  *
- * The library installs no signal handlers, and reads neither a config file nor CREEL_ variables.
- * The program should ignore SIGPIPE. */
+ * The library installs no signal handlers, so the program should ignore SIGPIPE. It reads no config
+ * file and no `CREEL_` variables. docs/embedding.md has an example. */
 #ifndef CREEL_EMBED_H
 #define CREEL_EMBED_H
 
 #include <creel/deferred.h>
 
-/* What the command line would say. Set `size` to sizeof(creel_plan); any other field may be left
- * out. Lists end with NULL, as CREEL_LIST makes them. */
+/* Describes a crawl, as the command line would. Set `size` to `sizeof(creel_plan)`; any other field
+ * may be left out. Each list ends with NULL, as those from CREEL_LIST do. */
 typedef struct creel_plan {
     size_t size;
     /* The name of a spider that is declared in the program or built in, or the path of a .c or .so
@@ -25,13 +25,18 @@ typedef struct creel_plan {
     const char *const *secrets;  /* the same, for arguments that are never stored or logged */
 } creel_plan;
 
-/* Starts a crawl, which runs as the loop does. The plan is copied. Compiling and opening the file
- * happen before the call returns. A thread may run several crawls at once, all on one loop.
+/* Starts a crawl, which goes on while you run the loop of `base`. The plan is copied. Before the
+ * call returns, it compiles the spider if need be, and opens the crawl file. A thread may run
+ * several crawls at once, but all on one loop.
  *
- * The Deferred fires once the file is closed. It fails where the `creel` program would exit with
- * status 1 or 2. Otherwise creel_result_value gives a map: "db", "finished" (false when a limit
- * ended the run), and the pass's counts "done", "failed", "skipped", "pending" and "items".
- * Cancelling it stops the crawl as Ctrl-C would; keep the loop running until it has no events. */
+ * The Deferred fires once the file is closed. On success, creel_result_value gives a map. Its "db"
+ * is the file's path, and "finished" is false if a limit or creel_stop ended the run. "done",
+ * "failed", "skipped", "pending" and "items" are counts for the whole pass.
+ *
+ * It fails with CREEL_FAILED where the `creel` program would exit with status 1. It fails with
+ * CREEL_MISUSE for status 2, and for a NULL argument.
+ *
+ * Cancelling it stops the crawl as Ctrl-C would. Keep the loop running until it has no events. */
 CREEL_API CREEL_MUST_USE creel_deferred *creel_run(struct event_base *base, const creel_plan *plan);
 
 #endif

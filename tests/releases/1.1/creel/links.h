@@ -4,40 +4,40 @@
 
 #include <creel/request.h>
 
-/* Creel fills it in, and may add fields at the end. */
+/* A link that was found on a page. Later versions may add fields at the end. */
 typedef struct creel_link {
     const char *url;  /* absolute, http or https, and without its fragment */
     const char *text; /* with white space collapsed */
-    bool nofollow;
-    bool may_be_file; /* only `check_file_links` let it through; since 1.1 */
+    bool nofollow;    /* it has rel=nofollow */
+    bool may_be_file; /* it is named like a file, and `check_file_links` kept it; since 1.1 */
 } creel_link;
 
-/* Make one with CREEL_LINKS(.allow = "/blog/", .same_host = true). An omitted field does nothing.
+/* Says which links to take. Make one with CREEL_LINKS. A field that you leave out does nothing.
  * Patterns are regular expressions, and lists come from CREEL_LIST. */
 typedef struct creel_link_options {
     size_t size;
-    const char *allow;
-    const char *deny; /* it wins over `allow` */
+    const char *allow; /* only URLs that have this pattern */
+    const char *deny;  /* no URL that has this pattern, even if `allow` takes it */
 
     /* When any of these three is set, a link must satisfy one of them. */
-    bool same_host;                   /* the page's own */
-    const char *const *allow_hosts;   /* exactly these */
-    const char *const *allow_domains; /* these, and all below them */
-    const char *const *deny_domains;
+    bool same_host;                   /* on the page's own host */
+    const char *const *allow_hosts;   /* on exactly these hosts */
+    const char *const *allow_domains; /* on these domains or their subdomains */
 
-    /* In place of the usual list: archives, media, office files, PDF, styles, scripts and programs.
-     * CREEL_LIST("") denies none. */
+    const char *const *deny_domains; /* never these domains or their subdomains */
+
+    /* Links with these extensions are left out. The default list has archives, media, office files,
+     * PDF, styles, scripts and programs. CREEL_LIST("") denies none. */
     const char *const *deny_extensions;
-    bool skip_nofollow;
-    bool keep_duplicates;
-    bool canonicalize; /* sorts the query and evens out escapes */
+    bool skip_nofollow;   /* leaves out links that have rel=nofollow */
+    bool keep_duplicates; /* a URL may appear more than once */
+    bool canonicalize;    /* sorts the query and evens out escapes */
 
-    /* Only links inside the matches, and only those whose text has the pattern. */
-    const char *restrict_css;
-    const char *restrict_xpath;
-    const char *restrict_text;
-    const char *const *tags;  /* in place of "a" and "area" */
-    const char *const *attrs; /* in place of "href" */
+    const char *restrict_css;   /* only links inside what this selector matches */
+    const char *restrict_xpath; /* only links inside what this expression selects */
+    const char *restrict_text;  /* only links whose text has this pattern */
+    const char *const *tags;    /* the elements to read, in place of "a" and "area" */
+    const char *const *attrs;   /* the attributes to read, in place of "href" */
     /* Turns an attribute's value into a link, or into NULL to skip it. */
     const char *(*process_value)(const char *value);
 
@@ -48,15 +48,19 @@ typedef struct creel_link_options {
     char reserved[6]; /* zero */
 } creel_link_options;
 
-/* The links of an HTML page in source order, for CREEL_EACH. `options` may be NULL. A link that is
- * not a valid http or https URL is skipped. Unless the options need one, no tree is built. */
+/* Returns an array of the page's links that the options take, in the order of its source. `options`
+ * may be NULL. A link that is not a valid http or https URL is left out, and a response that is not
+ * HTML has no links. No tree is built unless an option needs one. */
 CREEL_API const creel_link **creel_links(const creel_response *res,
                                          const creel_link_options *options);
-/* Follows those links, as creel_follow would, and returns how many. */
+
+/* Follows each link that creel_links would return, as creel_follow does, and returns how many there
+ * were. */
 CREEL_API size_t creel_follow_links(creel_response *res, const creel_link_options *options,
                                     creel_callback *callback);
 
-/* In C++ the options must be constants. */
+/* Makes a pointer to a creel_link_options, as in
+ * `CREEL_LINKS(.allow = "/blog/", .same_host = true)`. In C++ the options must be constants. */
 #define CREEL_LINKS(...) \
     CREEL_ARRAY_(creel_link_options, {.size = sizeof(creel_link_options), __VA_ARGS__})
 
