@@ -72,6 +72,15 @@ static void choose_passes(creel__db *db, creel__diff *diff)
                        (long long)diff->from, (long long)diff->to);
 }
 
+static const char *failure_of(creel__db *db, creel__arena *arena, int64_t pass)
+{
+    sqlite3_stmt *row = CREEL__SQL(
+        db, "SELECT message FROM creel_findings WHERE pass = ? AND fails ORDER BY id LIMIT 1",
+        sql_int(pass));
+
+    return read_names(db, arena, row, NULL).list[0];
+}
+
 #define BUILT_IN "(SELECT spider IN ('site', 'sitemap') FROM creel_crawl)"
 
 /* As in an export, a built-in spider's pages are not results when it extracts items. */
@@ -249,6 +258,8 @@ const char *creel__diff_query(creel__reader *reader, creel__arena *arena, creel_
 
     choose_passes(db, diff);
     check_ignored(db, diff);
+    diff->from_failure = failure_of(db, arena, diff->from);
+    diff->to_failure = failure_of(db, arena, diff->to);
 
     names tables = choose_tables(db, arena, diff->table);
     compared *described = creel__arena_zalloc(arena, (tables.count + 1) * sizeof *described);

@@ -9,6 +9,8 @@ typedef struct creel__diff {
     const char *const *key; /* columns, in place of the table's key; ends with NULL; may be NULL */
     const char *const *ignore; /* columns that are not compared; likewise */
     int64_t from, to;          /* passes; 0 is filled in with the latest, and the one before `to` */
+    /* Filled in: why the last run of that pass failed, in the arena; NULL if it did not. */
+    const char *from_failure, *to_failure;
 } creel__diff;
 
 /* A query for creel__reader_query, in the arena; or NULL, and creel__reader_error says why.

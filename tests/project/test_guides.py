@@ -130,7 +130,8 @@ class Nightly(Walkthrough):
 
         self.set_day(3)
         changed = self.run_unattended(command)
-        self.assertEqual((changed.status, changed.stderr), (0, ""))
+        self.assertEqual(changed.status, 0)
+        self.assertIn("may not be real", changed.stderr)
         self.assertIn(("Stool", "new"), [(row["key"], row["change"])
                                          for row in map(json.loads, changed.stdout.splitlines())])
 

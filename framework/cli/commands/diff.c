@@ -4,7 +4,17 @@
 #include "cli/command.h"
 #include "storage/export/export.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+static void warn_if_failed(int64_t pass, const char *failure, const char *option)
+{
+    if (failure)
+        creel_log(CREEL_WARNING,
+                  "pass %" PRId64 " failed (%s), so these changes may not be real; "
+                  "%s chooses another pass",
+                  pass, failure, option);
+}
 
 static int compare(creel__args *args, creel__reader *reader, creel__diff *diff)
 {
@@ -17,6 +27,10 @@ static int compare(creel__args *args, creel__reader *reader, creel__diff *diff)
 
     if (error)
         return creel__failure("%s", error);
+    if (export.rows) {
+        warn_if_failed(diff->from, diff->from_failure, "--from");
+        warn_if_failed(diff->to, diff->to_failure, "--to");
+    }
     return export.rows && creel__flag(args, "exit-code") ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;
 }
 

@@ -63,6 +63,15 @@ class Pages(Diff):
                          {"c": 0, "d": 1, "e": 0, "more": 1, "most": 1, "f": 1})
         self.creel("diff", self.db, "--exit-code", status=1)
 
+    def test_changes_to_or_from_a_failed_pass_get_a_warning(self):
+        self.server.routes["/b"] = self.product("b", "")
+        self.again(min_fill="price=100%", status=1)
+        self.assertRegex(self.creel("diff", self.db).stderr, "pass 2 failed .*min_fill.* --to ")
+        self.server.routes["/b"] = self.product("b", 6)
+        self.again()
+        self.assertRegex(self.creel("diff", self.db).stderr, "pass 2 failed .*min_fill.* --from ")
+        self.assertEqual(self.creel("diff", self.db, "--from", 1).stderr, "")
+
     def test_rows_behind_a_login_or_past_a_limit_are_unreachable(self):
         self.again(max_pages=1, limit_ends_pass=True)
         self.assertEqual(self.changes(), dict.fromkeys("abcdef", "unreachable"))
