@@ -29,7 +29,7 @@ void creel__page_kind_run(creel_response *res, const creel__page_kind *kind)
 {
     if (kind->steps->login && creel__login_was_lost(kind->steps, res)) {
         creel_error("it led to the login form and nothing matches \"%s\", so the session has "
-                    "probably ended; the next run logs in again",
+                    "probably ended; `creel retry` and then `creel resume` log in and fetch it",
                     kind->steps->login->check);
         return;
     }

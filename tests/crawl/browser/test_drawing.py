@@ -133,6 +133,9 @@ class WithoutABrowser(CrawlTest):
     def test_empty_shells_are_pointed_out(self):
         self.server.routes.update({"/shell": app("show('x')"), "/full": page("Text")})
         self.assertIn("render=auto", self.crawl(self.server.url("/shell")).stderr)
+        self.server.routes["/other"] = app("show('y')")
+        both = self.crawl(self.server.url("/shell"), self.server.url("/other"), "--fresh")
+        self.assertIn("2 of 2 pages", both.stderr)
         self.assertNotIn("render", self.crawl(self.server.url("/full"), "--fresh").stderr)
 
     def test_bad_settings_and_steps_name_their_fault(self):

@@ -305,7 +305,7 @@ class Login(FileTest):
         self.server.routes["/b"] = redirect("/login")
         self.start_with("open-sesame", status=None)
         self.assertEqual(self.states()["/b"], "failed")
-        self.assertIn("session has probably ended", self.errors()[0])
+        self.assertIn("session has probably ended; `creel retry`", self.errors()[0])
 
     def test_a_page_that_shows_the_form_in_its_place_fails(self):
         self.server.routes["/b"] = self.log_in
