@@ -37,6 +37,7 @@ typedef struct host {
 struct creel__activity {
     creel__arena arena;
     int64_t pass, run_started_ms; /* what the counts belong to */
+    bool run_is_over;             /* so whoever holds the file now is not that run */
     int64_t last_found, counted, failed;
     CREEL__ARRAY(block) blocks;
     size_t next_block;
@@ -297,7 +298,8 @@ bool creel__activity_report(creel__activity *activity, creel__reader *reader, do
 
     /* A time before this run began would stretch the run before it over the gap between them. */
     int64_t reached_ms = creel__wall_ms() - UNCOMMITTED_MS;
-    if (complete && running && !now.stopped_ms && reached_ms >= now.run_started_ms)
+    activity->run_is_over |= !running || now.stopped_ms;
+    if (complete && !activity->run_is_over && reached_ms >= now.run_started_ms)
         creel__timeline_reach(&activity->timeline, reached_ms);
     if (complete)
         creel__timeline_smooth(&activity->timeline);

@@ -106,8 +106,8 @@ class PageTest(DashboardTest):
                           if event["method"] == "Runtime.exceptionThrown"], [])
 
     def assert_fits_a_narrow_window(self) -> None:
+        fits = ("[document.documentElement, ...document.querySelectorAll('.card, .toolbar')]"
+                ".every(e => e.scrollWidth <= e.clientWidth) && detail.scrollWidth <= 380")
         self.browser.emulate(380, 800)
-        self.wait_until(lambda: self.browser.evaluate(
-            "[document.documentElement, ...document.querySelectorAll('.card, .toolbar, dialog')]"
-            ".every(e => e.scrollWidth <= e.clientWidth)"), "the page to fit")
+        self.wait_until(lambda: bool(self.browser.evaluate(fits)), "the page to fit")
         self.browser.emulate(1280, 900)

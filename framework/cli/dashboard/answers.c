@@ -2,7 +2,7 @@
  *
  *   sql     a statement
  *   table   its name; the members of creel__browse and those that rows.c reads may be beside it
- *   diff    {table, from, to}, in place of `table`
+ *   diff    {table, from, to, key, ignore}, in place of `table`
  *   words   to find in the stored pages
  *   trail   a request's id, for the way back to its start URL
  *   fills   true, for how full each field is
@@ -39,6 +39,8 @@ static bool read_listing(creel__reader *reader, creel__arena *arena, const creel
 {
     const creel_value *passes = creel_value_get(question, "diff");
     creel__diff diff = {.table = creel__text_in(passes, "table"),
+                        .key = (const char *[]){creel__text_in(passes, "key"), NULL},
+                        .ignore = (const char *[]){creel__text_in(passes, "ignore"), NULL},
                         .from = creel_value_int(creel_value_get(passes, "from"), 0),
                         .to = creel_value_int(creel_value_get(passes, "to"), 0)};
     const creel__browse browse = {

@@ -38,7 +38,7 @@ typedef struct creel__page_file {
 extern const creel__page_file creel__page_files[];
 
 /* routes.c */
-void creel__dashboard_route(struct evhttp_request *request, void *dashboard);
+void creel__dashboard_route(struct evhttp_request *request, void *data); /* the dashboard */
 /* Writes CREEL__KEY_DIGITS random digits and a NUL. On false, errno says why. */
 bool creel__dashboard_make_key(char *key);
 bool creel__dashboard_key_is(const char *key, const char *given);

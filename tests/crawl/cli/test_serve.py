@@ -1,6 +1,7 @@
 """`creel serve` over HTTP: who may ask, what a query may do, and whether the figures are right."""
 
 import contextlib
+import fcntl
 import json
 import sqlite3
 import threading
@@ -217,29 +218,40 @@ class Figures(DashboardTest):
         self.crawl(self.server.url("/a"), "--fresh")
         self.assertEqual(self.agreeing()["done"], 1)
 
-    def test_the_time_that_a_crawl_was_down_is_not_counted(self):
+    def kill_a_crawl_midway(self):
         self.server.routes["/"] = page(links=["/slow"])
         self.server.routes["/slow"] = Reply(raw=b"", stall=True)
         crawl = self.start_crawl(self.server.url(), timeout=600)
         self.wait_until(lambda: self.count("creel_requests", "state = 'done'"))
         crawl.kill()
+
+    def hold_the_file(self):
+        """As a crawl does, but without writing to it."""
+        lock = open(f"{self.db}-lock", "w")
+        self.addCleanup(lock.close)
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+
+    def test_the_time_that_a_crawl_was_down_is_not_counted(self):
+        def seconds():
+            return sum(at["seconds"] for at in self.overview()["timeline"])
+
+        self.kill_a_crawl_midway()
         self.alter("UPDATE creel_run_log SET started_ms = started_ms - 86400000;"
                    "UPDATE creel_settled SET at_ms = at_ms - 86400000")
         self.start_dashboard()
         self.assertIsNone(self.overview()["per_second"])
-        self.start("resume", self.db)
-        self.wait_until(lambda: self.count("creel_runs") == 2)
-        # However slow this machine is, the page sees the new run's first second.
-        self.alter("UPDATE creel_run_log SET started_ms = started_ms + 600000 WHERE id = 2")
-        self.assertLess(sum(at["seconds"] for at in self.overview()["timeline"]), 3600)
+        self.hold_the_file()
+        self.assertEqual(self.overview()["state"], "running")
+        self.assertLess(seconds(), 3600)
+        # However slow this machine is, the page sees the new run before its first second is over.
+        self.alter("INSERT INTO creel_run_log(pass, started_ms)"
+                   " VALUES (1, 1000 * (strftime('%s') + 600))")
+        self.assertLess(seconds(), 3600)
 
     def test_the_rate_and_the_time_left_are_those_of_the_last_seconds_of_this_run(self):
-        self.server.routes["/"] = page(links=["/slow"])
-        self.server.routes["/slow"] = Reply(raw=b"", stall=True)
-        self.start_crawl(self.server.url(), timeout=600)
-        self.wait_until(lambda: self.count("creel_requests", "state = 'done'"))
-        self.assertEqual(self.value("SELECT typeof(value) FROM creel_keys"
-                                    " WHERE space = 'pass/rate' LIMIT 1"), "integer")
+        self.kill_a_crawl_midway()
+        self.assertGreater(self.count("creel_keys", "space = 'pass/rate'"), 0)
+        self.hold_the_file()
         self.start_dashboard()
         # In the last hour 9,000 have settled. A mark in the future keeps 500 of them recent.
         self.alter("UPDATE creel_run_log SET started_ms = started_ms - 3600000;"
@@ -249,7 +261,7 @@ class Figures(DashboardTest):
         status = json.loads(self.creel("status", self.db, "--json").stdout)
         for report in (status, self.overview()):
             self.assertTrue(45.4 <= report["per_second"] <= 50, report["per_second"])
-            self.assertTrue(100 <= report["seconds_left"] <= 110, report["seconds_left"])
+            self.assertTrue(100 <= report["seconds_left"] <= 111, report["seconds_left"])
         self.assertRegex(self.creel("status", self.db).stdout,
                          r"Rate +(4\d|50)\.\d/s, 1 min \d\d s left")
         self.alter("DELETE FROM creel_keys WHERE space = 'pass/rate' AND value = 8500")

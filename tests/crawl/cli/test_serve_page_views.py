@@ -149,6 +149,11 @@ class Panels(PageTest):
         browser.wait_for("#changes .pager", "Rows 1 to 2 of 2")
         self.assertIn("Coffee", browser.texts("#diff-rows td"))
         self.assert_fits_a_narrow_window()
+        browser.evaluate("document.getElementById('diff-ignore').focus()")
+        browser.press("ArrowDown")
+        self.wait_until(lambda: browser.evaluate("location.hash.endsWith('ignore=url')"))
+        self.visit(changes="page", match="title", ignore="content_hash")
+        browser.wait_for("#kinds", "New 2Changed 0Gone 1")
 
     def check_fills(self):
         browser = self.browser

@@ -7,10 +7,16 @@ import { addressOf, ask, place } from "./server.js";
 import { TableView } from "./table.js";
 
 const KINDS = { new: "good", changed: "info", gone: "bad", unreachable: "warn" };
-const CHOICES = { changes: byId("diff-table"), from: byId("diff-from"), to: byId("diff-to") };
+const CHOICES = {
+  changes: byId("diff-table"),
+  from: byId("diff-from"),
+  to: byId("diff-to"),
+  match: byId("diff-key"),
+  ignore: byId("diff-ignore"),
+};
 
 function drawCell(cell, column) {
-  if (cell === null && column !== "old" && column !== "new") return html("td", {});
+  if (cell === null) return html("td", {});
   if (column !== "change") return plainCell(cell);
   return html("td", {}, html("span", { class: `pill ${KINDS[cell]}` }, cell));
 }
@@ -48,6 +54,16 @@ function offer(select, options, chosen) {
   select.value = chosen;
 }
 
+// Those that every compared table has. A table of pages is compared only if there is no other.
+function fieldsOf(crawl, chosen) {
+  const isCompared = ({ name }) =>
+    (chosen ? name === chosen : name !== "page" || crawl.tables.length === 1);
+  const lists = crawl.tables.filter(isCompared)
+    .map((table) => crawl.relations.find(({ name }) => name === table.name)?.columns ?? []);
+  return (lists[0] ?? [])
+    .filter((name) => !name.startsWith("_") && lists.every((list) => list.includes(name)));
+}
+
 function open(crawl) {
   const where = place();
   const { passes } = crawl;
@@ -58,7 +74,9 @@ function open(crawl) {
 
   const to = Number(where.to) || passes.at(-1);
   const from = Number(where.from) || passes.findLast((pass) => pass < to);
-  const diff = { table: where.changes || undefined, from, to };
+  const diff = {
+    table: where.changes || undefined, from, to, key: where.match, ignore: where.ignore,
+  };
   const id = JSON.stringify([diff, crawl.started_at, crawl.state]);
   const options = (list) => list.map((pass) => [pass, `Pass ${pass}`]);
   const isLive = crawl.state === "running";
@@ -67,6 +85,9 @@ function open(crawl) {
     where.changes);
   offer(CHOICES.from, options(passes.filter((pass) => pass < to)), from);
   offer(CHOICES.to, options(passes.slice(1)), to);
+  const fields = (verb) => fieldsOf(crawl, where.changes).map((name) => [name, `${verb} ${name}`]);
+  offer(CHOICES.match, [["", "Match by key"], ...fields("Match by")], where.match ?? "");
+  offer(CHOICES.ignore, [["", "Ignore nothing"], ...fields("Ignore")], where.ignore ?? "");
   view.open({ diff }, where, `changes-${from}-${to}`, isLive);
   showKinds();
 }
@@ -83,8 +104,15 @@ function leave() {
 
 for (const select of Object.values(CHOICES)) {
   select.addEventListener("change", () => {
-    const [changes, from, to] = Object.values(CHOICES).map(({ value }) => value);
-    location.assign(addressOf({ changes, from: Number(from) < Number(to) ? from : undefined, to }));
+    const [changes, from, to, match, ignore] = Object.values(CHOICES).map(({ value }) => value);
+    const hasSameFields = select !== CHOICES.changes;
+    location.assign(addressOf({
+      changes,
+      from: Number(from) < Number(to) ? from : undefined,
+      to,
+      match: (hasSameFields && match) || undefined,
+      ignore: (hasSameFields && ignore) || undefined,
+    }));
   });
 }
 

@@ -28,7 +28,8 @@ function open(crawl) {
   const { table, column, value, unfilled } = where;
   view.open({ table }, where, table, crawl.state === "running");
   byId("table-name").textContent = table;
-  byId("tables").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  byId("tables").querySelector("[aria-current]")
+    ?.scrollIntoView({ block: "nearest", inline: "nearest" });
   update(byId("filter"),
     column && filter(`${column}: ${value}`, { column: undefined, value: undefined }),
     unfilled && filter(`${unfilled} is empty`, { unfilled: undefined }));

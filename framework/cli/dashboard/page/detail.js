@@ -13,7 +13,8 @@ const linkTo = ({ id, url }) =>
 // The column that may have the id of the row's request, or -1.
 function requestColumn(columns) {
   const isRequest = columns.includes("url") && columns.includes("parent");
-  return columns.indexOf(["_request", "request", isRequest && "id"].find((name) => columns.includes(name)));
+  const names = ["_request", "request", isRequest && "id"];
+  return columns.indexOf(names.find((name) => columns.includes(name)));
 }
 
 function stepOf(request, index, trail) {
@@ -42,7 +43,8 @@ async function showTrail(id, fields) {
   // A query of the user's may have an `id` that is not a request's.
   const isOwnId = !fields.has("_request") && !fields.has("request");
   if (!trail.length || (isOwnId && !fields.get("url").textContent.startsWith(trail[0].url))) return;
-  byId("trail").append(html("h2", {}, "The way back to the start"), html("ol", {}, trail.map(stepOf)));
+  byId("trail").append(
+    html("h2", {}, "The way back to the start"), html("ol", {}, trail.map(stepOf)));
   const linked = isOwnId ? { parent: trail[1] } : { _request: trail[0], request: trail[0] };
   for (const [name, request] of Object.entries(linked)) {
     const field = fields.get(name);
@@ -64,7 +66,9 @@ export function showDetail(columns, row) {
 }
 
 byId("close").addEventListener("click", () => byId("detail").close());
-byId("detail").addEventListener("click", ({ target }) => target.closest("a") && byId("detail").close());
+byId("detail").addEventListener("click", ({ target, currentTarget }) => {
+  if (target.closest("a")) currentTarget.close();
+});
 byId("detail").addEventListener("mousedown", ({ target, currentTarget, offsetX }) => {
   if (target === currentTarget && offsetX < 0) currentTarget.close();
 });

@@ -15,7 +15,8 @@ let restUntil = 0;
 
 // Calls `then` if it has counted again.
 export async function countFills(crawl, then) {
-  const state = JSON.stringify([crawl.started_at, crawl.state, crawl.passes, crawl.done, crawl.tables]);
+  const state = JSON.stringify(
+    [crawl.started_at, crawl.state, crawl.passes, crawl.done, crawl.tables]);
   const began = performance.now();
   if (state === countedFor || began < restUntil || !crawl.tables.length) return;
   restUntil = Infinity;
@@ -61,5 +62,6 @@ export const items = (crawl) =>
   card("items", "Item tables",
     muted(crawl.held_items > 0 && `${format.count(crawl.held_items)} held back · `,
       "how full each field is"),
-    html("div", { class: "scroll" }, crawl.tables.length ? crawl.tables.map(tableOf) : empty("No items yet.")),
+    html("div", { class: "scroll" },
+      crawl.tables.length ? crawl.tables.map(tableOf) : empty("No items yet.")),
     problem && html("p", { class: "bad" }, `The fields could not be counted: ${problem}`));

@@ -5,7 +5,9 @@ import { html } from "./dom.js";
 import * as format from "./format.js";
 
 const PREVIEW_LENGTH = 200;
-const MOVES = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
+const MOVES = {
+  ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity,
+};
 
 // The rows are one stop for the Tab key, and the arrow keys move among them.
 function lineOf(cells, index, lines, open) {

@@ -15,17 +15,17 @@ const timeLeft = (crawl, until) =>
   format.duration(Math.max(Math.round((Date.parse(until) - crawl.now_ms) / 1000), 1));
 
 function waitsOf(crawl, { reason, count, on }) {
-  const why = crawl.why[reason];
+  const why = format.sentence(crawl.why[reason]);
   const hostOf = (name) => REASONS_OF_HOSTS.includes(reason) &&
     addressOf({ table: "creel_requests", column: "state", value: "pending", search: name });
   const rows = on.map(({ name, until }) => [
-    named(hostOf(name), name, format.sentence(why)),
+    named(hostOf(name), name, why),
     number(until && [html("div", {}, `${timeLeft(crawl, until)} more`),
       html("small", {}, `until ${format.clock(until)}`)]),
   ]);
   const more = count - on.length;
-  if (more > 0) rows.push([named(null, `${format.count(more)} more`, format.sentence(why)), number()]);
-  return rows;
+  const others = [named(null, `${format.count(more)} more`, why), number()];
+  return more > 0 ? [...rows, others] : rows;
 }
 
 export function waiting(crawl) {
@@ -42,17 +42,20 @@ export function proxies(crawl) {
   const stateOf = ({ state, until }) =>
     (until && crawl.state === "running" ? `${state}, ${timeLeft(crawl, until)} more` : state);
   return card("proxies", "Proxies",
-    muted(`${format.count(inState("working").length)} of ${format.count(crawl.proxies.length)} working`),
+    muted(format.count(inState("working").length), " of ", format.count(crawl.proxies.length),
+      " working"),
     table(["Proxy", "State", "Answered", "Failed"],
       Object.keys(PROXY_COLOURS).flatMap(inState).map((proxy) => [
         named(null, proxy.url, proxy.error),
-        html("td", {}, html("span", { class: `pill ${PROXY_COLOURS[proxy.state]}` }, stateOf(proxy))),
+        html("td", {},
+          html("span", { class: `pill ${PROXY_COLOURS[proxy.state]}` }, stateOf(proxy))),
         number(format.count(proxy.answers)),
         number(format.count(proxy.failures), proxy.failures ? "bad" : "muted"),
       ]), true));
 }
 
 export const findings = (crawl) =>
-  html("section", { id: "findings", "aria-label": "Findings", hidden: !crawl.findings.length && "" },
+  html("section",
+    { id: "findings", "aria-label": "Findings", hidden: !crawl.findings.length && "" },
     crawl.findings.map(({ fails, message }) => html("p", { class: fails ? "bad" : "warn" },
       html("b", {}, fails ? "Error: " : "Warning: "), message)));

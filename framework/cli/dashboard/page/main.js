@@ -44,7 +44,8 @@ function showHeader() {
       format.sentence(crawl.state)),
     html("span", { class: "muted" }, notes.filter(Boolean).join(" · ")));
   update(byId("tabs"), Object.entries(VIEWS).map(([name, { label, parameter }]) => html("a", {
-    href: addressOf(parameter && { [parameter]: "" }), "aria-current": name === viewName() && "page",
+    href: addressOf(parameter && { [parameter]: "" }),
+    "aria-current": name === viewName() && "page",
   }, label)));
 }
 

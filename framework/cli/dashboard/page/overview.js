@@ -63,7 +63,8 @@ function tiles(crawl) {
       tile("Items", format.count(crawl.items), `in ${format.plural(crawl.tables.length, "table")}`,
         addressOf({ table: "" })),
       tile("Rate", `${format.about(rate)}/s`, period),
-      tile("Latency", format.latency(crawl.median), `95% under ${format.latency(crawl.p95)}`)),
+      tile("Latency", format.latency(crawl.median),
+        crawl.p95 ? `95% under ${format.latency(crawl.p95)}` : "no responses yet")),
     progress(total, crawl));
 }
 

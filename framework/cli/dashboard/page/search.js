@@ -22,7 +22,7 @@ function marked(text, words) {
 }
 
 function listOf(pages, words) {
-  if (!pages.length) return [html("p", { class: "empty" }, "No stored page has all of those words.")];
+  if (!pages.length) return [html("p", { class: "empty" }, "No stored page has every word.")];
   return [html("ol", { class: "found" }, pages.map(({ url, title, snippet }) => html("li", {},
     html("a", { href: addressOf({ table: "creel_requests", column: "final_url", value: url }) },
       html("bdi", {}, marked(title || url, words))),

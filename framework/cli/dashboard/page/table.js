@@ -38,7 +38,7 @@ export class TableView {
     return addressOf({ ...this.where, offset: undefined, ...changes });
   }
 
-  // `source` is the part of the question that names the rows; `where` is the place in the dashboard.
+  // `source` is the part of the question that names the rows; `where` is the address.
   open(source, where, fileName, isLive) {
     const { column, value, unfilled, search, sort, descending } = where;
     const question = { ...source, column, value, unfilled, search, sort, descending: !!descending };
@@ -94,7 +94,8 @@ export class TableView {
 
   #sortLink(name) {
     const { sort, descending } = this.where;
-    const href = this.changed({ sort: name, descending: sort === name && !descending ? 1 : undefined });
+    const reverses = sort === name && !descending;
+    const href = this.changed({ sort: name, descending: reverses ? 1 : undefined });
     return html("a", { href }, name, sort === name && (descending ? " ↓" : " ↑"));
   }
 
