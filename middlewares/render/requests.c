@@ -11,8 +11,8 @@
 
 enum {
     /* A page's clock stops for so many URLs, each so many times. More than that is a poll. */
-    MOST_EXCUSED_URLS = 200,
-    MOST_EXCUSED_REPEATS = 2,
+    MOST_UNTIMED_URLS = 200,
+    MOST_UNTIMED_REPEATS = 2,
     MOST_WARNINGS = 3
 };
 
@@ -160,7 +160,7 @@ static const creel_result *download(creel__visit *visit, creel_request *req)
     creel_value_set_int(visit->asked, waiting.endpoint, times);
     /* Another site that is down must not hold the page for as long as an outage may last. */
     waiting.stops_clock =
-        times <= MOST_EXCUSED_REPEATS && creel_value_count(visit->asked) <= MOST_EXCUSED_URLS &&
+        times <= MOST_UNTIMED_REPEATS && creel_value_count(visit->asked) <= MOST_UNTIMED_URLS &&
         (is_own_site(visit, req) || creel_value_real(stage_setting(visit->self, "delay"), 0) > 0);
     /* Under a delay, a poll would otherwise fill the host's queue faster than it empties. */
     while (has_unsent(state, &waiting)) {

@@ -83,7 +83,7 @@ bool creel__streak_add(creel__error_streak *streak, bool first_try, bool last_tr
            (last_try && streak->length > 1 && !streak->checks);
 }
 
-void creel__streak_excuse_host(creel__error_streak *streak)
+void creel__streak_check_passed(creel__error_streak *streak)
 {
     *streak = (creel__error_streak){.checks = streak->checks + 1};
 }

@@ -56,6 +56,6 @@ typedef struct creel__error_streak {
 /* Counts one, and returns whether it is time to check a page that has answered. */
 bool creel__streak_add(creel__error_streak *streak, bool first_try, bool last_try);
 /* That page was well, so the next check comes after twice as many. */
-void creel__streak_excuse_host(creel__error_streak *streak);
+void creel__streak_check_passed(creel__error_streak *streak);
 
 #endif

@@ -80,7 +80,7 @@ bool creel__is_safe_to_repeat(const creel__download *download)
 /* A request that fails in an outage is sent again without using a retry. Those resends are limited,
  * or a URL that brings its server or its proxy down would be tried for ever. Failures within one
  * outage count once. */
-void creel__excuse(creel__download *download, double worked_at)
+void creel__resend_after_outage(creel__download *download, double worked_at)
 {
     creel__case *facts = &download->facts;
     unsigned most = *facts->proxy || facts->fault > CREEL__HOST_FAULT ? 3 : 1;
@@ -89,9 +89,9 @@ void creel__excuse(creel__download *download, double worked_at)
         creel__release(download, CREEL__RESEND);
         return;
     }
-    facts->excuses += worked_at > facts->excused_at;
-    facts->excused_at = creel__now();
-    creel__release(download, facts->excuses <= most && creel__is_safe_to_repeat(download)
+    facts->outages_met += worked_at > facts->met_outage_at;
+    facts->met_outage_at = creel__now();
+    creel__release(download, facts->outages_met <= most && creel__is_safe_to_repeat(download)
                                  ? CREEL__RESEND
                                  : CREEL__BLAME);
 }

@@ -51,9 +51,9 @@ typedef struct creel__case {
 
     creel__transfer_end own; /* its own failure, until it is reported or the request is resent */
     bool holds_own;
-    unsigned excuses;
-    double excused_at;
-    double stuck_since; /* at uplinks that are down; 0 if it is not */
+    unsigned outages_met; /* in which it has failed, without using a retry */
+    double met_outage_at; /* the last time that it failed in one */
+    double stuck_since;   /* at uplinks that are down; 0 if it is not */
 
     struct creel__route *probing;
     bool probes_uplink, lookup_failed;
@@ -153,8 +153,9 @@ void creel__hold(creel__download *download, creel__list *list, creel__wait_reaso
 void creel__unhold(creel__download *download);
 void creel__release(creel__download *download, creel__fate fate);
 void creel__release_all(creel__list *list, creel__fate fate);
-/* Releases one that failed in an outage of something which last worked at `worked_at`. */
-void creel__excuse(creel__download *download, double worked_at);
+/* Releases one that failed in an outage of something which last worked at `worked_at`. It is sent
+ * again, unless that is unsafe or it has met too many outages; then the failure is its own. */
+void creel__resend_after_outage(creel__download *download, double worked_at);
 void creel__drop_own_failure(creel__download *download);
 /* Whether the server cannot have acted on the request, whose failure it holds, or may do so twice.
  */

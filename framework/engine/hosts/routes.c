@@ -237,20 +237,20 @@ static void close_route(creel__route *route)
         creel__outage_log(site->hosts, CREEL_INFO, "%s is back", route->name);
     for (creel__download *download; (download = creel__first_in(&route->waiting));) {
         if (was_open || !download->facts.holds_own)
-            creel__excuse(download, site->answered_at);
+            creel__resend_after_outage(download, site->answered_at);
         else
             creel__release(download, CREEL__BLAME);
     }
     /* What waits for another route to this site can now take this one. */
     for (creel__route *other = site->routes; other && was_open; other = other->next) {
         while (creel__breaker_is_open(&other->breaker) && other->waiting.first)
-            creel__excuse(creel__first_in(&other->waiting), 0);
+            creel__resend_after_outage(creel__first_in(&other->waiting), 0);
     }
     if (route->probe)
         route->probe->facts.probing = NULL;
     route->probe = NULL;
     if (!was_open && route->trouble == CREEL__SERVER_ERROR) {
-        creel__streak_excuse_host(&route->errors);
+        creel__streak_check_passed(&route->errors);
         creel__breaker_close(&route->breaker);
     } else {
         free_route(route);
@@ -283,7 +283,7 @@ void creel__route_answered(creel__download *download, const creel__transfer_end 
         close_route(route);
     } else if (download->stand_in) { /* the route was closed while it was away */
         download->stand_in = NULL;
-        creel__excuse(download, 0);
+        creel__resend_after_outage(download, 0);
     } else if ((route = find(site, download->facts.proxy)) &&
                route->breaker.state == CREEL__BREAKER_CLOSED) {
         /* Only a probe closes one: an old connection does not show that new ones work. */
@@ -325,7 +325,7 @@ static void absorb(creel__route *route, creel__download *download)
     else if (route->breaker.state == CREEL__BREAKER_GIVEN_UP)
         abandon(route, download);
     else if (is_open && *facts->proxy) /* the stages may choose another */
-        creel__excuse(download, route->site->answered_at);
+        creel__resend_after_outage(download, route->site->answered_at);
     else
         park(route, download);
 }
@@ -383,7 +383,7 @@ static void judge_probe(creel__route *route, creel__download *download)
                      route->name, limit, route->cause);
     creel__route_end_probe(download);
     if (route->breaker.state == CREEL__BREAKER_GIVEN_UP && *facts->proxy && !route->covers_site)
-        creel__excuse(download, 0); /* another proxy still reaches the site */
+        creel__resend_after_outage(download, 0); /* another proxy still reaches the site */
     else
         absorb(route, download);
 }
@@ -425,7 +425,7 @@ void creel__route_judge(creel__download *download)
     if (facts->probing) {
         judge_probe(route, download);
     } else if (download->stand_in) { /* the route was closed while it was away */
-        creel__excuse(download, 0);
+        creel__resend_after_outage(download, 0);
     } else if (!is_closed && route->trouble != CREEL__BLOCKED) {
         absorb(route, download);
     } else if (is_error ? count_error(route_for(site, facts->proxy), download) : site->known) {

@@ -111,14 +111,14 @@ static bool has_waited_too_long(const creel__uplink *uplink, const creel__downlo
 }
 
 /* The download failed while the uplink was down. Behind a proxy, the stages may choose another. */
-static void absolve(creel__uplink *uplink, creel__download *download)
+static void park_or_reroute(creel__uplink *uplink, creel__download *download)
 {
     if (!*uplink->proxy) {
         park(uplink, download);
     } else if (!has_waited_too_long(uplink, download, false)) {
         if (download->facts.stuck_since <= outages_of(uplink)->recovered_at)
             download->facts.stuck_since = creel__now();
-        creel__excuse(download, uplink->answered_at);
+        creel__resend_after_outage(download, uplink->answered_at);
     } else {
         park(uplink, download);
     }
@@ -139,13 +139,13 @@ static void trip(creel__uplink *uplink)
     }
     creel__release_all(&uplink->waiting, CREEL__RESEND);
     while (uplink->doubted.first)
-        absolve(uplink, creel__first_in(&uplink->doubted));
+        park_or_reroute(uplink, creel__first_in(&uplink->doubted));
 }
 
-static void excuse_all(creel__list *list, double worked_at)
+static void resend_all_after_outage(creel__list *list, double worked_at)
 {
     while (list->first)
-        creel__excuse(creel__first_in(list), worked_at);
+        creel__resend_after_outage(creel__first_in(list), worked_at);
 }
 
 /* What waits for any proxy can now take this one. */
@@ -189,7 +189,7 @@ static void note_answer(creel__uplink *uplink, double started_at)
             creel_log(CREEL_INFO, "%s is back", uplink->name);
         outages->recovered_at = uplink->recovered_at = uplink->answered_at;
         creel__breaker_close(&uplink->breaker);
-        excuse_all(&uplink->waiting, uplink->answered_at);
+        resend_all_after_outage(&uplink->waiting, uplink->answered_at);
     } else if (uplink->breaker.state == CREEL__BREAKER_DOUBTED) {
         settle_doubts(uplink, started_at, CREEL__UPLINK_SOUND);
     }
@@ -214,7 +214,7 @@ static void on_checked(void *data, const creel__transfer_end *end, double starte
     uplink->check = NULL;
     if (check_passed(uplink, end)) {
         if (now - started_at > slow_check_seconds && uplink->answered_at < started_at)
-            excuse_all(&uplink->doubted, now);
+            resend_all_after_outage(&uplink->doubted, now);
         note_answer(uplink, started_at);
     } else if (uplink->breaker.state == CREEL__BREAKER_DOUBTED &&
                uplink->answered_at < started_at) {
@@ -264,7 +264,7 @@ static void probe(creel__uplink *uplink, double now)
         start_check(uplink, uplink->breaker.failed_probes, &wait);
         creel__breaker_probe_failed(&uplink->breaker, now); /* until it is seen to succeed */
         first->facts.probes_uplink = true;
-        creel__excuse(first, 0);
+        creel__resend_after_outage(first, 0);
         if (first->facts.fate == CREEL__RESEND)
             first->facts.fate = CREEL__PROBE;
     }
@@ -421,9 +421,9 @@ void creel__uplink_judge(creel__download *download)
         creel__release(download, CREEL__BLAME);
     } else if (creel__breaker_is_open(&uplink->breaker)) {
         uplink->failures++;
-        absolve(uplink, download);
+        park_or_reroute(uplink, download);
     } else if (uplink->recovered_at + (is_lookup ? shared_lookup_seconds : 0) > facts->started_at) {
-        creel__excuse(download, uplink->answered_at);
+        creel__resend_after_outage(download, uplink->answered_at);
     } else if (has_witnesses ? creel__has_other_witness(download)
                              : facts->fault > CREEL__HOST_FAULT) {
         doubt(uplink, facts->cause);

@@ -140,7 +140,7 @@ class SilentHosts(CrawlTest):
         self.assertEqual(self.failed(), {"/29"})
         self.assertEqual(self.count("page"), 30)
 
-    def test_a_url_that_brings_its_server_down_is_excused_once(self):
+    def test_a_url_that_brings_its_server_down_is_resent_once(self):
         self.server.routes.update({"/": page(links=["/fatal"]), "/fatal": self.IGNORE})
         crawl = self.start_crawl(self.server.url())
         for times in (1, 2):

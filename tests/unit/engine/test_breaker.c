@@ -118,7 +118,7 @@ static void checks_grow_rarer_while_they_find_the_host_well(void **state)
 
     for (int expected = 4; expected <= 32; expected *= 2) {
         assert_int_equal(errors_until_check(&streak, false), expected);
-        creel__streak_excuse_host(&streak);
+        creel__streak_check_passed(&streak);
     }
 }
 
@@ -127,7 +127,7 @@ static void a_last_try_is_checked_early_but_only_once(void **state)
     creel__error_streak streak = {0};
 
     assert_int_equal(errors_until_check(&streak, true), 2);
-    creel__streak_excuse_host(&streak);
+    creel__streak_check_passed(&streak);
     assert_int_equal(errors_until_check(&streak, true), 8);
 }
 
