@@ -31,7 +31,7 @@ typedef struct parser {
     creel_value *scalars[1 << CACHE_BITS];
 } parser;
 
-const char creel__json_too_large[] = "its values need too much memory";
+static const char too_large[] = "its values need too much memory";
 
 /* The functions that read take the place to start, and give the place after what they read. On a
  * fault they give NULL. */
@@ -404,7 +404,7 @@ static const char *read_container(parser *self, const char *at, int depth, creel
         creel_value *member;
 
         if (self->arena->bytes + self->height * sizeof member > self->most_bytes)
-            return fail(self, at, creel__json_too_large);
+            return fail(self, at, too_large);
         if ((is_map && !(at = read_key(self, at, &key, &seen, &may_repeat))) ||
             !(at = read_value(self, at, depth, key, &member)))
             return NULL;
@@ -419,8 +419,9 @@ static const char *read_container(parser *self, const char *at, int depth, creel
     return at + 1;
 }
 
-creel_value *creel__json_parse_within(creel__arena *arena, creel__span json, size_t most_bytes,
-                                      size_t *used, const char **error)
+/* `*error` becomes too_large if the arena would pass `most_bytes`. */
+static creel_value *parse_within(creel__arena *arena, creel__span json, size_t most_bytes,
+                                 size_t *used, const char **error)
 {
     const char *start = json.len ? json.data : "", *at = start;
     parser self = {.arena = arena, .most_bytes = most_bytes, .end = start + json.len};
@@ -437,7 +438,7 @@ creel_value *creel__json_parse_within(creel__arena *arena, creel__span json, siz
     if (used)
         *used = (size_t)((at ? at : self.problem_at) - start);
     if (!at && error)
-        *error = self.problem == creel__json_too_large
+        *error = self.problem == too_large
                      ? self.problem
                      : creel__arena_printf(arena, "malformed JSON at byte %td: %s",
                                            self.problem_at - start, self.problem);
@@ -451,17 +452,17 @@ creel_value *creel__json_parse(creel__arena *arena, creel__span json, size_t *us
     size_t room = json.len < CREEL__UNASKED_BYTES / 8 ? SIZE_MAX : creel__headroom();
 
     if (room == SIZE_MAX)
-        return creel__json_parse_within(arena, json, SIZE_MAX, used, error);
+        return parse_within(arena, json, SIZE_MAX, used, error);
 
     /* A long string or list is held twice for a moment, so some room is kept back. */
-    const char *problem = creel__json_too_large;
+    const char *problem = too_large;
     creel_value *value = NULL;
 
     if (used)
         *used = 0;
     if (json.len <= room / 2 && creel__may_take(json.len, "its JSON"))
-        value = creel__json_parse_within(arena, json, arena->bytes + room / 4 * 3, used, &problem);
-    if (!value && problem == creel__json_too_large)
+        value = parse_within(arena, json, arena->bytes + room / 4 * 3, used, &problem);
+    if (!value && problem == too_large)
         creel__refuse_memory("its JSON");
     if (!value && error)
         *error = problem;

@@ -63,10 +63,6 @@ creel_item *creel__item_new(creel__arena *arena, const char *type);
  * be one and the same, so copy one to put it elsewhere. */
 creel_value *creel__json_parse(creel__arena *arena, creel__span json, size_t *used,
                                const char **error);
-/* The same, but `*error` becomes creel__json_too_large if the arena would pass `most_bytes`. */
-creel_value *creel__json_parse_within(creel__arena *arena, creel__span json, size_t most_bytes,
-                                      size_t *used, const char **error);
-extern const char creel__json_too_large[];
 /* Always valid JSON in valid UTF-8. A NULL value is written as null. */
 void creel__json_write(creel__buffer *out, const creel_value *value);
 void creel__json_write_text(creel__buffer *out, const char *text, size_t len);

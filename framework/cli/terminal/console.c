@@ -147,11 +147,6 @@ bool creel__console_is_live(void)
     return terminal;
 }
 
-bool creel__console_is_json(void)
-{
-    return json;
-}
-
 void creel__console_event(creel_level level, const creel_value *fields, const char *message)
 {
     event_fields = fields;

@@ -11,7 +11,6 @@ void creel__console_open(const creel__args *args);
 void creel__console_begin(void);
 /* Whether there is a terminal to keep a status line on. */
 bool creel__console_is_live(void);
-bool creel__console_is_json(void);
 /* Keeps `line`, which is ASCII, below the log; NULL takes it away. */
 void creel__console_status(const char *line);
 /* Logs `message`. A JSON line also gets the members of the map `fields`. */

@@ -35,9 +35,6 @@ void creel__ledger_set_state(creel__ledger *ledger, creel__outcome *outcome, con
 /* Any thread may call these two. */
 int64_t creel__ledger_count(creel__ledger *ledger, const char *name);
 creel_value *creel__ledger_state(creel__ledger *ledger, creel__arena *arena, const char *key);
-/* Each counter of the pass, in no order. */
-void creel__ledger_each_count(const creel__ledger *ledger,
-                              void (*visit)(const creel__count *count, void *data), void *data);
 
 /* Queues a key for writing, apart from any page. NULL deletes it. */
 void creel__ledger_put(creel__ledger *ledger, const char *space, const char *key,

@@ -67,13 +67,6 @@ int64_t creel__ledger_count(creel__ledger *ledger, const char *name)
     return total;
 }
 
-void creel__ledger_each_count(const creel__ledger *ledger,
-                              void (*visit)(const creel__count *count, void *data), void *data)
-{
-    for (const creel__table_entry *at = NULL; (at = creel__table_next(&ledger->counts, at));)
-        visit(&(creel__count){at->key, *(const int64_t *)at->value}, data);
-}
-
 static void keep_state(creel__ledger *ledger, const char *key, creel__span packed)
 {
     packed_value *value = creel__malloc(sizeof *value + packed.len);

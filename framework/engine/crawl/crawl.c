@@ -132,13 +132,6 @@ creel__progress creel__crawl_progress(const creel_crawl *crawl)
     };
 }
 
-void creel__crawl_each_count(const creel_crawl *crawl,
-                             void (*visit)(const creel__count *count, void *data), void *data)
-{
-    if (crawl->control.loaded)
-        creel__ledger_each_count(crawl->ledger, visit, data);
-}
-
 const char **creel__crawl_unmatched_queries(creel_crawl *crawl)
 {
     return crawl->jobs ? creel__jobs_unmatched_queries(crawl->jobs, &crawl->arena) : NULL;

@@ -76,9 +76,6 @@ typedef struct creel__progress {
 } creel__progress;
 
 creel__progress creel__crawl_progress(const creel_crawl *crawl);
-/* Each counter of the pass, in no order. */
-void creel__crawl_each_count(const creel_crawl *crawl,
-                             void (*visit)(const creel__count *count, void *data), void *data);
 /* The CSS and XPath queries that ran in this run and never matched; ends with NULL. */
 const char **creel__crawl_unmatched_queries(creel_crawl *crawl);
 
