@@ -1,5 +1,7 @@
 #include "pipelines/file_folder.h"
 
+#include "base/folders.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -30,8 +32,7 @@ static int open_folder(int parent, const char *name)
 
 static bool make_folders(const char *path)
 {
-    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
-        mkdir(creel_format("%.*s", (int)(slash - path), path), 0777);
+    creel__make_parents(path, 0777);
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }
 

@@ -2,6 +2,7 @@
  *
  * A URL is fetched once: items that want it meanwhile wait for the same download, and later ones
  * find it among the stage's stored keys. A failure is remembered only until the run ends. */
+#include "base/clock.h"
 #include "pipelines/fields.h"
 #include "pipelines/file_folder.h"
 
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -75,14 +75,6 @@ static const creel_value *setting(const creel_stage *self, const char *name)
 static bool has_ended(const download *got)
 {
     return got->file.name[0] || got->error[0];
-}
-
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_REALTIME, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static const char *extension_of(const creel_response *res)
@@ -192,7 +184,7 @@ static void remember(creel_stage *self, const char *key, const download *got)
     } else {
         creel_value_set_text(record, "path", got->file.name);
         creel_value_set_text(record, "sha256", got->file.sum.hex);
-        creel_value_set_real(record, "at", now());
+        creel_value_set_real(record, "at", creel__wall_seconds());
     }
     creel_store_put(self, key, record);
 }
@@ -209,7 +201,7 @@ static void recall(creel_stage *self, const creel_value *record, download *got)
 {
     const files *state = creel_stage_data(self);
     const char *name = text_in(record, "path");
-    double age = now() - creel_value_real(creel_value_get(record, "at"), 0);
+    double age = creel__wall_seconds() - creel_value_real(creel_value_get(record, "at"), 0);
     bool can_fetch = !creel_value_bool(setting(self, "replay"), false);
     double max_age = can_fetch ? creel_value_real(setting(self, "files_max_age"), 0) : 0;
 

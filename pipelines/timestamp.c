@@ -1,7 +1,6 @@
 /* timestamp.c: records in an item when it passed through. */
+#include "base/clock.h"
 #include "pipelines/fields.h"
-
-#include <time.h>
 
 static const creel__setting_spec settings[] = {
     {"timestamp", CREEL_SETTING_LIST, NULL, "Fields to set to the present time, in UTC",
@@ -14,15 +13,10 @@ static const creel__field_syntax syntax = {
 
 static creel_deferred *stamp(creel_stage *self, creel_item *item)
 {
-    struct timespec now;
-    struct tm parts;
-    char seconds[32];
+    creel__utc now = creel__utc_of(creel__wall_ms(), true);
 
-    clock_gettime(CLOCK_REALTIME, &now);
-    strftime(seconds, sizeof seconds, "%FT%T", gmtime_r(&now.tv_sec, &parts));
     CREEL__EACH_FIELD(field, self, item)
-        creel_item_set_text(item, field->name,
-                            creel_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000));
+        creel_item_set_text(item, field->name, now.text);
     return creel_pass();
 }
 

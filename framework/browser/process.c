@@ -1,11 +1,11 @@
 #include "browser/process.h"
 
 #include "base/buffer.h"
+#include "base/folders.h"
 #include "browser/browser.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <signal.h>
 #include <spawn.h>
@@ -89,25 +89,12 @@ const char *creel__browser_absence(const char *program)
         program ? creel_format("\"%s\" is not a program", program) : "there is none on the PATH");
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-
-    return folder && *folder ? folder : "/tmp";
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    remove(path);
-    return 0;
-}
-
 /* A process that is being killed may still add a file. */
 static void remove_folder(const char *path)
 {
     for (int i = 0; i < REMOVAL_TRIES && access(path, F_OK) == 0; i++) {
         usleep(i ? 10000 : 0);
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        creel__remove_folder(path, FTW_MOUNT);
     }
 }
 
@@ -121,8 +108,8 @@ void creel__browser_clear_old_profiles(void)
 {
     glob_t found = {0};
 
-    glob(creel_format("%s/" PROFILE_PREFIX "??????", temporary_folder()), GLOB_NOSORT, NULL,
-         &found);
+    glob(creel_format("%s/" PROFILE_PREFIX "??????", creel__temporary_folder("/tmp")), GLOB_NOSORT,
+         NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         int folder = open_folder(found.gl_pathv[i]);
         struct stat status;
@@ -182,7 +169,8 @@ const char *creel__process_start(creel__process *process, const char *program)
         return creel__browser_absence(program);
     creel__browser_clear_old_profiles();
     *process = (creel__process){
-        .lock = -1, .profile = creel__asprintf("%s/" PROFILE_PREFIX "XXXXXX", temporary_folder())};
+        .lock = -1,
+        .profile = creel__asprintf("%s/" PROFILE_PREFIX "XXXXXX", creel__temporary_folder("/tmp"))};
     if (!mkdtemp(process->profile) || (process->lock = open_folder(process->profile)) < 0 ||
         flock(process->lock, LOCK_EX) != 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -196,8 +184,8 @@ const char *creel__process_start(creel__process *process, const char *program)
         return NULL;
     process->pid = 0;
     creel__process_stop(process);
-    return creel_format("cannot start %s with a profile in %s: %s", path, temporary_folder(),
-                        strerror(error));
+    return creel_format("cannot start %s with a profile in %s: %s", path,
+                        creel__temporary_folder("/tmp"), strerror(error));
 }
 
 const char *creel__process_last_words(const creel__process *process)

@@ -1,6 +1,7 @@
 /* steps.c: carries out a page's steps. Clicks and keys are real input, as a person's would be. */
 #include "browser/private.h"
 
+#include "base/folders.h"
 #include "browser/keys.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -160,18 +160,12 @@ static void run_script(creel__drawing *drawing, const char *source, const creel_
         creel__drawing_add_json(drawing, "script", NULL, creel_value_at(reply, "/result/value"));
 }
 
-static void make_folders(const char *path)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-        mkdir(creel_format("%.*s", (int)(slash - path), path), 0777);
-}
-
 /* By way of another name, so that a kill leaves no half of a file under the real one. */
 static bool write_file(const char *path, const char *stem, creel__span bytes)
 {
     const char *draft = creel_format("%s.%s.part", path, stem);
 
-    make_folders(path);
+    creel__make_parents(path, 0777);
 
     FILE *file = fopen(draft, "wbe");
     if (!file)

@@ -3,6 +3,7 @@
 
 #include "base/scope.h"
 #include "text/ascii.h"
+#include "text/hex.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -153,9 +154,7 @@ const char *creel_response_hash(const creel_response *res)
         XXH128_canonical_t hash;
 
         XXH128_canonicalFromHash(&hash, XXH3_128bits(res->body.data, res->body.len));
-        for (size_t i = 0; i < 2 * sizeof hash; i++)
-            hex[i] = "0123456789abcdef"[hash.digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
-        hex[2 * sizeof hash] = '\0';
+        creel__put_hex(hex, hash.digest, sizeof hash.digest);
         ((creel_response *)res)->derived.hash = hex;
     }
     return res ? res->derived.hash : NULL;

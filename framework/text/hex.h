@@ -5,6 +5,7 @@
 #ifndef CREEL_TEXT_HEX_H
 #define CREEL_TEXT_HEX_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* The value of a hexadecimal digit, or -1. */
@@ -30,6 +31,16 @@ static inline char *creel__url_put_escape(char *to, uint8_t byte)
     to[1] = "0123456789ABCDEF"[byte >> 4];
     to[2] = "0123456789ABCDEF"[byte & 15];
     return to + 3;
+}
+
+/* Writes two lower-case digits for each byte, and then a NUL. */
+static inline void creel__put_hex(char *to, const uint8_t *bytes, size_t len)
+{
+    for (size_t i = 0; i < len; i++) {
+        *to++ = "0123456789abcdef"[bytes[i] >> 4];
+        *to++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    *to = '\0';
 }
 
 #endif

@@ -42,7 +42,7 @@ static creel_deferred *answer_if_fresh(const creel_result *result, void *data)
     creel_crawl *crawl = creel_stage_crawl(asked->self);
     const creel_value *entry = creel_result_value(result);
     double expiry = creel_value_real(creel_request_setting(asked->req, "cache_expiry"), 0);
-    double age = wall_seconds() - creel_value_real(creel_value_get(entry, "at"), 0);
+    double age = creel__wall_seconds() - creel_value_real(creel_value_get(entry, "at"), 0);
 
     if (!entry || (expiry > 0 && age > expiry)) {
         creel_stats_add(crawl, "cache/misses", 1);
@@ -88,7 +88,7 @@ static creel_deferred *keep(creel_stage *self, creel_response *res)
     size_t len = 0;
     const void *body = creel_response_body(res, &len);
     creel_value *entry = creel_map_new();
-    creel_value_set_real(entry, "at", wall_seconds());
+    creel_value_set_real(entry, "at", creel__wall_seconds());
     creel_value_set_int(entry, "status", creel_response_status(res));
     creel_value_set_blob(entry, "body", body, len);
 

@@ -62,7 +62,7 @@ static void slow_down(creel_stage *self, const creel_response *res, double asked
     retry *state = creel_stage_data(self);
     const creel_request *req = creel_response_request(res);
     creel__busy_host *host = creel_host_data(self, req);
-    double now = steady_seconds(), first_wait = creel__first_wait(req);
+    double now = creel__now(), first_wait = creel__first_wait(req);
     bool was_slowed = host->delay > 0;
 
     if (creel__busy_host_refused(host, now - creel_response_latency(res), now, first_wait)) {
@@ -81,7 +81,7 @@ static void speed_up(creel_stage *self, const creel_response *res)
     const creel_request *req = creel_response_request(res);
     creel__busy_host *host = creel_host_data(self, req);
 
-    if (creel__busy_host_answered(host, steady_seconds() - creel_response_latency(res))) {
+    if (creel__busy_host_answered(host, creel__now() - creel_response_latency(res))) {
         state->slowed_hosts -= host->delay == 0;
         creel_host_limit(self, req, host->delay * creel__first_wait(req), 0);
     }

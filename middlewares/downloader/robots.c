@@ -150,7 +150,7 @@ static void note_rules(const visit *first, creel__robots *rules)
     creel__robots_free(site->rules);
     site->rules = rules;
     site->has_rules = true;
-    site->fresh_until = steady_seconds() + RULES_LIFETIME;
+    site->fresh_until = creel__now() + RULES_LIFETIME;
     site->failure_code = CREEL_OK;
     site->failures = 0;
     site->turned_away = 0;
@@ -165,7 +165,7 @@ static bool may_pass(creel_code code)
 static void note_failure(const visit *first, creel_code code, const char *cause)
 {
     origin *site = first->site;
-    double now = steady_seconds();
+    double now = creel__now();
 
     /* Yesterday's rules serve until new ones can be had. */
     if (site->has_rules) {
@@ -277,7 +277,7 @@ static creel_deferred *wait_for_rules(creel_stage *self, creel_request *req, ori
 static creel_deferred *check_request(creel_stage *self, creel_request *req)
 {
     origin *site = origin_of(self, req);
-    bool fresh = steady_seconds() < site->fresh_until;
+    bool fresh = creel__now() < site->fresh_until;
 
     if (!(fresh && site->has_rules) && !request_flag(req, "robots"))
         return creel_pass();

@@ -43,24 +43,10 @@ static creel__asset *look_up(const creel__assets *assets, const char *key)
     return found ? *found : NULL;
 }
 
-static void unlink_asset(creel__assets *assets, const creel__asset *asset)
-{
-    *(asset->newer ? &asset->newer->older : &assets->newest) = asset->older;
-    *(asset->older ? &asset->older->newer : &assets->oldest) = asset->newer;
-}
-
-static void link_as_newest(creel__assets *assets, creel__asset *asset)
-{
-    asset->newer = NULL;
-    asset->older = assets->newest;
-    *(assets->newest ? &assets->newest->newer : &assets->oldest) = asset;
-    assets->newest = asset;
-}
-
 static void remove_asset(creel__assets *assets, creel__asset *asset)
 {
     tdelete(asset, &assets->tree, compare);
-    unlink_asset(assets, asset);
+    creel__list_remove(&assets->by_use, &asset->link);
     assets->bytes -= asset->bytes;
     free(asset->reply);
     free(asset->key);
@@ -72,8 +58,8 @@ const creel__asset *creel__assets_find(creel__assets *assets, const char *key)
     creel__asset *asset = look_up(assets, key);
 
     if (asset) {
-        unlink_asset(assets, asset);
-        link_as_newest(assets, asset);
+        creel__list_remove(&assets->by_use, &asset->link);
+        creel__list_add(&assets->by_use, &asset->link);
     }
     return asset;
 }
@@ -84,7 +70,7 @@ void creel__assets_begin(creel__assets *assets, const char *key)
 
     asset->key = allocated(strdup(key));
     allocated(tsearch(asset, &assets->tree, compare));
-    link_as_newest(assets, asset);
+    creel__list_add(&assets->by_use, &asset->link);
 }
 
 void creel__assets_end(creel__assets *assets, const char *key, const creel__page_reply *reply)
@@ -101,11 +87,11 @@ void creel__assets_end(creel__assets *assets, const char *key, const creel__page
     asset->bytes = reply->body_len + OVERHEAD_BYTES;
     assets->bytes += asset->bytes;
     while (assets->bytes > CREEL__ASSET_BYTES)
-        remove_asset(assets, assets->oldest);
+        remove_asset(assets, (creel__asset *)assets->by_use.first);
 }
 
 void creel__assets_clear(creel__assets *assets)
 {
-    while (assets->oldest)
-        remove_asset(assets, assets->oldest);
+    while (assets->by_use.first)
+        remove_asset(assets, (creel__asset *)assets->by_use.first);
 }

@@ -3,22 +3,23 @@
 #ifndef CREEL_MIDDLEWARES_RENDER_ASSETS_H
 #define CREEL_MIDDLEWARES_RENDER_ASSETS_H
 
+#include "base/list.h"
 #include "browser/browser.h"
 
 /* Past this, the one that was used longest ago goes. */
 #define CREEL__ASSET_BYTES ((size_t)64 * 1024 * 1024)
 
 typedef struct creel__asset {
+    creel__link link; /* first, so that a link can be cast to its owner */
     char *key;
     creel__page_reply *reply; /* NULL while it is being fetched */
     size_t bytes;
-    struct creel__asset *newer, *older;
 } creel__asset;
 
 /* A zeroed one is empty. */
 typedef struct creel__assets {
     void *tree;
-    creel__asset *newest, *oldest;
+    creel__list by_use; /* the one that was used longest ago first */
     size_t bytes;
 } creel__assets;
 

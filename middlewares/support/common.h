@@ -2,6 +2,7 @@
 #ifndef CREEL_MIDDLEWARES_SUPPORT_COMMON_H
 #define CREEL_MIDDLEWARES_SUPPORT_COMMON_H
 
+#include "base/clock.h"
 #include "base/setting_spec.h"
 
 #include <creel/creel.h>
@@ -16,22 +17,6 @@ static inline void *allocated(void *memory)
     if (!memory)
         abort();
     return memory;
-}
-
-static inline double steady_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-static inline double wall_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static inline const creel_value *stage_setting(const creel_stage *self, const char *name)

@@ -19,11 +19,11 @@ typedef struct held_cookie {
     char texts[];
 } held_cookie;
 
-typedef struct creel__cookie_list {
+typedef struct cookie_list {
+    creel__link link; /* first, so that a link can be cast to its owner */
     const char *jar, *site;
     held_cookie *cookies; /* the one that was set longest ago first */
     size_t count, bytes;
-    struct creel__cookie_list *newer, *older;
     char texts[];
 } cookie_list;
 
@@ -43,20 +43,6 @@ static const char *append_text(char **room, const char *text)
     return start;
 }
 
-static void unlink_list(creel__jars *jars, cookie_list *list)
-{
-    *(list->newer ? &list->newer->older : &jars->newest) = list->older;
-    *(list->older ? &list->older->newer : &jars->oldest) = list->newer;
-}
-
-static void link_as_newest(creel__jars *jars, cookie_list *list)
-{
-    list->newer = NULL;
-    list->older = jars->newest;
-    *(jars->newest ? &jars->newest->newer : &jars->oldest) = list;
-    jars->newest = list;
-}
-
 static cookie_list *find_list(creel__jars *jars, const char *jar, const char *site)
 {
     cookie_list **found =
@@ -64,8 +50,8 @@ static cookie_list *find_list(creel__jars *jars, const char *jar, const char *si
 
     if (!found)
         return NULL;
-    unlink_list(jars, *found);
-    link_as_newest(jars, *found);
+    creel__list_remove(&jars->by_use, &(*found)->link);
+    creel__list_add(&jars->by_use, &(*found)->link);
     return *found;
 }
 
@@ -77,7 +63,7 @@ static cookie_list *add_list(creel__jars *jars, const char *jar, const char *sit
     list->jar = append_text(&room, jar);
     list->site = append_text(&room, site);
     allocated(tsearch(list, &jars->sites, compare_lists));
-    link_as_newest(jars, list);
+    creel__list_add(&jars->by_use, &list->link);
     jars->bytes += SITE_BYTES;
     return list;
 }
@@ -112,7 +98,7 @@ static void remove_list(creel__jars *jars, cookie_list *list)
     while (list->cookies)
         remove_cookie(jars, list, &list->cookies);
     tdelete(list, &jars->sites, compare_lists);
-    unlink_list(jars, list);
+    creel__list_remove(&jars->by_use, &list->link);
     jars->bytes -= SITE_BYTES;
     free(list);
 }
@@ -196,7 +182,7 @@ void creel__jars_put(creel__jars *jars, const creel__cookie *cookie, int64_t now
     if (!list->cookies)
         remove_list(jars, list);
     while (jars->bytes > CREEL__COOKIE_BYTES)
-        remove_list(jars, jars->oldest);
+        remove_list(jars, (cookie_list *)jars->by_use.first);
 }
 
 static bool path_matches(const char *cookie_path, const char *url_path)
@@ -312,6 +298,6 @@ const char *creel__cookies_join(const char *by_hand, const creel__cookie **cooki
 void creel__jars_clear(creel__jars *jars)
 {
     jars->changed = NULL;
-    while (jars->oldest)
-        remove_list(jars, jars->oldest);
+    while (jars->by_use.first)
+        remove_list(jars, (cookie_list *)jars->by_use.first);
 }

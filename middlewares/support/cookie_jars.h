@@ -2,6 +2,7 @@
 #ifndef CREEL_MIDDLEWARES_SUPPORT_COOKIE_JARS_H
 #define CREEL_MIDDLEWARES_SUPPORT_COOKIE_JARS_H
 
+#include "base/list.h"
 #include "cookie_parse.h"
 
 /* Past these, a site's oldest cookie goes, or the site that was used longest ago. */
@@ -15,8 +16,8 @@ typedef struct creel__jars {
     void (*changed)(const creel__cookie *cookie, bool removed, void *data);
     void *data;
 
-    void *sites; /* a search tree */
-    struct creel__cookie_list *newest, *oldest;
+    void *sites;        /* a search tree */
+    creel__list by_use; /* the one that was used longest ago first */
     size_t bytes;
     int64_t last_serial;
 } creel__jars;

@@ -1,6 +1,7 @@
 /* archive.c: appends records on the writer thread, and gives each exchange a row. */
 #include "storage/warc/archive.h"
 
+#include "base/folders.h"
 #include "storage/file/db.h"
 #include "storage/warc/compose.h"
 #include "text/ascii.h"
@@ -46,12 +47,9 @@ static bool fail(const creel__archive *archive, const char *path, int cause)
 
 static bool make_folder(creel__archive *archive)
 {
-    char *path = creel__arena_strdup(&archive->arena, archive->options.folder);
+    const char *path = archive->options.folder;
 
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path, 0777);
-    }
+    creel__make_parents(path, 0777);
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return fail(archive, path, errno);
 

@@ -2,6 +2,7 @@
  * unpacked into a temporary file when it is first read, and its offsets are those of that text. */
 #include "storage/warc/collection.h"
 
+#include "base/folders.h"
 #include "storage/warc/zip_in.h"
 
 #include <dirent.h>
@@ -256,13 +257,6 @@ const char *creel__collection_warning(const creel__collection *self, size_t file
     return self->files.list[file].warning;
 }
 
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-
-    return folder && *folder ? folder : "/var/tmp";
-}
-
 static bool copy_member(creel__unpacker *input, int to)
 {
     for (creel__span piece; (piece = creel__unpacker_peek(input, 1)).len;) {
@@ -282,7 +276,7 @@ static int unpack_file(creel__collection *self, warc_file *file, creel__file_ran
     int error = 0;
 
     if (self->temporary < 0) {
-        char *path = creel__asprintf("%s/creel-warc-XXXXXX", temporary_folder());
+        char *path = creel__asprintf("%s/creel-warc-XXXXXX", creel__temporary_folder("/var/tmp"));
 
         self->temporary = mkostemp(path, O_CLOEXEC);
         error = self->temporary < 0 || unlink(path) != 0 ? errno : 0;
@@ -326,7 +320,7 @@ const char *creel__collection_read(creel__collection *self, size_t number, creel
     *range = (creel__file_range){range->fd, 0, file->unpacked_end - file->unpacked_start};
     pthread_mutex_unlock(&self->unpacking);
     return error ? creel__arena_printf(arena, "cannot unpack %s into %s: %s", file->path,
-                                       temporary_folder(), strerror(error))
+                                       creel__temporary_folder("/var/tmp"), strerror(error))
                  : NULL;
 }
 

@@ -14,7 +14,6 @@
 #include <openssl/sha.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -45,12 +44,7 @@ typedef struct hashing {
 
 const char *creel__warc_date_text(creel__arena *arena, int64_t ms)
 {
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm parts;
-    char text[32];
-
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
-    return creel__arena_printf(arena, "%s.%03dZ", text, (int)(ms % 1000));
+    return creel__arena_strdup(arena, creel__utc_of(ms, true).text);
 }
 
 static const char *new_id(creel__arena *arena)

@@ -1,5 +1,7 @@
 #include "storage/warc/zip_out.h"
 
+#include "text/hex.h"
+
 #include <libdeflate.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
@@ -67,8 +69,7 @@ static creel__zip_sum measure(creel__zip_out *zip, void (*produce)(creel__zip_ou
     zip->hash = NULL;
 
     creel__zip_sum sum = {.size = zip->size};
-    for (size_t i = 0; i < sizeof digest; i++)
-        snprintf(sum.sha256 + 2 * i, 3, "%02x", digest[i]);
+    creel__put_hex(sum.sha256, digest, sizeof digest);
     return sum;
 }
 

@@ -4,6 +4,7 @@
 #include "app/plugins/plugin.h"
 #include "app/plugins/registry.h"
 #include "base/clock.h"
+#include "base/folders.h"
 #include "base/log.h"
 
 #include <dirent.h>
@@ -249,10 +250,9 @@ static const char *find_or_build(creel__arena *arena, const char *path, const ch
         draft = new_draft(arena, cache);
     }
     if (!draft) {
-        const char *folder = getenv("TMPDIR");
+        const char *folder = creel__temporary_folder("/tmp");
 
         kept = NULL;
-        folder = folder && *folder ? folder : "/tmp";
         if (!(draft = new_draft(arena, folder)))
             return creel__arena_printf(arena, "cannot compile %s: cannot write in %s: %s", path,
                                        folder, strerror(errno));

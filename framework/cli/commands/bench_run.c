@@ -6,13 +6,13 @@
 
 #include "app/launch/words.h"
 #include "base/clock.h"
+#include "base/folders.h"
 #include "base/meter.h"
 #include "base/value.h"
 #include "engine/crawl/crawl.h"
 
 #include <errno.h>
 #include <event2/event.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -145,19 +145,11 @@ static int read_report(creel__arena *arena, const char *path, creel_value *runs)
     return CREEL__EXIT_OK;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
 int creel__bench_run(creel__args *args, const creel__whole_plan *plan, creel_value *runs)
 {
     static const int awaited[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
-    const char *parent = getenv("TMPDIR");
+    const char *parent = creel__temporary_folder("/tmp");
     sigset_t signals, previous;
-
-    parent = parent && *parent ? parent : "/tmp";
 
     char *folder = creel__arena_printf(&args->arena, "%s/creel-bench-XXXXXX", parent);
     if (!mkdtemp(folder))
@@ -179,7 +171,7 @@ int creel__bench_run(creel__args *args, const creel__whole_plan *plan, creel_val
                            : await_child(child, &signals);
     if (status == CREEL__EXIT_OK)
         status = read_report(&args->arena, report_path, runs);
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    creel__remove_folder(folder, 0);
     sigprocmask(SIG_SETMASK, &previous, NULL);
     return status;
 }

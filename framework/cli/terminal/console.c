@@ -17,15 +17,7 @@ static _Thread_local const creel_value *event_fields;
 
 static void add_time(creel__buffer *out)
 {
-    int64_t now_ms = creel__wall_ms();
-    time_t seconds = now_ms / 1000;
-    struct tm parts;
-
-    gmtime_r(&seconds, &parts);
-    out->len += strftime(creel__buffer_reserve(out, 32), 32, "%Y-%m-%dT%H:%M:%S", &parts);
-    if (json)
-        creel__buffer_printf(out, ".%03d", (int)(now_ms % 1000));
-    creel__buffer_add_char(out, 'Z');
+    creel__buffer_add_text(out, creel__utc_of(creel__wall_ms(), json).text);
 }
 
 static void add_json_line(creel__buffer *out, creel_level level, const char *line, bool timed)

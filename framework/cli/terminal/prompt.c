@@ -1,6 +1,7 @@
 #include "cli/terminal/prompt.h"
 
 #include "app/inputs/url_list.h"
+#include "base/folders.h"
 
 #include <creel/text.h>
 
@@ -9,7 +10,6 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -33,7 +33,7 @@ static char *prompt_text(EditLine *editor)
 static const char *history_path(creel__arena *arena)
 {
     const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    char *path;
+    const char *path;
 
     if (state && *state == '/')
         path = creel__arena_printf(arena, "%s/creel/history", state);
@@ -41,11 +41,7 @@ static const char *history_path(creel__arena *arena)
         path = creel__arena_printf(arena, "%s/.local/state/creel/history", home);
     else
         return NULL;
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
+    creel__make_parents(path, 0700);
     return path;
 }
 

@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 static const double survey_seconds = 0.5, proxy_seconds = 2;
 
@@ -36,14 +35,9 @@ typedef struct tally {
 static const char *as_date(creel__arena *arena, double steady_time)
 {
     double left = fmin(steady_time - creel__now(), 1e9);
-    time_t seconds = (time_t)ceil((double)creel__wall_ms() / 1000 + left);
-    struct tm parts;
-    char text[32];
+    int64_t seconds = (int64_t)ceil((double)creel__wall_ms() / 1000 + left);
 
-    if (left <= 0)
-        return NULL;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
-    return creel__arena_strdup(arena, text);
+    return left <= 0 ? NULL : creel__arena_strdup(arena, creel__utc_of(seconds * 1000, false).text);
 }
 
 static void note_wait(void *data, creel__wait_reason reason, const char *name, double until)
