@@ -225,6 +225,11 @@ const creel_value *creel__settings_get(const creel__settings *settings, const ch
     return setting ? setting->value : NULL;
 }
 
+const char *creel__settings_text(const creel__settings *settings, const char *name)
+{
+    return creel_value_text(creel__settings_get(settings, name));
+}
+
 creel_value *creel__settings_parse(const creel__settings *settings, creel__arena *arena,
                                    const char *name, const char *text, const char **error)
 {

@@ -22,6 +22,8 @@ const char *creel__settings_declare(creel__settings *settings, const creel_setti
 const char *creel__settings_add(creel__settings *settings, const creel__setting_spec *row);
 /* The value in force; NULL if the setting has none or is unknown. */
 const creel_value *creel__settings_get(const creel__settings *settings, const char *name);
+/* The same for one that is text. */
+const char *creel__settings_text(const creel__settings *settings, const char *name);
 /* Reads `text` as that setting's type, and changes nothing. On NULL, `*error` (in the arena) names
  * the cause; for an unknown name it suggests the nearest. */
 creel_value *creel__settings_parse(const creel__settings *settings, creel__arena *arena,

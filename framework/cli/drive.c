@@ -73,13 +73,18 @@ static const char *resume_command(creel__args *args, const creel__launch *launch
     return creel__buffer_move(&command, arena);
 }
 
-static creel_deferred *leave_loop(const creel_result *result, void *data)
+creel_deferred *creel__leave_loop(const creel_result *result, void *base)
+{
+    event_base_loopexit(base, NULL);
+    return NULL;
+}
+
+static creel_deferred *note_end(const creel_result *result, void *data)
 {
     drive *self = data;
 
     self->ended = true;
-    event_base_loopexit(self->base, NULL);
-    return NULL;
+    return creel__leave_loop(result, self->base);
 }
 
 /* Returns the signal that stopped it, or 0. */
@@ -101,7 +106,7 @@ static int run_loop(drive *self)
     creel__watch *watch = creel__watch_start(self->base, crawl, self->log_every);
 
     creel_deferred_unref(
-        creel_both(creel__launch_run(self->launch, self->base), leave_loop, self, NULL));
+        creel_both(creel__launch_run(self->launch, self->base), note_end, self, NULL));
     while (!self->ended)
         event_base_dispatch(self->base);
     creel__crashes_release();
@@ -247,8 +252,7 @@ static int export_items(drive *self, int status)
 
     if (error)
         return creel__failure("%s", error);
-    creel_log(CREEL_INFO, "Exported %s row%s to %s", creel__grouped(arena, export->rows),
-              export->rows == 1 ? "" : "s",
+    creel_log(CREEL_INFO, "Exported %s to %s", creel__counted(arena, export->rows, "row"),
               strcmp(export->target, "-") == 0 ? "standard output" : export->target);
     return CREEL__EXIT_OK;
 }
@@ -269,8 +273,7 @@ static int export_pages(const drive *self, const char *folder, int status)
 
     if (error)
         return creel__failure("%s", error);
-    creel_log(CREEL_INFO, "Exported %s page%s to %s", creel__grouped(arena, written),
-              written == 1 ? "" : "s", folder);
+    creel_log(CREEL_INFO, "Exported %s to %s", creel__counted(arena, written, "page"), folder);
     return CREEL__EXIT_OK;
 }
 

@@ -21,6 +21,8 @@ int creel__drive(creel__args *args, creel__whole_plan *plan);
 int creel__drive_in_scratch_file(creel__args *args, creel__whole_plan *plan);
 /* A loop fit for a crawl, or NULL. It raises the limit on open files too. */
 struct event_base *creel__drive_loop_new(void);
+/* A step for the end of a chain, whose data is the loop to leave. */
+creel_deferred *creel__leave_loop(const creel_result *result, void *base);
 /* Prints the error of a launch, and returns the exit status that goes with it. */
 int creel__launch_error(const creel__args *args, const creel__launch *launch);
 

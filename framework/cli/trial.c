@@ -238,12 +238,6 @@ static int configure(creel__trial *trial, creel__whole_plan *plan)
     return CREEL__EXIT_OK;
 }
 
-static creel_deferred *leave_loop(const creel_result *result, void *base)
-{
-    event_base_loopexit(base, NULL);
-    return NULL;
-}
-
 static int run_crawl(creel__trial *trial)
 {
     creel_crawl *crawl = trial->launch->crawl;
@@ -252,7 +246,7 @@ static int run_crawl(creel__trial *trial)
     if (!base)
         return creel__failure("cannot make an event loop");
     creel__signals_catch(base, crawl, "");
-    creel_deferred_unref(creel_both(creel__crawl_run(crawl, base), leave_loop, base, NULL));
+    creel_deferred_unref(creel_both(creel__crawl_run(crawl, base), creel__leave_loop, base, NULL));
     event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
 
     int signal = creel__signals_release();

@@ -37,5 +37,7 @@ creel__fingerprint creel__url_fingerprint(const creel__url *url, const char *met
 void creel__url_form_encode(creel__buffer *out, creel__span text, const char *charset);
 /* Appends `text` with its percent escapes undone. The bytes need not be UTF-8. */
 void creel__url_unescape(creel__buffer *out, creel__span text, bool plus_is_space);
+/* The same as a string in the arena, with each "+" kept. */
+const char *creel__url_unescaped(creel__arena *arena, creel__span text);
 
 #endif

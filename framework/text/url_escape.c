@@ -66,6 +66,14 @@ void creel__url_unescape(creel__buffer *out, creel__span text, bool plus_is_spac
     out->len = (size_t)(to - out->data);
 }
 
+const char *creel__url_unescaped(creel__arena *arena, creel__span text)
+{
+    creel__buffer plain = {0};
+
+    creel__url_unescape(&plain, text, false);
+    return creel__buffer_move(&plain, arena);
+}
+
 void creel__url_form_encode(creel__buffer *out, creel__span text, const char *charset)
 {
     creel__buffer bytes = {0};

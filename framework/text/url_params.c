@@ -1,11 +1,6 @@
 #include "text/url_params.h"
 
-#include "text/hex.h"
-
-static int lower(int byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
-}
+#include "text/ascii.h"
 
 /* Only the latest star is ever tried again, so a name costs no more than its length times the
  * pattern's. */
@@ -19,10 +14,11 @@ static bool matches(const char *pattern, const char *name, const char *end)
         if (*pattern == '*') {
             after_star = ++pattern;
             resumed = name;
-        } else if (*pattern && escaped >= 0 && lower(escaped) == lower((unsigned char)*pattern)) {
+        } else if (*pattern && escaped >= 0 &&
+                   creel__ascii_lower((char)escaped) == creel__ascii_lower(*pattern)) {
             pattern++;
             name += 3;
-        } else if (*pattern && lower((unsigned char)*name) == lower((unsigned char)*pattern)) {
+        } else if (*pattern && creel__ascii_lower(*name) == creel__ascii_lower(*pattern)) {
             pattern++;
             name++;
         } else if (after_star) {

@@ -33,15 +33,14 @@ static creel_deferred *open_offsite(creel_stage *self)
     bool stay_on_host = stage_flag(self, "stay_on_host");
 
     CREEL_EACH(entry, creel_value_members(stage_setting(self, "allowed_domains")))
-        creel__names_add(&state->domains, host_of(creel_value_text(entry)));
+        creel__text_list_add(&state->domains, host_of(creel_value_text(entry)));
     CREEL_EACH(url, stay_on_host ? creel_start_urls(creel_stage_crawl(self)) : NULL) {
         const char *host = host_of(url);
 
         if (host)
-            creel__names_add(&state->start_hosts, host);
+            creel__text_list_add(&state->start_hosts, host);
     }
-    creel__names_sort(&state->domains);
-    creel__names_sort(&state->start_hosts);
+    creel__sites_sort(state);
     return enabled_if(self, stay_on_host || state->domains.count > 0);
 }
 
@@ -49,8 +48,8 @@ static creel_deferred *close_offsite(creel_stage *self)
 {
     creel__sites *state = creel_stage_data(self);
 
-    creel__names_free(&state->domains);
-    creel__names_free(&state->start_hosts);
+    creel__text_list_clear(&state->domains);
+    creel__text_list_clear(&state->start_hosts);
     return creel_pass();
 }
 

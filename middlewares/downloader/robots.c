@@ -120,16 +120,6 @@ static origin *origin_of(creel_stage *self, const creel_request *req)
     return site;
 }
 
-/* The name that the server sees is the one that its rules address. */
-static const char *agent_name(const creel_stage *self, const creel_response *res)
-{
-    const char *name = creel_value_text(stage_setting(self, "robots_agent"));
-
-    if (!name)
-        name = creel_request_header(creel_response_request(res), "User-Agent");
-    return name ? name : "Creel";
-}
-
 static void apply_delay(const visit *first)
 {
     const host *state = creel_host_data(first->self, first->req);
@@ -203,7 +193,7 @@ static creel_deferred *note_result(const creel_result *result, void *data)
         size_t len;
         const char *body = creel_response_body(res, &len);
 
-        note_rules(first, creel__robots_parse(body, len, agent_name(first->self, res)));
+        note_rules(first, creel__robots_parse(body, len, robots_agent(first->self, res)));
     } else if (status >= 500 || status == 429 || status == 408) {
         note_failure(first, CREEL_BAD_STATUS,
                      creel_format("%s: HTTP %d", first->site->robots_url, status));

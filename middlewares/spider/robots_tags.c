@@ -43,11 +43,8 @@ static creel_deferred *close_robots_tags(creel_stage *self)
 /* The name that robots.txt knows us by. */
 static const char *agent_of(const creel_stage *self, const creel_response *res)
 {
-    const char *name = creel_value_text(stage_setting(self, "robots_agent"));
+    const char *name = creel_regex(robots_agent(self, res), "[A-Za-z_-]+");
 
-    if (!name)
-        name = creel_request_header(creel_response_request(res), "User-Agent");
-    name = creel_regex(name, "[A-Za-z_-]+");
     return name ? name : "Creel";
 }
 

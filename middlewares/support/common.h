@@ -48,6 +48,16 @@ static inline bool replaying(const creel_stage *self)
     return stage_flag(self, "replay");
 }
 
+/* The name that the server sees is the one that its rules for robots address. */
+static inline const char *robots_agent(const creel_stage *self, const creel_response *res)
+{
+    const char *name = creel_value_text(stage_setting(self, "robots_agent"));
+
+    if (!name)
+        name = creel_request_header(creel_response_request(res), "User-Agent");
+    return name ? name : "Creel";
+}
+
 static inline bool is_success(int status)
 {
     return status >= 200 && status <= 299;

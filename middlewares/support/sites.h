@@ -3,22 +3,15 @@
 #ifndef CREEL_MIDDLEWARES_SUPPORT_SITES_H
 #define CREEL_MIDDLEWARES_SUPPORT_SITES_H
 
-#include <creel/base.h>
-
-typedef struct creel__names {
-    char **list; /* sorted */
-    size_t count;
-} creel__names;
+#include "list_file.h"
 
 typedef struct creel__sites {
-    creel__names domains; /* these include their subdomains */
-    creel__names start_hosts;
+    creel__text_list domains; /* these include their subdomains */
+    creel__text_list start_hosts;
 } creel__sites;
 
-void creel__names_add(creel__names *set, const char *name);
 /* Call it after the last name is added. */
-void creel__names_sort(creel__names *set);
-void creel__names_free(creel__names *set);
+void creel__sites_sort(creel__sites *sites);
 bool creel__sites_include(const creel__sites *sites, const char *host);
 
 #endif

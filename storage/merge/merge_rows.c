@@ -264,17 +264,6 @@ static void link_requests(creel__db *db)
                    CREEL__SKIPPED, creel_code_name(CREEL_DROPPED));
 }
 
-static bool take_claims(creel__seen *claimed, const creel_item *item)
-{
-    for (size_t i = 0; i < item->claim_count; i++) {
-        if (creel__seen_get(claimed, item->claims[i]) != CREEL__UNSEEN)
-            return false;
-    }
-    for (size_t i = 0; i < item->claim_count; i++)
-        creel__seen_raise(claimed, item->claims[i], CREEL__CLAIMED);
-    return true;
-}
-
 /* In the order that they were scraped, as one crawl would have. Returns how many were dropped. */
 static int64_t write_items(creel__merging *merging)
 {
@@ -300,7 +289,7 @@ static int64_t write_items(creel__merging *merging)
 
             if (!item)
                 creel__db_fail(from, "is damaged: an item in its journal cannot be read");
-            else if (take_claims(&claimed, item))
+            else if (creel__seen_claim_keys(&claimed, item))
                 creel__file_write_item(file, &outcome, item);
             else
                 dropped++;

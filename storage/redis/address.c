@@ -10,10 +10,7 @@
 
 static const char *unescaped(creel__arena *arena, const char *start, const char *end)
 {
-    creel__buffer plain = {0};
-
-    creel__url_unescape(&plain, (creel__span){start, (size_t)(end - start)}, false);
-    return creel__buffer_move(&plain, arena);
+    return creel__url_unescaped(arena, (creel__span){start, (size_t)(end - start)});
 }
 
 static bool is_number(const char *text, long least, long most)

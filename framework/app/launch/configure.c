@@ -190,27 +190,25 @@ static bool check_all(creel__launch *launch)
     return true;
 }
 
-static const char *text_of(const creel__launch *launch, const char *setting)
-{
-    return creel_value_text(creel__settings_get(launch->settings, setting));
-}
-
 /* Here and not in the stage's open hook, which runs when --fresh has already erased the file. */
 static bool check_browser(creel__launch *launch)
 {
-    const char *mode = text_of(launch, "render");
-    bool renders = (mode && strcmp(mode, "never") != 0) || text_of(launch, "render_steps") ||
+    const char *mode = creel__settings_text(launch->settings, "render");
+    bool renders = (mode && strcmp(mode, "never") != 0) ||
+                   creel__settings_text(launch->settings, "render_steps") ||
                    (creel__spider_file_renders(launch->spider_file) && !launch->offline);
     bool replays = creel_value_bool(creel__settings_get(launch->settings, "replay"), false);
     const char *absence =
-        renders && !replays ? creel__browser_absence(text_of(launch, "browser")) : NULL;
+        renders && !replays
+            ? creel__browser_absence(creel__settings_text(launch->settings, "browser"))
+            : NULL;
 
     return !absence || creel__launch_fail(launch, "%s", absence);
 }
 
 static bool open_warc_input(creel__launch *launch)
 {
-    const char *path = text_of(launch, "from_warc");
+    const char *path = creel__settings_text(launch->settings, "from_warc");
 
     if (!path)
         return true;

@@ -313,7 +313,7 @@ static creel__archive_options archive_options(const creel__launch *launch)
 
     /* A replay has the settings of the crawl that it replays, but fetches nothing. */
     return (creel__archive_options){
-        .folder = launch->replay ? NULL : creel_value_text(creel__settings_get(settings, "warc")),
+        .folder = launch->replay ? NULL : creel__settings_text(settings, "warc"),
         .file_bytes = creel_value_int(creel__settings_get(settings, "warc_max_size"), 0),
         .secrets = &launch->secrets,
         .is_secret_header = creel__header_is_secret,

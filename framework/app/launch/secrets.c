@@ -8,14 +8,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-static const char *unescaped(creel__arena *arena, creel__span text)
-{
-    creel__buffer plain = {0};
-
-    creel__url_unescape(&plain, text, false);
-    return creel__buffer_move(&plain, arena);
-}
-
 /* The password in "scheme://user:password@host", of any scheme; empty if there is none. */
 static creel__span password_in(const char *text, bool scheme_is_optional)
 {
@@ -203,10 +195,11 @@ static const char *without_login(creel__launch *launch, const char *text)
     const char *user = strstr(text, "://") + 3, *host = text + url.host_start;
     const char *bare = creel__arena_printf(arena, "%.*s%s", (int)(user - text), text, host);
     const char *origin = creel__arena_copy(arena, bare, url.path_start - (size_t)(host - user));
-    const char *name = unescaped(arena, (creel__span){user, strcspn(user, ":@")});
+    const char *name = creel__url_unescaped(arena, (creel__span){user, strcspn(user, ":@")});
 
     return set_once(launch, "http_auth_origin", origin) && set_once(launch, "http_user", name) &&
-                   set_once(launch, "http_password", unescaped(arena, password_in(text, false)))
+                   set_once(launch, "http_password",
+                            creel__url_unescaped(arena, password_in(text, false)))
                ? bare
                : NULL;
 }

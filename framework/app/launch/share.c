@@ -34,11 +34,6 @@ static const creel__setting_spec settings[] = {
 
 const creel_setting_row *const creel__share_settings = CREEL__SETTINGS_IN(settings);
 
-static const char *text_of(const creel__launch *launch, const char *name)
-{
-    return creel_value_text(creel__settings_get(launch->settings, name));
-}
-
 #ifdef CREEL_WITH_REDIS
 
 static bool read_options(creel__launch *launch, const char *url)
@@ -46,12 +41,15 @@ static bool read_options(creel__launch *launch, const char *url)
     creel__fleet_options *fleet = launch->fleet =
         creel__arena_zalloc(&launch->arena, sizeof *fleet);
     const creel__redis_tls_files files = {
-        text_of(launch, "ca_file"), text_of(launch, "client_cert"), text_of(launch, "client_key"),
-        text_of(launch, "client_key_password")};
+        creel__settings_text(launch->settings, "ca_file"),
+        creel__settings_text(launch->settings, "client_cert"),
+        creel__settings_text(launch->settings, "client_key"),
+        creel__settings_text(launch->settings, "client_key_password")};
     const char *error = creel__redis_address_parse(
-        &launch->arena, url, text_of(launch, "redis_password"), files, &fleet->address);
+        &launch->arena, url, creel__settings_text(launch->settings, "redis_password"), files,
+        &fleet->address);
 
-    fleet->crawl = text_of(launch, "redis_crawl");
+    fleet->crawl = creel__settings_text(launch->settings, "redis_crawl");
     fleet->waits = creel_value_bool(creel__settings_get(launch->settings, "redis_wait"), false);
     fleet->lease_seconds =
         creel_value_real(creel__settings_get(launch->settings, "redis_lease"), 0);
@@ -113,7 +111,7 @@ void creel__launch_share(creel__launch *launch)
 
 bool creel__launch_plan_sharing(creel__launch *launch)
 {
-    const char *url = text_of(launch, "redis");
+    const char *url = creel__settings_text(launch->settings, "redis");
 
     /* A replay fetches nothing, whatever the crawl that it replays was told. */
     if (!url || launch->replay)

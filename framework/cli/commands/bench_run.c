@@ -20,19 +20,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static creel_deferred *leave_loop(const creel_result *result, void *base)
-{
-    event_base_loopexit(base, NULL);
-    return NULL;
-}
-
 static void time_crawl(creel__launch *launch, struct event_base *base, creel_value *report)
 {
     double began = creel__now(), cpu = creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID),
            loop_cpu = creel__seconds_on(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage;
 
-    creel_deferred_unref(creel_both(creel__launch_run(launch, base), leave_loop, base, NULL));
+    creel_deferred_unref(
+        creel_both(creel__launch_run(launch, base), creel__leave_loop, base, NULL));
     event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
     creel_value_set_real(report, "seconds", creel__now() - began);
     creel_value_set_real(report, "cpu", creel__seconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu);

@@ -24,12 +24,6 @@ static const struct {
     {"not stored", "the replayed crawl holds no response for them; it needs -s store_bodies=true"},
 };
 
-static const char *counted(const closing *self, int64_t count, const char *noun)
-{
-    return creel__arena_printf(self->arena, "%s %s%s", creel__grouped(self->arena, count), noun,
-                               count == 1 ? "" : "s");
-}
-
 static const char *headline(const closing *self, double seconds)
 {
     const creel__summary *summary = self->summary;
@@ -51,7 +45,7 @@ static const char *headline(const closing *self, double seconds)
         creel__buffer_printf(&line, ", %s skipped", creel__grouped(arena, summary->skipped));
     if (summary->pending)
         creel__buffer_printf(&line, ", %s queued", creel__grouped(arena, summary->pending));
-    creel__buffer_printf(&line, "; %s in %s", counted(self, summary->items, "item"),
+    creel__buffer_printf(&line, "; %s in %s", creel__counted(self->arena, summary->items, "item"),
                          self->launch->db);
     return creel__buffer_move(&line, arena);
 }
@@ -109,8 +103,9 @@ static bool print_tables(const closing *self)
         const char *empty =
             listed(self, creel__empty_fields(self->arena, self->summary, table), "");
 
-        creel_log(CREEL_INFO, "  Table %s: %s%s%s", table->name, counted(self, table->rows, "row"),
-                  *empty ? "; always empty: " : "", empty);
+        creel_log(CREEL_INFO, "  Table %s: %s%s%s", table->name,
+                  creel__counted(self->arena, table->rows, "row"), *empty ? "; always empty: " : "",
+                  empty);
         any_empty |= *empty != '\0';
     }
     return any_empty;
@@ -125,8 +120,8 @@ static void print_failures(const closing *self)
         bool explains = group->error && strncmp(group->cause, "http ", 5) != 0;
 
         creel_log(CREEL_INFO, "  Failed (%s): %s, such as %s%s%s", group->cause,
-                  counted(self, group->count, "request"), group->url, explains ? ": " : "",
-                  explains ? group->error : "");
+                  creel__counted(self->arena, group->count, "request"), group->url,
+                  explains ? ": " : "", explains ? group->error : "");
     }
     if (summary->failure_count > MOST_LISTED)
         creel_log(CREEL_INFO, "  `creel status %s` lists the other causes", self->db);
@@ -150,7 +145,8 @@ static void print_rendered(const closing *self, int64_t rendered)
 {
     int64_t all = self->summary->done > rendered ? self->summary->done : rendered;
 
-    creel_log(CREEL_INFO, "  Rendered: %s, %.0f%% of those done", counted(self, rendered, "page"),
+    creel_log(CREEL_INFO, "  Rendered: %s, %.0f%% of those done",
+              creel__counted(self->arena, rendered, "page"),
               100.0 * (double)rendered / (double)all);
 }
 
@@ -166,15 +162,18 @@ static bool print_counters(const closing *self)
         if (!count)
             continue;
         if ((cause = past(name, "requests/dropped/")) && strcmp(cause, "duplicate") != 0) {
-            creel_log(CREEL_INFO, "  Left out (%s): %s%s", cause, counted(self, count, "request"),
+            creel_log(CREEL_INFO, "  Left out (%s): %s%s", cause,
+                      creel__counted(self->arena, count, "request"),
                       strcmp(cause, "path_repeats") == 0
                           ? "; if they are real pages, raise max_path_repeats"
                           : cure_for(self, cause));
         } else if ((cause = past(name, "items/dropped/"))) {
-            creel_log(CREEL_INFO, "  Dropped (%s): %s", cause, counted(self, count, "item"));
+            creel_log(CREEL_INFO, "  Dropped (%s): %s", cause,
+                      creel__counted(self->arena, count, "item"));
             lost_items = true;
         } else if (strcmp(name, "items/failed") == 0) {
-            creel_log(CREEL_INFO, "  Failed in a stage: %s", counted(self, count, "item"));
+            creel_log(CREEL_INFO, "  Failed in a stage: %s",
+                      creel__counted(self->arena, count, "item"));
             lost_items = true;
         } else if (strcmp(name, "render/pages") == 0) {
             print_rendered(self, count);
@@ -182,7 +181,7 @@ static bool print_counters(const closing *self)
             creel_log(CREEL_INFO,
                       "  Bad bytes: %s, now with U+FFFD; if the site names no charset or the wrong "
                       "one, set encoding or force_encoding",
-                      counted(self, count, "page"));
+                      creel__counted(self->arena, count, "page"));
         }
     }
     return lost_items;
@@ -237,8 +236,8 @@ static void print_next_step(const closing *self)
     }
     if (summary->warnings || summary->errors > summary->failed)
         creel_log(CREEL_INFO, "  The table creel_errors holds %s and %s",
-                  counted(self, summary->warnings, "warning"),
-                  counted(self, summary->errors, "error"));
+                  creel__counted(self->arena, summary->warnings, "warning"),
+                  creel__counted(self->arena, summary->errors, "error"));
     creel_log(CREEL_INFO, "  Try: creel sql %s %s", self->db,
               creel__shell_quote(self->arena,
                                  creel__sample_query(self->arena, best ? best->name : NULL)));

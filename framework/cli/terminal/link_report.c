@@ -118,12 +118,6 @@ static void log_unchecked(creel__reader *reader)
     creel__rows_close(rows);
 }
 
-static const char *counted(creel__arena *arena, int64_t count, const char *noun)
-{
-    return creel__arena_printf(arena, "%s %s%s", creel__grouped(arena, count), noun,
-                               count == 1 ? "" : "s");
-}
-
 static int report(creel__args *args, const creel__launch *launch, creel__reader *reader)
 {
     const char *format = creel__option_value(args, "format");
@@ -142,9 +136,9 @@ static int report(creel__args *args, const creel__launch *launch, creel__reader 
     if (!creel__flag(args, "unchecked"))
         log_unchecked(reader);
     creel_log(CREEL_INFO, "Found %s on %s: %s broken, %s unchecked, %s moved permanently",
-              counted(arena, counts.links, "link"), counted(arena, counts.pages, "page"),
-              creel__grouped(arena, counts.broken), creel__grouped(arena, counts.unchecked),
-              creel__grouped(arena, counts.moved));
+              creel__counted(arena, counts.links, "link"),
+              creel__counted(arena, counts.pages, "page"), creel__grouped(arena, counts.broken),
+              creel__grouped(arena, counts.unchecked), creel__grouped(arena, counts.moved));
     /* A check that saw nothing must not pass. */
     if (!counts.pages && !counts.broken)
         return creel__failure("no start URL gave a page of HTML, so nothing was checked%s",

@@ -29,6 +29,12 @@ const char *creel__grouped(creel__arena *arena, int64_t number)
                                abs((int)(number % 1000)));
 }
 
+const char *creel__counted(creel__arena *arena, int64_t count, const char *noun)
+{
+    return creel__arena_printf(arena, "%s %s%s", creel__grouped(arena, count), noun,
+                               count == 1 ? "" : "s");
+}
+
 const char *creel__duration(creel__arena *arena, double seconds)
 {
     int64_t whole = (int64_t)(fmin(seconds, 1e12) + 0.5);

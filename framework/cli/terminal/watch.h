@@ -22,8 +22,9 @@ const char *creel__console_line(creel__arena *arena, creel_level level, const ch
 typedef struct creel__watch creel__watch;
 creel__watch *creel__watch_start(struct event_base *base, creel_crawl *crawl, double log_every);
 void creel__watch_stop(creel__watch *watch);
-/* "12,345", and "1.2 s" or "3 min 20 s". */
+/* "12,345"; "1 page" or "12,345 pages"; and "1.2 s" or "3 min 20 s". */
 const char *creel__grouped(creel__arena *arena, int64_t number);
+const char *creel__counted(creel__arena *arena, int64_t count, const char *noun);
 const char *creel__duration(creel__arena *arena, double seconds);
 
 /* closing.c: what the launch's file holds, after a run of `seconds`. */

@@ -110,11 +110,10 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
             (size_t)creel_value_int(creel__settings_get(settings, "max_connections"), 0),
         .threads = creel_value_int(creel__settings_get(settings, "network_threads"), -1),
         .dns_cache_seconds = creel_value_real(creel__settings_get(settings, "dns_cache_time"), 0),
-        .ca_file = creel_value_text(creel__settings_get(settings, "ca_file")),
-        .client_cert = creel_value_text(creel__settings_get(settings, "client_cert")),
-        .client_key = creel_value_text(creel__settings_get(settings, "client_key")),
-        .client_key_password =
-            creel_value_text(creel__settings_get(settings, "client_key_password")),
+        .ca_file = creel__settings_text(settings, "ca_file"),
+        .client_cert = creel__settings_text(settings, "client_cert"),
+        .client_key = creel__settings_text(settings, "client_key"),
+        .client_key_password = creel__settings_text(settings, "client_key_password"),
         .owner = downloader,
         .ended = on_ended,
     };
@@ -122,10 +121,9 @@ creel__downloader *creel__downloader_new(struct event_base *base, const creel__s
     if (!config.max_connections)
         config.max_connections =
             3 * (size_t)creel_value_int(creel__settings_get(settings, "concurrency"), 1);
-    *downloader =
-        (creel__downloader){creel__network_new(base, &config), budget,
-                            options_of(&(creel_request){.settings = settings}),
-                            creel_value_text(creel__settings_get(settings, "warc")) != NULL};
+    *downloader = (creel__downloader){creel__network_new(base, &config), budget,
+                                      options_of(&(creel_request){.settings = settings}),
+                                      creel__settings_text(settings, "warc") != NULL};
     *error = NULL;
     CREEL_EACH(entry, creel_value_members(creel__settings_get(settings, "resolve"))) {
         if (!creel__resolver_fix(creel__network_resolver(downloader->network),

@@ -18,20 +18,11 @@ typedef struct retry {
     char reason[];
 } retry;
 
-static void set_failure(creel__attempt *attempt, const creel_result *failure)
-{
-    const creel_result *old = attempt->failure;
-
-    attempt->failure = failure ? creel__result_ref(failure) : NULL;
-    if (old)
-        creel__result_unref(old);
-}
-
 static void fail(creel__attempt *attempt, creel_code code, const char *message)
 {
     const creel_result *failure = creel__deferred_take(creel_fail_with(code, "%s", message));
 
-    set_failure(attempt, failure);
+    creel__set_failure(&attempt->failure, failure);
     creel__result_unref(failure);
 }
 
@@ -55,7 +46,7 @@ static void begin_hop(creel__attempt *attempt, const creel_request *hop)
     creel__job *job = creel__job_of(attempt);
 
     drop_response(attempt);
-    set_failure(attempt, NULL);
+    creel__set_failure(&attempt->failure, NULL);
     attempt->hop = hop;
     attempt->request = creel__request_copy(&job->scope->arena, hop);
     attempt->request->attempt = attempt;
@@ -71,7 +62,7 @@ static void accept_response(creel__attempt *attempt, creel_response *res)
     if (res->request != attempt->request)
         attempt->hop = res->request; /* a stored response, which ended somewhere else */
     attempt->response = res;
-    set_failure(attempt, NULL);
+    creel__set_failure(&attempt->failure, NULL);
     if (creel__job_of(attempt)->kind == CREEL__PAGE)
         creel__job_hold(creel__job_of(attempt), res->body.len);
     if (attempt->hook != CREEL__ON_RESPONSE)
@@ -123,7 +114,7 @@ static bool apply(creel__attempt *attempt, const creel_result *result)
     void *verdict;
 
     if (!creel_result_ok(result)) {
-        set_failure(attempt, result);
+        creel__set_failure(&attempt->failure, result);
         if (attempt->hook != CREEL__ON_REQUEST)
             return false;
         enter(attempt, CREEL__ON_ERROR);

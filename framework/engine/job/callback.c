@@ -26,15 +26,6 @@ static bool gave_up(creel__job *job)
     return true;
 }
 
-static void set_failure(creel__job *job, const creel_result *failure)
-{
-    const creel_result *old = job->failure;
-
-    job->failure = failure ? creel__result_ref(failure) : NULL;
-    if (old)
-        creel__result_unref(old);
-}
-
 static void record_failure(creel__job *job)
 {
     creel__outcome *outcome = job->outcome;
@@ -62,7 +53,7 @@ static void handle_failure(creel__job *job, bool in_spider)
         job->response->error_code = job->outcome->code;
         job->handling.callback =
             creel__callback_named(job->jobs->context.blueprint, job->request->errback);
-        set_failure(job, NULL);
+        creel__set_failure(&job->failure, NULL);
         start_callback(job);
     } else if (in_spider) {
         begin_recovery(job);
@@ -100,7 +91,7 @@ static bool apply(creel__job *job, const creel_result *result)
 {
     bool ok = creel_result_ok(result);
 
-    set_failure(job, ok ? NULL : result);
+    creel__set_failure(&job->failure, ok ? NULL : result);
     if (job->handling.step == STEP_INPUT && ok)
         return true;
     if (job->handling.step == STEP_RECOVERY && !ok)

@@ -26,6 +26,16 @@ typedef struct creel__wait {
  * later. A failure that the hook left on the current scope replaces its result. */
 const creel_result *creel__wait_for(creel__wait *wait, CREEL_TAKES creel_deferred *deferred);
 
+/* Makes `*held` a reference to `failure`, or NULL, in place of what it was. */
+static inline void creel__set_failure(const creel_result **held, const creel_result *failure)
+{
+    const creel_result *old = *held;
+
+    *held = failure ? creel__result_ref(failure) : NULL;
+    if (old)
+        creel__result_unref(old);
+}
+
 /* A request's way through the downloader middlewares, redirects included. */
 typedef struct creel__attempt {
     creel__wait wait;

@@ -87,17 +87,6 @@ static void add_children(creel__job *job, creel_request *const *requests, size_t
     creel__buffer_free(&scratch);
 }
 
-static bool take_claims(creel__seen *seen, const creel_item *item)
-{
-    for (size_t i = 0; i < item->claim_count; i++) {
-        if (creel__seen_get(seen, item->claims[i]) != CREEL__UNSEEN)
-            return false;
-    }
-    for (size_t i = 0; i < item->claim_count; i++)
-        creel__seen_raise(seen, item->claims[i], CREEL__CLAIMED);
-    return true;
-}
-
 static creel_item *copy_item(creel__arena *arena, const creel_item *item)
 {
     creel_item *copy = creel__item_new(arena, item->type);
@@ -120,7 +109,8 @@ static void add_items(creel__job *job)
 
         if (job->output.items.list[i]->dropped)
             continue;
-        if (!job->jobs->context.frontier->shared && !take_claims(creel__job_seen(job), item)) {
+        if (!job->jobs->context.frontier->shared &&
+            !creel__seen_claim_keys(creel__job_seen(job), item)) {
             creel__job_count(job, "items/dropped/duplicate", 1);
             CREEL__SIGNAL(job, CREEL_ITEM_DROPPED, .item = item, .reason = "duplicate");
             continue;

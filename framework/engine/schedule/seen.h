@@ -31,4 +31,16 @@ creel__sighting creel__seen_raise(creel__seen *seen, creel__fingerprint fingerpr
 void creel__seen_expect(const creel__seen *seen, creel__fingerprint fingerprint);
 void creel__seen_clear(creel__seen *seen);
 
+/* Claims all of the item's keys; or none, and returns false, if one has been seen. */
+static inline bool creel__seen_claim_keys(creel__seen *seen, const creel_item *item)
+{
+    for (size_t i = 0; i < item->claim_count; i++) {
+        if (creel__seen_get(seen, item->claims[i]) != CREEL__UNSEEN)
+            return false;
+    }
+    for (size_t i = 0; i < item->claim_count; i++)
+        creel__seen_raise(seen, item->claims[i], CREEL__CLAIMED);
+    return true;
+}
+
 #endif
