@@ -62,4 +62,12 @@ CREEL__ALLOCATES char *creel__buffer_take(creel__buffer *buffer);
 CREEL__ALLOCATES char *creel__buffer_move(creel__buffer *buffer, creel__arena *arena);
 void creel__buffer_free(creel__buffer *buffer);
 
+/* As creel__buffer_move, for contents that may hold a NUL. */
+static inline creel__span creel__buffer_move_span(creel__buffer *buffer, creel__arena *arena)
+{
+    size_t len = buffer->len;
+
+    return (creel__span){creel__buffer_move(buffer, arena), len};
+}
+
 #endif

@@ -202,7 +202,5 @@ creel__span creel__leases_keep_begun(creel__worker *worker, creel__arena *arena)
 
     creel__scheduler_drop_waiting(worker->base.scheduler);
     creel__scheduler_each_request(worker->base.scheduler, add_fingerprint, &begun);
-
-    size_t len = begun.len;
-    return (creel__span){creel__buffer_move(&begun, arena), len};
+    return creel__buffer_move_span(&begun, arena);
 }

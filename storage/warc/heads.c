@@ -52,13 +52,6 @@ static void add_replacing(creel__buffer *out, const line *at, creel__span part, 
     creel__buffer_add(out, after, (size_t)(at->whole.data + at->whole.len - after));
 }
 
-static creel__span finish(creel__buffer *out, creel__arena *arena)
-{
-    size_t len = out->len;
-
-    return (creel__span){creel__buffer_move(out, arena), len};
-}
-
 static void edit_request(creel__exchange *exchange, const creel__archive_options *options,
                          const creel__secrets *secrets)
 {
@@ -90,7 +83,7 @@ static void edit_request(creel__exchange *exchange, const creel__archive_options
             value = creel__mask(secrets, CREEL__HIDE_IN_MESSAGE, arena, at.value);
         add_replacing(&out, &at, at.value, value);
     }
-    exchange->request_head = finish(&out, arena);
+    exchange->request_head = creel__buffer_move_span(&out, arena);
     exchange->request_body = body;
 }
 
@@ -185,6 +178,6 @@ creel__edits creel__exchange_edit(creel__exchange *exchange, const creel__archiv
             edits.headers_masked |= differ(masked, value);
         }
     }
-    exchange->response_head = finish(&out, &exchange->arena);
+    exchange->response_head = creel__buffer_move_span(&out, &exchange->arena);
     return edits;
 }

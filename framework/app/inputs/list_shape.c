@@ -4,6 +4,7 @@
  * by those that have come when a pipe pauses. */
 #include "app/inputs/list_shape.h"
 
+#include "app/inputs/list_cells.h"
 #include "extract/csv_cell.h"
 #include "text/ascii.h"
 #include "text/conventions.h"
@@ -17,9 +18,6 @@
 enum {
     SAMPLE_LINES = 50
 };
-
-/* Those less likely to be part of a URL come first. */
-static const char delimiters[] = "\t;,|";
 
 typedef struct sample_line {
     creel__span text;
@@ -36,16 +34,11 @@ typedef struct survey {
     size_t first_row; /* the first line that has a URL, or `count` */
 } survey;
 
-static bool has_scheme(creel__span cell)
-{
-    return creel__ascii_begins(cell, "http://") || creel__ascii_begins(cell, "https://");
-}
-
 /* Stricter than what is fetched, since other columns hold names, numbers and prose. */
 static bool looks_like_url(survey *self, creel__span cell)
 {
     cell = creel__trim_typed(cell);
-    if (has_scheme(cell))
+    if (creel__has_web_scheme(cell))
         return true;
 
     size_t host = 0;
@@ -91,57 +84,6 @@ static void split_all(survey *self, char delimiter)
         split_line(self, &self->lines[i], delimiter);
 }
 
-static size_t delimiter_place(creel__span line)
-{
-    size_t at = 0;
-
-    while (at < line.len && !(line.data[at] && strchr(delimiters, line.data[at])))
-        at++;
-    return at;
-}
-
-size_t creel__first_cell_length(creel__span line)
-{
-    size_t at = delimiter_place(line), scheme = has_scheme(line) ? strlen("https://") : 0;
-    const char *space = memchr(line.data, ' ', at);
-
-    /* A typed URL may hold spaces, but not after a slash or before another URL. */
-    if (scheme && space &&
-        (space[-1] == '/' || has_scheme(creel__ascii_trim(
-                                 (creel__span){space, line.len - (size_t)(space - line.data)}))))
-        return (size_t)(space - line.data);
-    if (at == line.len || at <= scheme)
-        return line.len;
-
-    creel__span rest = {line.data + at + 1, line.len - at - 1};
-    bool ends_at_host = !memchr(line.data + scheme, '/', at - scheme);
-    bool is_parameter = memchr(rest.data, '=', rest.len) && !has_scheme(rest);
-    bool is_second_url = has_scheme(rest) && !memchr(line.data, '?', at);
-    bool is_clear = is_second_url || line.data[at] == '\t' || !rest.len || *rest.data == '"' ||
-                    *rest.data == line.data[at] || memchr(rest.data, ' ', rest.len) ||
-                    ((ends_at_host || line.data[at - 1] == '/') && !is_parameter);
-
-    return is_clear ? at : line.len;
-}
-
-char creel__doubtful_delimiter(creel__span line)
-{
-    for (size_t at = delimiter_place(line); at < line.len;) {
-        creel__span cell = {line.data + at + 1, line.len - at - 1};
-
-        cell.len = delimiter_place(cell);
-
-        size_t sign = cell.len && *cell.data == '-';
-        bool joins_numbers = at && creel__ascii_digit(line.data[at - 1]) && cell.len > sign &&
-                             creel__ascii_digit(cell.data[sign]);
-
-        if (!joins_numbers && !memchr(cell.data, '=', cell.len))
-            return line.data[at];
-        at += 1 + cell.len;
-    }
-    return '\0';
-}
-
 static int64_t last_line_of(const sample_line *line)
 {
     return line->number + creel__inner_line_ends(line->text);
@@ -172,7 +114,8 @@ static bool take_named_header(survey *self, sample_line *line)
 {
     const char *wanted = self->list->wanted_column ? self->list->wanted_column : "url";
 
-    for (const char *delimiter = delimiters; *delimiter && !has_scheme(line->text); delimiter++) {
+    for (const char *delimiter = CREEL__DELIMITERS;
+         *delimiter && !creel__has_web_scheme(line->text); delimiter++) {
         split_line(self, line, *delimiter);
         for (size_t i = 0; i < line->cells.count; i++) {
             creel__span name = creel__trim_typed(line->cells.list[i]);
@@ -189,7 +132,7 @@ static bool take_named_header(survey *self, sample_line *line)
 
 static bool is_row(survey *self, sample_line *line)
 {
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = CREEL__DELIMITERS; *delimiter; delimiter++) {
         split_line(self, line, *delimiter);
         if (has_url(self, line))
             return true;
@@ -230,7 +173,7 @@ static char choose_delimiter(survey *self)
     size_t best_score = 0;
     char best = '\0';
 
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    for (const char *delimiter = CREEL__DELIMITERS; *delimiter; delimiter++) {
         size_t score = 0;
 
         split_all(self, *delimiter);
@@ -304,8 +247,8 @@ static bool holds_urls(survey *self, size_t column, bool is_strict)
         if (is_strict && is_dotted_name(self, row->cells.list[column]))
             continue;
         /* One with a scheme counts for more: a column of them may have many a "none" or "n/a". */
-        urls +=
-            looks_like_url(self, row->cells.list[column]) + 3 * has_scheme(row->cells.list[column]);
+        urls += looks_like_url(self, row->cells.list[column]) +
+                3 * creel__has_web_scheme(row->cells.list[column]);
     }
     return 2 * urls > filled;
 }
@@ -415,7 +358,8 @@ static void judge(survey *self)
 
 static bool is_comment(creel__span line)
 {
-    bool is_heading = line.len > 1 && delimiter_place(line) == 1; /* as in "#,Name,Website" */
+    bool is_heading =
+        line.len > 1 && creel__delimiter_place(line) == 1; /* as in "#,Name,Website" */
 
     return !line.len || (*line.data == '#' && !is_heading) || creel__ascii_begins(line, "sep=");
 }
@@ -426,7 +370,7 @@ static size_t record_length(survey *self, creel__span rest, size_t line_len)
 {
     size_t found = line_len, len;
 
-    for (const char *delimiter = delimiters; *delimiter && memchr(rest.data, '"', line_len);
+    for (const char *delimiter = CREEL__DELIMITERS; *delimiter && memchr(rest.data, '"', line_len);
          delimiter++) {
         creel__cells cells = {0};
 
@@ -465,7 +409,7 @@ static bool add_line(survey *self, creel__span whole, int64_t number)
     if (self->first_row == self->count++ && !is_row(self, line))
         self->first_row++;
     if (self->first_row == 0 && self->count == 1 && !self->list->wanted_column &&
-        delimiter_place(text) == text.len) {
+        creel__delimiter_place(text) == text.len) {
         self->list->top_lines = number - 1;
         return self->list->format_known = true;
     }

@@ -1,12 +1,12 @@
 #include "app/inputs/url_list.h"
 
+#include "app/inputs/list_cells.h"
 #include "app/inputs/list_shape.h"
 #include "extract/csv_cell.h"
 #include "text/ascii.h"
 #include "text/url.h"
 
 #include <ctype.h>
-#include <strings.h>
 #include <unicode/ustring.h>
 
 enum {
@@ -16,11 +16,6 @@ enum {
 static creel__span after(creel__span text, size_t count)
 {
     return (creel__span){text.data + count, text.len - count};
-}
-
-static bool begins(creel__span text, const char *prefix)
-{
-    return text.len >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
 /* How many bytes come before the first of `stops`. */
@@ -46,7 +41,8 @@ static size_t space_at(creel__span text, bool at_end)
     for (size_t i = 0; i < CREEL__COUNT(wide); i++) {
         size_t len = strlen(wide[i]);
 
-        if (text.len >= len && begins(at_end ? after(text, text.len - len) : text, wide[i]))
+        if (text.len >= len &&
+            creel__ascii_begins(at_end ? after(text, text.len - len) : text, wide[i]))
             return len;
     }
     return 0;
@@ -67,18 +63,18 @@ static const char *missing_scheme(creel__span typed)
     creel__span host = {typed.data, until(typed, "/?#")};
     size_t colon = until(host, ":");
 
-    if (begins(host, "["))
+    if (creel__ascii_begins(host, "["))
         return "http://";
-    if (until(host, "@,;") < host.len || begins(host, "."))
+    if (until(host, "@,;") < host.len || creel__ascii_begins(host, "."))
         return NULL;
     if (colon < host.len) {
         creel__span port = after(host, colon + 1);
 
         if (!port.len || !isdigit((unsigned char)*port.data))
             return NULL;
-        return port.len == 3 && begins(port, "443") ? "https://" : "http://";
+        return port.len == 3 && creel__ascii_begins(port, "443") ? "https://" : "http://";
     }
-    if (host.len == 9 && begins(host, "localhost"))
+    if (host.len == 9 && creel__ascii_begins(host, "localhost"))
         return "http://";
 
     size_t dots = 0;
@@ -99,8 +95,8 @@ const char *creel__url_as_typed(creel__arena *arena, creel__span typed)
     /* The resolver would drop these, and so join two cells into one wrong URL. */
     if (until(typed, "\t\r\n") < typed.len)
         return NULL;
-    if (!begins(typed, "http:") && !begins(typed, "https:")) {
-        typed = after(typed, begins(typed, "//") ? 2 : 0);
+    if (!creel__ascii_begins(typed, "http:") && !creel__ascii_begins(typed, "https:")) {
+        typed = after(typed, creel__ascii_begins(typed, "//") ? 2 : 0);
 
         const char *scheme = missing_scheme(typed);
 
@@ -151,37 +147,6 @@ static size_t line_length(creel__span text)
     return len;
 }
 
-static creel__span move_to_span(creel__buffer *buffer, creel__arena *arena)
-{
-    size_t len = buffer->len;
-
-    return (creel__span){creel__buffer_move(buffer, arena), len};
-}
-
-creel__record_end creel__record_split(creel__arena *arena, creel__span text, char delimiter,
-                                      creel__cells *row, size_t *len)
-{
-    creel__csv_cursor cursor = {text.data, text.data + text.len, delimiter, '"',
-                                .keeps_crlf = true};
-
-    for (;; cursor.at++) {
-        creel__span *field = CREEL__APPEND(arena, *row);
-        creel__buffer quoted = {0};
-        creel__csv_cell cell;
-
-        if (!creel__csv_read_cell(&cursor, &quoted, &cell)) {
-            creel__buffer_free(&quoted);
-            return CREEL__NEEDS_MORE;
-        }
-        *field = cell.is_quoted ? move_to_span(&quoted, arena) : creel__trim_typed(cell.unquoted);
-        *len = (size_t)(cursor.at - text.data);
-        if (cell.is_quoted && creel__ascii_trim(cell.unquoted).len)
-            return CREEL__BAD_QUOTES;
-        if (cursor.at == cursor.end || creel__is_line_end(*cursor.at))
-            return CREEL__WHOLE_RECORD;
-    }
-}
-
 static void take_row(creel__url_list *list, creel__url_batch *batch, const creel__cells *row)
 {
     size_t used = row->count;
@@ -224,7 +189,7 @@ static creel__span bare_url(creel__arena *arena, creel__span line)
         creel__span rest = creel__trim_typed(cell.unquoted);
 
         if (!rest.len || *rest.data == '#')
-            return move_to_span(&quoted, arena);
+            return creel__buffer_move_span(&quoted, arena);
     }
     creel__buffer_free(&quoted);
     for (size_t at = until(line, " \t"); at + 1 < line.len; at++) {
@@ -268,16 +233,7 @@ static size_t past_line_end(creel__span text, size_t len, bool at_end)
 {
     if (len == text.len || (len + 1 == text.len && text.data[len] == '\r'))
         return at_end ? text.len : 0;
-    return len + (begins(after(text, len), "\r\n") ? 2 : 1);
-}
-
-int64_t creel__inner_line_ends(creel__span record)
-{
-    int64_t count = 0;
-
-    for (size_t i = 0; i < record.len; i++)
-        count += creel__is_line_end(record.data[i]) && !begins(after(record, i), "\r\n");
-    return count;
+    return len + (creel__ascii_begins(after(text, len), "\r\n") ? 2 : 1);
 }
 
 /* Returns the bytes that the record took, or 0 if it is not whole yet. */

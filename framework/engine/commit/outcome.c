@@ -23,9 +23,7 @@ creel__span creel__packed(creel__arena *arena, const creel_value *value)
     creel__buffer packed = {0};
 
     creel__value_pack(&packed, value);
-
-    size_t len = packed.len;
-    return (creel__span){creel__buffer_move(&packed, arena), len};
+    return creel__buffer_move_span(&packed, arena);
 }
 
 void creel__outcome_put(creel__outcome *outcome, const char *space, const char *key,
