@@ -1,6 +1,6 @@
 /* date_scan.c: takes a date's text apart. Words that mean nothing are passed over, but every
  * number must find a place, so that two dates or a range are never read as one. */
-#include "text/date_parts.h"
+#include "text/dates/date_parts.h"
 
 #include "text/ascii.h"
 

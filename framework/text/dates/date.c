@@ -3,7 +3,7 @@
 #include "text/date.h"
 
 #include "text/ascii.h"
-#include "text/date_parts.h"
+#include "text/dates/date_parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>

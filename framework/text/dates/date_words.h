@@ -1,6 +1,6 @@
 /* date_words.h: the words and phrases that dates are made of, in many languages. */
-#ifndef CREEL_TEXT_DATE_WORDS_H
-#define CREEL_TEXT_DATE_WORDS_H
+#ifndef CREEL_TEXT_DATES_DATE_WORDS_H
+#define CREEL_TEXT_DATES_DATE_WORDS_H
 
 #include "base/buffer.h"
 

@@ -3,7 +3,7 @@
  *
  * The data is read as plain resources when the first date in words is met. ICU's formatting
  * library is not linked, since loading it would slow every start. */
-#include "text/date_words.h"
+#include "text/dates/date_words.h"
 
 #include "text/ascii.h"
 #include "text/conventions.h"

@@ -1,9 +1,9 @@
 /* date_parts.h: what the text of a date says, before it is made a moment. */
-#ifndef CREEL_TEXT_DATE_PARTS_H
-#define CREEL_TEXT_DATE_PARTS_H
+#ifndef CREEL_TEXT_DATES_DATE_PARTS_H
+#define CREEL_TEXT_DATES_DATE_PARTS_H
 
 #include "text/conventions.h"
-#include "text/date_words.h"
+#include "text/dates/date_words.h"
 
 enum {
     CREEL__UNSET = -1,
