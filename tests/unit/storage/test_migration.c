@@ -45,10 +45,20 @@ typedef struct contents {
 /* Of what the file holds in either format. */
 static contents read_contents(void)
 {
-    static const char *const tables[] = {
-        "note",          "creel_requests",  "creel_queue",  "creel_shelf",
-        "creel_keys",    "creel_responses", "creel_passes", "creel_redirects",
-        "creel_columns", "creel_errors",    "creel_stats",  "pragma_integrity_check"};
+    /* Any run, even one that fetches nothing, leaves a mark of its rate. */
+    static const char keys[] = "creel_keys WHERE space != 'pass/rate'";
+    static const char *const tables[] = {"note",
+                                         "creel_requests",
+                                         "creel_queue",
+                                         "creel_shelf",
+                                         keys,
+                                         "creel_responses",
+                                         "creel_passes",
+                                         "creel_redirects",
+                                         "creel_columns",
+                                         "creel_errors",
+                                         "creel_stats",
+                                         "pragma_integrity_check"};
     contents found = {0};
     creel__db db = {0};
 
