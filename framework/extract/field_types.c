@@ -2,6 +2,7 @@
 #include "extract/query.h"
 
 #include "extract/markdown/markdown.h"
+#include "extract/name_list.h"
 #include "extract/table.h"
 #include "extract/values.h"
 
@@ -159,13 +160,8 @@ const char *creel__field_type_check(creel__arena *arena, const char *name)
 {
     if (type_named(name))
         return NULL;
-
-    const char *known = types[0].name;
-
-    for (size_t i = 1; i < CREEL__COUNT(types); i++)
-        known = creel__arena_printf(arena, "%s%s%s", known,
-                                    i + 1 < CREEL__COUNT(types) ? ", " : " and ", types[i].name);
-    return creel__arena_printf(arena, "\"%s\" is not one of the types %s", name, known);
+    return creel__arena_printf(arena, "\"%s\" is not one of the types %s", name,
+                               CREEL__NAME_LIST(arena, types, "and"));
 }
 
 static const char *quote(const char *text)

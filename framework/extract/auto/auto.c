@@ -1,15 +1,11 @@
 /* auto.c: the names that may follow "auto:". */
 #include "extract/auto/auto.h"
 
-#include "base/headroom.h"
 #include "extract/auto/product.h"
 #include "extract/markdown/markdown.h"
+#include "extract/name_list.h"
 
 #include <creel/select.h>
-
-enum {
-    BYTES_PER_NODE = 300 /* for the outline, the model's features and a copy of the content */
-};
 
 static void find_text(creel__search *search, creel__reading *page)
 {
@@ -67,24 +63,8 @@ const char *creel__auto_check(creel__arena *arena, const char *query)
 {
     if (field_named(query))
         return NULL;
-
-    const char *known = fields[0].name;
-    for (size_t i = 1; i < CREEL__COUNT(fields); i++)
-        known = creel__arena_printf(arena, "%s%s%s", known,
-                                    i + 1 < CREEL__COUNT(fields) ? ", " : " or ", fields[i].name);
-    return creel__arena_printf(arena, "bad query \"auto:%s\": after auto: comes %s", query, known);
-}
-
-static bool has_room_to_read(const creel__reading *page)
-{
-    const xmlNode *root = creel__xml_node(page->root);
-    size_t nodes = 0;
-
-    if (page->outline || !creel__scope_lineage().memory_limit)
-        return true;
-    for (const xmlNode *node = root; node; node = creel__node_next(node, root))
-        nodes++;
-    return creel__may_take(nodes * BYTES_PER_NODE, "its auto: fields");
+    return creel__arena_printf(arena, "bad query \"auto:%s\": after auto: comes %s", query,
+                               CREEL__NAME_LIST(arena, fields, "or"));
 }
 
 void creel__auto_find(creel__search *search)
@@ -92,7 +72,7 @@ void creel__auto_find(creel__search *search)
     const struct field *field = field_named(search->query);
     creel__reading *page = creel__reading_within(search);
 
-    if (!page || !has_room_to_read(page))
+    if (!page)
         return;
     if (field->find)
         field->find(search, page);

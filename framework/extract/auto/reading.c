@@ -3,8 +3,33 @@
 
 #include <creel/select.h>
 
+enum {
+    BYTES_PER_NODE = 400, /* for the outline, its survey and a copy of the content */
+    COPIES_OF_TEXT = 2
+};
+
+static bool has_room_to_read(const creel_node *tree)
+{
+    const xmlNode *root = creel__xml_node(tree);
+    size_t bytes = 0;
+
+    /* A small page is not worth the walk. */
+    if (!creel__scope_lineage().memory_limit ||
+        creel__document_of(tree)->arena->bytes < CREEL__UNASKED_BYTES)
+        return true;
+    for (const xmlNode *node = root; node; node = creel__node_next(node, root))
+        bytes += BYTES_PER_NODE + (node->type == XML_TEXT_NODE
+                                       ? COPIES_OF_TEXT * strlen((const char *)node->content)
+                                       : 0);
+    return creel__may_take(bytes, "working out its content");
+}
+
+/* NULL if `memory_limit` leaves no room, and then the page has failed. */
 static creel__reading *new_reading(creel__page *page, creel__arena *arena, const creel_node *root)
 {
+    if (!has_room_to_read(root))
+        return NULL;
+
     creel__reading *self = creel__arena_alloc(arena, sizeof *self);
 
     *self = (creel__reading){
@@ -14,10 +39,7 @@ static creel__reading *new_reading(creel__page *page, creel__arena *arena, const
 
 static void *read_whole_page(creel__page *page, creel__arena *arena)
 {
-    /* What is worked out about a tree can take twice the tree's room. */
-    return creel__may_take(2 * arena->bytes, "working out its content")
-               ? new_reading(page, arena, creel__page_tree(page))
-               : NULL;
+    return new_reading(page, arena, creel__page_tree(page));
 }
 
 creel__reading *creel__reading_of(creel__page *page)

@@ -58,5 +58,5 @@ class LargePages(CrawlTest):
         things = ",".join(f'{{"@id":"{n}","a":{{"@id":"0"}},"b":[1,2]}}' for n in range(75_000))
         script = f"<script type=application/ld+json>[{things}]</script>"
         self.check(Reply(script), "its structured data", "--field", "all=schema:")
-        self.check(Reply(b"<p>x" * 120_000), "its auto: fields",
+        self.check(Reply(b"<p>x" * 120_000), "its content",
                    "--each", "body", "--field", "text=auto:markdown")
