@@ -1,5 +1,8 @@
 /* content_probe.c: lets train_content.py see a page's blocks and features as the product does. */
+#include "extract/content/content.h"
 #include "extract/content/features.h"
+
+#include <creel/select.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -13,9 +16,9 @@ CREEL_API const creel__outline *probe_open(const char *bytes, size_t len, const 
     return creel__outline_new(arena, creel__html_parse(arena, text));
 }
 
-CREEL_API uint32_t probe_width(bool with_second_round)
+CREEL_API uint32_t probe_width(void)
 {
-    return with_second_round ? CREEL__ALL_FEATURES : CREEL__FIRST_FEATURES;
+    return CREEL__FEATURE_COUNT;
 }
 
 /* NULL after the last block. */
@@ -24,12 +27,20 @@ CREEL_API const char *probe_text(const creel__outline *outline, uint32_t block)
     return block < outline->block_count ? creel__block_text(outline, block).data : NULL;
 }
 
-/* Fills the first round's features, or with `chances` the second's. */
-CREEL_API void probe_features(const creel__outline *outline, const float *chances,
-                              creel__features *rows)
+CREEL_API void probe_features(const creel__outline *outline, creel__features *rows)
 {
-    if (chances)
-        creel__second_features(outline, chances, rows);
-    else
-        creel__first_features(outline, rows);
+    creel__survey page = creel__survey_page(outline);
+    creel__section open[CUE_COUNT] = {0};
+
+    for (uint32_t i = 0; i < outline->block_count; i++)
+        creel__describe_block(&page, open, i, rows[i]);
+    creel__survey_clear(&page);
+}
+
+/* What `auto:text` would give if the model had found these chances, which it alters. */
+CREEL_API const char *probe_content(const creel__outline *outline, float *chances)
+{
+    const bool *chosen = creel__choose_by_chances(outline, chances);
+
+    return creel_node_readable_text(creel__copy_content(outline, chosen, false));
 }

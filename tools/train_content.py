@@ -5,8 +5,10 @@
     tools/train_content.py build/content_probe.so ../shared/vectors/extraction
 
 It needs numpy and LightGBM, and a few seconds of one core. The labelled pages are the sets
-`articles`, `snippets` and `mixed`, which docs/automatic.md credits. With --hold-out, a quarter of
-their sites are not read, so that they can show whether a change carries over.
+`articles`, `snippets` and `mixed`, which docs/automatic.md credits.
+
+With --cross-validate FOLDER it writes no model. FOLDER/SET.jsonl then has the `auto:text` of each
+page from a model that has not seen its site, and scoring that shows whether a change carries over.
 """
 
 # Only training needs LightGBM and numpy, so they need not be installed for the type check.
@@ -28,17 +30,18 @@ import numpy as np
 
 Array = Any
 OUTPUT = Path(__file__).resolve().parents[1] / "framework/extract/content/trees.inc"
-SET_WEIGHTS = {"articles": 4.0, "snippets": 1.0, "mixed": 1.0}
+SET_WEIGHTS = {"articles": 3.0, "snippets": 1.3, "mixed": 1.3}
 DEPTH, LEAF_SCALE, FOLDS, SHINGLE = 5, 256, 4, 4
-FIRST_TREES, SECOND_TREES = 120, 80
+TREES = 240
 SETTINGS = {
     "objective": "cross_entropy",
     "max_depth": DEPTH,
     "num_leaves": 2**DEPTH,
-    "learning_rate": 0.08,
+    "learning_rate": 0.1,
+    "extra_trees": True,  # random thresholds carry over to other sites better than the best ones
     "feature_fraction": 0.25,
-    "min_sum_hessian_in_leaf": 10,
-    "lambda_l2": 50,
+    "min_sum_hessian_in_leaf": 3,
+    "lambda_l2": 20,
     "max_bin": 63,
     "boost_from_average": False,
     "num_threads": 1,
@@ -61,12 +64,8 @@ class Page:
     weights: Array
 
 
-def site_byte(truth: dict[str, Any], index: int) -> int:
-    return hashlib.sha256(truth["site"].encode()).digest()[index]
-
-
-def is_held_out(truth: dict[str, Any]) -> bool:
-    return site_byte(truth, 0) % 4 == 0
+def fold_of(page: Page) -> int:
+    return hashlib.sha256(page.truth["site"].encode()).digest()[0] % FOLDS
 
 
 def words(text: str) -> list[str]:
@@ -136,17 +135,16 @@ class Probe:
         self.library = ctypes.CDLL(str(path.resolve()))
         self.library.probe_open.restype = ctypes.c_void_p
         self.library.probe_text.restype = ctypes.c_char_p
-        self.first_width: int = self.library.probe_width(False)
-        self.width: int = self.library.probe_width(True)
+        self.library.probe_content.restype = ctypes.c_char_p
+        self.width: int = self.library.probe_width()
 
-    def fill(self, page: Page, chances: Array = None) -> None:
-        given = None if chances is None else chances.astype(np.float32).ctypes
-        self.library.probe_features(ctypes.c_void_p(page.outline), given, page.rows.ctypes)
+    def content(self, page: Page, chances: Array) -> str:
+        given = chances.astype(np.float32)
+        text = self.library.probe_content(ctypes.c_void_p(page.outline), given.ctypes)
+        return str(text.decode()) if text else ""
 
-    def read(self, folder: Path, hold_out: bool) -> Iterator[Page]:
+    def read(self, folder: Path) -> Iterator[Page]:
         for key, truth in json.loads((folder / "truth.json").read_bytes()).items():
-            if hold_out and is_held_out(truth):
-                continue
             body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
             header = f"text/html; charset={truth['charset']}" if truth["charset"] else "text/html"
             outline = self.library.probe_open(body, ctypes.c_size_t(len(body)), header.encode())
@@ -168,11 +166,11 @@ class Probe:
                     np.zeros((len(texts), self.width), np.uint8),
                     *known,
                 )
-                self.fill(page)
+                self.library.probe_features(ctypes.c_void_p(outline), page.rows.ctypes)
                 yield page
 
 
-def fit(pages: list[Page], width: int, trees: int) -> Any:
+def fit(pages: list[Page]) -> Any:
     rows, labels = np.concatenate([page.rows for page in pages]), np.concatenate(
         [page.labels for page in pages]
     )
@@ -180,22 +178,22 @@ def fit(pages: list[Page], width: int, trees: int) -> Any:
     # Light rows are many. A sample of them, made heavier, teaches the same in less time.
     kept = np.random.default_rng(1).random(len(weights)) < weights
     data = lightgbm.Dataset(
-        rows[kept, :width].astype(np.float32), labels[kept], weight=np.maximum(weights[kept], 1)
+        rows[kept].astype(np.float32), labels[kept], weight=np.maximum(weights[kept], 1)
     )
-    return lightgbm.train(SETTINGS, data, trees)
+    return lightgbm.train(SETTINGS, data, TREES)
 
 
-def unseen_chances(pages: list[Page], width: int, trees: int) -> list[Array]:
-    """Each page's chances from a model that has not seen its site, as on a user's pages."""
-    folds = [site_byte(page.truth, 1) % FOLDS for page in pages]
-    models = [
-        fit([page for page, own in zip(pages, folds) if own != fold], width, trees)
-        for fold in range(FOLDS)
-    ]
-    return [
-        models[fold].predict(page.rows[:, :width], num_threads=1)
-        for page, fold in zip(pages, folds)
-    ]
+def cross_validate(probe: Probe, pages: list[Page], folder: Path) -> None:
+    lines = dict.fromkeys(SET_WEIGHTS, "")
+    for fold in range(FOLDS):
+        model = fit([page for page in pages if fold_of(page) != fold])
+        for page in pages:
+            if fold_of(page) == fold:
+                text = probe.content(page, model.predict(page.rows, num_threads=1))
+                lines[page.kind] += json.dumps({"id": page.key, "text": text}) + "\n"
+    folder.mkdir(parents=True, exist_ok=True)
+    for kind, written in lines.items():
+        (folder / f"{kind}.jsonl").write_text(written)
 
 
 def tree_source(root: dict[str, Any]) -> str:
@@ -217,9 +215,9 @@ def tree_source(root: dict[str, Any]) -> str:
     )
 
 
-def model_source(name: str, model: Any) -> str:
+def model_source(model: Any) -> str:
     trees = "".join(tree_source(tree["tree_structure"]) for tree in model.dump_model()["tree_info"])
-    return f"static const creel__tree {name}[] = {{\n{trees}}};\n"
+    return f"static const creel__tree trained_trees[] = {{\n{trees}}};\n"
 
 
 def main() -> None:
@@ -228,17 +226,17 @@ def main() -> None:
     )
     parser.add_argument("probe", type=Path)
     parser.add_argument("sets", type=Path)
-    parser.add_argument("--hold-out", action="store_true", help="leave out a quarter of the sites")
+    parser.add_argument("--cross-validate", type=Path, metavar="FOLDER")
     args = parser.parse_args()
     probe = Probe(args.probe)
-    pages = [page for kind in SET_WEIGHTS for page in probe.read(args.sets / kind, args.hold_out)]
-    for page, chances in zip(pages, unseen_chances(pages, probe.first_width, FIRST_TREES)):
-        probe.fill(page, chances)
+    pages = [page for kind in SET_WEIGHTS for page in probe.read(args.sets / kind)]
+    if args.cross_validate:
+        cross_validate(probe, pages, args.cross_validate)
+        return
     OUTPUT.write_text(
         "/* Made by tools/train_content.py, from the labelled pages that docs/automatic.md"
         f" credits. */\nenum {{ TRAINED_FEATURES = {probe.width} }};\n"
-        + model_source("first_trees", fit(pages, probe.first_width, FIRST_TREES))
-        + model_source("second_trees", fit(pages, probe.width, SECOND_TREES))
+        + model_source(fit(pages))
     )
     print(f"trained on {len(pages)} pages, and wrote {OUTPUT}")
 

@@ -116,7 +116,7 @@ static const creel_value *linked_data(creel__arena *arena, creel__span text)
     return all ? all : first;
 }
 
-static bool is_linked_data(const xmlNode *node)
+bool creel__is_linked_data(const xmlNode *node)
 {
     const char *type = creel__is_element(node) ? creel__attr_of(node, "type") : NULL;
 
@@ -133,7 +133,7 @@ const creel_value *creel_node_json(const creel_node *node)
     const char *error = NULL;
     size_t used;
 
-    if (is_linked_data(creel__xml_node(node)) && strchr(text.data, '{'))
+    if (creel__is_linked_data(creel__xml_node(node)) && strchr(text.data, '{'))
         return linked_data(arena, text);
     if (*text.data != '{' && *text.data != '[')
         return longest_in_program(arena, text);

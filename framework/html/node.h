@@ -90,4 +90,7 @@ const char *creel__raw_text(const xmlNode *node);
 /* Appends `text` with each run of white space as one space, counting one that `out` ends with. */
 void creel__add_collapsed(creel__buffer *out, const char *text);
 
+/* Whether the node is an element whose type is that of JSON-LD. */
+bool creel__is_linked_data(const xmlNode *node);
+
 #endif

@@ -1,6 +1,7 @@
 /* choose.c: turns the model's chances into a choice of blocks. */
 #include "extract/content/content.h"
 
+#include "extract/content/echoes.h"
 #include "extract/content/model.h"
 
 #include <stdlib.h>
@@ -13,6 +14,8 @@ enum {
     MOST_BLOCKS_IN_ROW = 24,
     LONGEST_DATA_CELL = 200
 };
+
+static const float doubt = 0.3f;
 
 static bool is_data_row(const creel__outline *outline, const creel__box *row)
 {
@@ -48,20 +51,10 @@ static void keep_wholes_together(const creel__outline *outline, float *chances)
 
 static bool is_an_article(const creel__outline *outline)
 {
-    const char *kind = creel__declared(outline, "og:type");
-    bool has_entry = false;
+    const uint8_t *votes = outline->genre_votes;
 
     /* Forums call their replies comments too, and there they are the content. */
-    if (outline->headline == CREEL__NO_BLOCK ||
-        creel__hints_near(outline, outline->blocks[outline->headline].box, THREAD_LEVELS) &
-            HINT(THREAD))
-        return false;
-    for (uint32_t i = 0; i < outline->box_count && !has_entry; i++)
-        has_entry = outline->boxes[i].hints & HINT(BODY) &&
-                    outline->boxes[i].hints & HINT(ARTICLE) &&
-                    creel__has_word(creel__attr_of(outline->boxes[i].node, "class"),
-                                    creel__span_of("entry-content"), false);
-    return has_entry || (kind && strcmp(kind, "article") == 0);
+    return outline->headline != CREEL__NO_BLOCK && votes[GENRE_ARTICLE] > 2 * votes[GENRE_THREAD];
 }
 
 /* Comments can be far longer than their article, and then they sway the model. */
@@ -79,12 +72,50 @@ static void leave_out_comments(const creel__outline *outline, float *chances)
             box->end_block - box->first_block < FEWEST_COMMENT_BLOCKS)
             continue;
         for (; counted < box->first_block; counted++)
-            before += chances[counted] * outline->blocks[counted].length;
+            before += chances[counted] > 0.1f ? outline->blocks[counted].length : 0;
         if (before < SHORTEST_ARTICLE)
             continue;
         for (uint32_t at = box->first_block; at < box->end_block; at++)
             chances[at] = 0;
         i = box->end - 1;
+    }
+}
+
+/* The model has seen few pages of each genre, too few to learn what each one leaves out. */
+static void doubt_by_genre(const creel__outline *outline, float *chances)
+{
+    static const uint64_t foreign[GENRE_COUNT] = {
+        [GENRE_PRODUCT] = HINT(REVIEW) | HINT(RELATED), [GENRE_THREAD] = HINT(SMALL_PRINT)};
+    creel__genre genre = creel__clear_genre(outline);
+
+    if (genre != GENRE_PRODUCT && genre != GENRE_THREAD)
+        return;
+
+    const creel__bearing *bearings = creel__bearings(outline);
+    creel__echo *echoes = genre == GENRE_THREAD ? creel__find_echoes(outline, 0) : NULL;
+
+    for (uint32_t i = 0; i < outline->block_count; i++) {
+        uint64_t hints = bearings[outline->blocks[i].box].hints;
+        creel__echo echo = echoes ? creel__echo_between(echoes, i, i + 1) : (creel__echo){0};
+        bool quotes_a_post = echoes && hints & HINT(QUOTE) && 2 * echo.repeated >= echo.phrases;
+
+        if (hints & foreign[genre] || quotes_a_post)
+            chances[i] *= doubt;
+    }
+    free(echoes);
+}
+
+/* An article's text is seldom missed, and what is wrongly taken mostly lies at its edges. */
+static void trim_article(const creel__outline *outline, float *chances)
+{
+    const float odds = 0.6f;
+
+    if (creel__clear_genre(outline) != GENRE_ARTICLE)
+        return;
+    for (uint32_t i = 0; i < outline->block_count; i++) {
+        chances[i] = chances[i] * odds / (chances[i] * odds + 1 - chances[i]);
+        if (i == outline->headline || creel__is_labelled_link(outline, i))
+            chances[i] *= doubt;
     }
 }
 
@@ -121,14 +152,16 @@ static float least_chance(const creel__outline *outline, const float *chances)
     return least;
 }
 
-const bool *creel__choose_content(const creel__outline *outline)
+const bool *creel__choose_by_chances(const creel__outline *outline, float *chances)
 {
     uint32_t count = outline->block_count;
     bool *chosen = creel__arena_zalloc(outline->arena, count + 1);
-    float *chances = creel__malloc((count + 1) * sizeof *chances);
 
-    creel__judge_blocks(outline, chances);
+    for (uint32_t i = 0; i < count; i++)
+        chances[i] *= !outline->blocks[i].in_dialog;
     leave_out_comments(outline, chances);
+    doubt_by_genre(outline, chances);
+    trim_article(outline, chances);
     keep_wholes_together(outline, chances);
 
     float least = least_chance(outline, chances);
@@ -143,6 +176,16 @@ const bool *creel__choose_content(const creel__outline *outline)
             chosen[i + 1] && chances[i] > least / 4)
             chosen[i] = true;
     }
+    return chosen;
+}
+
+const bool *creel__choose_content(const creel__outline *outline)
+{
+    float *chances = creel__malloc((outline->block_count + 1) * sizeof *chances);
+
+    creel__judge_blocks(outline, chances);
+
+    const bool *chosen = creel__choose_by_chances(outline, chances);
     free(chances);
     return chosen;
 }

@@ -1,44 +1,28 @@
 /* features.h: the numbers by which the model judges each block of a page.
  *
- * The model has two rounds. The first sees a block and its surroundings. The second also sees what
- * the first thought of the blocks round it. A change here needs tools/train_content.py run again.
- */
+ * A change here needs tools/train_content.py run again. */
 #ifndef CREEL_EXTRACT_CONTENT_FEATURES_H
 #define CREEL_EXTRACT_CONTENT_FEATURES_H
 
-#include "extract/content/outline.h"
+#include "extract/content/survey.h"
 
 enum {
-    CREEL__FIRST_FEATURES = 127,
-    CREEL__ALL_FEATURES = CREEL__FIRST_FEATURES + 24
+    CREEL__FEATURE_COUNT = 160
 };
 
-typedef uint8_t creel__features[CREEL__ALL_FEATURES];
+typedef uint8_t creel__features[CREEL__FEATURE_COUNT];
 
-/* Both fill their part of a row for each block. `chances` are from the first round. */
-void creel__first_features(const creel__outline *outline, creel__features *rows);
-void creel__second_features(const creel__outline *outline, const float *chances,
-                            creel__features *rows);
+/* The blocks under a heading that has some cue. */
+typedef struct creel__section {
+    uint32_t end;
+    uint8_t rank; /* of the heading */
+} creel__section;
 
-/* A share of a whole, from 0 to 250. */
-static inline uint8_t creel__as_share(float part, float whole)
-{
-    return part <= 0 || whole <= 0 ? 0 : part >= whole ? 250 : (uint8_t)(250 * part / whole);
-}
-
-/* An amount on a scale with eight steps to each doubling. */
-static inline uint8_t creel__as_size(float amount)
-{
-    uint32_t bits;
-
-    amount = amount > 0 ? amount + 1 : 1;
-    memcpy(&bits, &amount, sizeof bits);
-    return (uint8_t)((bits >> 20) - (127 << 3));
-}
-
-/* For each box, the nearest one round it that holds more blocks. The caller frees the array. */
-uint32_t *creel__wider_boxes(const creel__outline *outline);
-/* For each block, the first block with the same path. The caller frees the array. */
-uint32_t *creel__first_of_path(const creel__outline *outline);
+/* Call it for each block in order. `open` starts as zeros, and is kept from one call to the next.
+ */
+void creel__describe_block(const creel__survey *page, creel__section open[CUE_COUNT],
+                           uint32_t block, creel__features row);
+/* As in "Read more: a link". */
+bool creel__is_labelled_link(const creel__outline *outline, uint32_t block);
 
 #endif

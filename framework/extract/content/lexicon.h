@@ -37,6 +37,10 @@ typedef enum creel__hint {
     HINT_BUTTON,
     HINT_PAGER,
     HINT_PRICE,
+    HINT_LEGEND,
+    HINT_QUOTE,
+    HINT_QUESTIONS,
+    HINT_SMALL_PRINT,
     CONTENT_HINT_COUNT, /* the model of main content knows those above */
     HINT_FORMER = CONTENT_HINT_COUNT,
     HINT_CURRENT,
@@ -52,7 +56,8 @@ typedef enum creel__hint {
     HINT_DISABLED,
     HINT_LOGO,
     HINT_BYLINE,
-    HINT_LEGEND,
+    HINT_CALENDAR,
+    HINT_DIALOG, /* by its tag or its role, which are surer than a class */
     HINT_COUNT
 } creel__hint;
 
@@ -67,13 +72,29 @@ typedef enum creel__cue {
     CUE_POSTED,
     CUE_SHOP,
     CUE_CONTACT,
+    CUE_REVIEWS,
+    CUE_QUESTIONS,
+    CUE_DETAILS,
+    CUE_READER,
     CUE_COUNT
 } creel__cue;
 
+/* The kinds of page whose content is chosen differently. */
+typedef enum creel__genre {
+    GENRE_ARTICLE,
+    GENRE_PRODUCT,
+    GENRE_THREAD,
+    GENRE_LISTING,
+    GENRE_COUNT
+} creel__genre;
+
 #define HINT(name) ((uint64_t)1 << HINT_##name)
 
-/* These give a bit for each creel__hint or creel__cue. */
+/* These give a bit for each creel__hint, creel__cue or creel__genre. */
 uint64_t creel__hints_in(creel__span names);
 uint64_t creel__cues_in(creel__span text);
+uint64_t creel__genres_in(creel__span names);
+/* `type` is one of schema.org, with or without its prefix. */
+uint64_t creel__genres_of_type(creel__span type);
 
 #endif

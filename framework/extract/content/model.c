@@ -1,8 +1,7 @@
-/* model.c: runs the two rounds of trees. */
+/* model.c: runs the trees. */
 #include "extract/content/model.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "extract/content/trees.inc"
 
@@ -12,11 +11,12 @@ enum {
     SETTLED_SCORE = -4 * CREEL__LEAF_SCALE
 };
 
-static float chance_of(const creel__tree *trees, size_t count, const uint8_t *row)
+static float chance_of(const creel__features row)
 {
     int score = 0;
 
-    for (const creel__tree *end = trees + count; trees < end && score > SETTLED_SCORE;) {
+    for (const creel__tree *trees = trained_trees;
+         trees < trained_trees + CREEL__COUNT(trained_trees) && score > SETTLED_SCORE;) {
         size_t a = 1, b = 1, c = 1, d = 1;
 
 #pragma GCC unroll 8
@@ -33,25 +33,21 @@ static float chance_of(const creel__tree *trees, size_t count, const uint8_t *ro
     return 1 / (1 + expf((float)-score / CREEL__LEAF_SCALE));
 }
 
-_Static_assert(CREEL__COUNT(first_trees) % TREES_AT_ONCE == 0 &&
-                   CREEL__COUNT(second_trees) % TREES_AT_ONCE == 0,
-               "trees are run in fours");
-_Static_assert((int)TRAINED_FEATURES == CREEL__ALL_FEATURES, "run tools/train_content.py again");
+_Static_assert(CREEL__COUNT(trained_trees) % TREES_AT_ONCE == 0, "trees are run in fours");
+_Static_assert((int)TRAINED_FEATURES == CREEL__FEATURE_COUNT, "run tools/train_content.py again");
 
 void creel__judge_blocks(const creel__outline *outline, float *chances)
 {
-    uint32_t count = outline->block_count;
-
-    if (!count)
+    if (!outline->block_count)
         return;
 
-    creel__features *rows = creel__malloc(count * sizeof *rows);
+    creel__survey page = creel__survey_page(outline);
+    creel__section open[CUE_COUNT] = {0};
+    creel__features row;
 
-    creel__first_features(outline, rows);
-    for (uint32_t i = 0; i < count; i++)
-        chances[i] = chance_of(first_trees, CREEL__COUNT(first_trees), rows[i]);
-    creel__second_features(outline, chances, rows);
-    for (uint32_t i = 0; i < count; i++)
-        chances[i] = chance_of(second_trees, CREEL__COUNT(second_trees), rows[i]);
-    free(rows);
+    for (uint32_t i = 0; i < outline->block_count; i++) {
+        creel__describe_block(&page, open, i, row);
+        chances[i] = chance_of(row);
+    }
+    creel__survey_clear(&page);
 }

@@ -169,14 +169,22 @@ static void add_text(walk *self, const xmlNode *node, context in)
 static uint64_t hints_of_tag(creel__tag tag)
 {
     static const uint64_t hints[TAG_COUNT] = {
-        [TAG_NAV] = HINT(NAVIGATION),  [TAG_MENU] = HINT(NAVIGATION),
-        [TAG_FOOTER] = HINT(FOOTER),   [TAG_HEADER] = HINT(HEADER),
-        [TAG_ASIDE] = HINT(SIDEBAR),   [TAG_FORM] = HINT(FORM),
-        [TAG_LABEL] = HINT(FORM),      [TAG_BUTTON] = HINT(BUTTON),
-        [TAG_DIALOG] = HINT(OVERLAY),  [TAG_FIGCAPTION] = HINT(CAPTION) | HINT(LEGEND),
-        [TAG_NOSCRIPT] = HINT(HIDDEN), [TAG_DETAILS] = HINT(PANEL),
-        [TAG_S] = HINT(FORMER),        [TAG_STRIKE] = HINT(FORMER),
+        [TAG_NAV] = HINT(NAVIGATION),
+        [TAG_MENU] = HINT(NAVIGATION),
+        [TAG_FOOTER] = HINT(FOOTER),
+        [TAG_HEADER] = HINT(HEADER),
+        [TAG_ASIDE] = HINT(SIDEBAR),
+        [TAG_FORM] = HINT(FORM),
+        [TAG_LABEL] = HINT(FORM),
+        [TAG_BUTTON] = HINT(BUTTON),
+        [TAG_DIALOG] = HINT(OVERLAY) | HINT(DIALOG),
+        [TAG_FIGCAPTION] = HINT(CAPTION) | HINT(LEGEND),
+        [TAG_NOSCRIPT] = HINT(HIDDEN),
+        [TAG_DETAILS] = HINT(PANEL),
+        [TAG_S] = HINT(FORMER),
+        [TAG_STRIKE] = HINT(FORMER),
         [TAG_ADDRESS] = HINT(AUTHOR),
+        [TAG_BLOCKQUOTE] = HINT(QUOTE),
     };
 
     return hints[tag];
@@ -229,8 +237,12 @@ static looks looks_of(walk *self, const xmlNode *element, creel__tag tag)
             found.hints |= strstr(value, "line-through") ? HINT(FORMER) : 0;
         } else if (*name == 'a' && strcmp(name, "aria-hidden") == 0) {
             found.hints |= *value == 't' ? HINT(HIDDEN) : 0;
+        } else if (*name == 'r' && strcmp(name, "role") == 0) {
+            found.hints |=
+                hints_in_names(self, value) | (strstr(value, "dialog") ? HINT(DIALOG) : 0);
+        } else if (*name == 'i' && strcmp(name, "itemtype") == 0) {
+            self->outline->marked_genres |= creel__genres_of_type(creel__span_of(value));
         } else if ((*name == 'i' && (strcmp(name, "id") == 0 || strcmp(name, "itemprop") == 0)) ||
-                   (*name == 'r' && strcmp(name, "role") == 0) ||
                    (*name == 'd' && strncmp(name, "data-test", 9) == 0)) {
             found.hints |= hints_in_names(self, value);
         }
@@ -256,6 +268,8 @@ static void add_element(walk *self, const xmlNode *element, context in)
         *CREEL__APPEND(self->outline->arena, self->outline->declarations) = element;
         return;
     }
+    if (tag == TAG_SCRIPT && creel__is_linked_data(element))
+        *CREEL__APPEND(self->outline->arena, self->outline->linked_data) = creel__raw_text(element);
     /* The reading above a Japanese word would break up the sentence. */
     if (tag == TAG_RT || creel__is_unread(element, tag))
         return;
@@ -304,6 +318,23 @@ static void add_children(walk *self, const xmlNode *parent, context in)
     box_at(self, in.box)->end_block = begun_blocks(self);
 }
 
+/* Terms of sale in a closed dialog can be a hundred times as long as the page's content. */
+static void mark_dialogs(creel__outline *outline)
+{
+    if (outline->headline == CREEL__NO_BLOCK)
+        return;
+    for (uint32_t i = 0; i < outline->box_count; i++) {
+        const creel__box *box = &outline->boxes[i];
+
+        if (!(box->hints & HINT(DIALOG)) ||
+            creel__box_holds(outline, i, outline->blocks[outline->headline].first_box))
+            continue;
+        for (uint32_t at = box->first_block; at < box->end_block; at++)
+            outline->blocks[at].in_dialog = true;
+        i = box->end - 1;
+    }
+}
+
 static void *keep(creel__arena *arena, creel__buffer *buffer)
 {
     char *bytes = creel__buffer_take(buffer);
@@ -329,6 +360,8 @@ const creel__outline *creel__outline_new(creel__arena *arena, const creel_node *
     outline->blocks = keep(arena, &self.blocks);
     outline->text = keep(arena, &self.text);
     outline->headline = creel__find_headline(outline);
+    mark_dialogs(outline);
+    creel__count_genre_votes(outline, outline->genre_votes);
     return outline;
 }
 

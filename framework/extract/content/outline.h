@@ -31,6 +31,7 @@ typedef struct creel__block {
     uint32_t start, bytes; /* in the outline's text */
     uint32_t length, linked_length, stressed_length;
     uint32_t links, digits, capitals, commas, stops;
+    bool in_dialog; /* that lies over a page with a headline of its own */
 } creel__block;
 
 typedef struct creel__outline {
@@ -41,6 +42,9 @@ typedef struct creel__outline {
     const char *text; /* of each block, with white space collapsed and a NUL after it */
     /* The <meta>, <link> and <title> elements, wherever they are. */
     CREEL__ARRAY(const xmlNode *) declarations;
+    CREEL__ARRAY(const char *) linked_data; /* the text of each script of JSON-LD */
+    uint64_t marked_genres;                 /* a bit for each that an itemtype names */
+    uint8_t genre_votes[GENRE_COUNT];       /* in how many ways the page says that it is of each */
     uint32_t headline; /* the block that is the page's own heading, or CREEL__NO_BLOCK */
 } creel__outline;
 
@@ -65,6 +69,9 @@ const char *creel__declared(const creel__outline *outline, const char *names);
 const char *creel__declared_title(const creel__outline *outline);
 /* The block that best repeats the declared title, or else the first <h1>. */
 uint32_t creel__find_headline(const creel__outline *outline);
+void creel__count_genre_votes(const creel__outline *outline, uint8_t votes[GENRE_COUNT]);
+/* The genre that has clearly the most votes, or else GENRE_COUNT. */
+creel__genre creel__clear_genre(const creel__outline *outline);
 
 /* How much two titles have in common, from 0 to 1. Either may be NULL. */
 float creel__likeness(const char *a, const char *b);

@@ -62,8 +62,6 @@ static creel_value *plain(creel__structured *data, const creel_value *value)
 
 void creel__read_json_ld(creel__structured *data, const xmlNode *script)
 {
-    creel__span type = creel__ascii_trim(creel__span_of(creel__attr_of(script, "type")));
-
-    if (creel__ascii_begins(type, "application/ld+json"))
+    if (creel__is_linked_data(script))
         add_graph(data, creel_node_json((const creel_node *)script));
 }

@@ -104,6 +104,33 @@ class Content(Fields):
         body += f"<ol id=comments>{comments}</ol>"
         self.check({framed(body): "\n".join(PROSE)}, "auto:text")
 
+    def test_what_is_left_out_depends_on_the_kind_of_page(self):
+        terms = "".join(f"<p>Part {at}: you agree to it, and to all else." * 9 for at in range(60))
+        praise = "They fit well, and after a winter in the hills I would gladly buy them again."
+        signature = "My boat is a wooden dinghy, built in 1962, with red sails and two oars."
+        posts = "".join(
+            f"<div class=message><div class=text>{quote}<p>{text}</div>"
+            f"<div class=signature>{signature}</div></div>"
+            for text, quote in zip(PROSE, ["", f"<blockquote>{PROSE[0]}</blockquote>", ""])
+        )
+        pages = {
+            "NewsArticle": (
+                f"<article><h1>Flood closes bridge</h1>{STORY}"
+                "<p>Read more: <a href=/x>The ferry that ran all night, and why.</a></article>"
+            ),
+            "Product": (
+                f"<div class=product><h1>Boots</h1><div class=description>{STORY}</div>"
+                f"<div class=reviews><p>{praise}</div></div><div role=dialog>{terms}</div>"
+            ),
+            "DiscussionForumPosting": f"<div id=thread><h1>Bridge shut?</h1>{posts}</div>",
+        }
+        texts = self.values([framed(body, ld({"@type": kind})) for kind, body in pages.items()],
+                            "auto:text")
+        for kind, text in zip(pages, texts):
+            with self.subTest(kind):
+                lines = [line for line in text.splitlines() if len(line) > 15]
+                self.assertEqual(lines, PROSE)
+
     def test_markdown_has_the_heading_and_the_pictures(self):
         body = (
             f"<article><h1>Flood closes bridge<a href=#top>¶</a></h1><p>{PROSE[0]}</p>"
