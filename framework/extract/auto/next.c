@@ -2,52 +2,22 @@
  *
  * No one sign is enough: a slideshow has "next" buttons, and a blog marks the next post with
  * rel="next". So each link is weighed by its words, its markup, its neighbours and its URL. */
+#include "extract/auto/pager.h"
 #include "extract/auto/reading.h"
 
 #include <creel/select.h>
 #include <creel/text.h>
-
-#include <stdlib.h>
 
 enum {
     MAX_LINK_BOXES = 12,
     MAX_LABEL_BYTES = 60,
     MAX_URL_BYTES = 2048,
     MAX_WEIGHED = 800,
-    NEIGHBOUR_BOXES = 14
+    NEIGHBOUR_BOXES = 14,
+    MOST_PAGES_OF_ONE_ITEM = 30
 };
 
 static const float enough = 4;
-
-#define NEXT                                                                                                                      \
-    "(?:next|nächste[rs]?|weiter|vor(?:wärts)?|suivante?s?|siguientes?|próxim[ao]s?|seguinte|"                                 \
-    "successiv[ao]|avanti|volgende|nästa|neste|næste|seuraava|następna|dalej|další|ďalšia|"                                \
-    "következő|următoarea|sonraki|ileri|[Сс]лед(?:ующая|\\.)?|[Дд]алее|[Дд]альше|[Вв]пер[её]д|" \
-    "επόμενη|التالي|הבא|بعدی|tiếp|berikutnya|selanjutnya|ถัดไป|次へ?|다음)"
-#define PAGE \
-    "(?:page|seite|p[aá]gina|sida|side|strona|strana|страница|sayfa|results|\\d+(?: \\w+)?)"
-
-#define ONE_POST "(?:post|article|story|entry)\\b"
-
-static const char says_next_page[] =
-    "(?i)^\\W*(?:(?:go to )?(?:the )?" NEXT " " PAGE "|" PAGE " " NEXT
-    "|(?:older|ältere) (?!" ONE_POST ")\\w+|"
-    "(?:entradas|articles plus|posts mais) "
-    "(?:antig|anc)\\w+|下一?[页頁]|后一?页|次のページへ?|次の\\d+件.?)\\W*$";
-static const char says_next[] = "(?i)^\\W*(?:" NEXT "|older|mehr laden)\\W*$";
-static const char says_more[] =
-    "(?i)^\\W*(?:(?:load|show|view) more(?: \\w+)?|more(?: results| posts)?|mehr anzeigen|"
-    "voir plus|(?:ver|cargar) m[aá]i?s|показать ещ[её]|もっと見る|加载更多)\\W*$";
-static const char is_arrow[] = "^(?:>|›|→|»|>>|❯|▶|►|〉|＞|⟩|->)$";
-static const char says_otherwise[] =
-    "(?i)\\b(?:last|letzte|derni[eè]re|[uú]ltim[ao]|prev\\w*|first|newer)\\b|末页|尾页|最後|"
-    "older " ONE_POST "|"
-    "next (?:post|article|story|thread|topic|product|image|photo|slide|month|week|day|year)\\b";
-static const char page_number[] = "(?i)(?:[?&;](?:\\w*pag\\w*|p|pg|pn|seite|sida|strona)=|[/"
-                                  "_.,-](?:pag(?:e|ina)|seite|p|index)[/_=-]?)"
-                                  "(\\d{1,5})(?:$|[/&;.])";
-/* Blogs count their pages in this way, and always from the newest posts. */
-static const char blog_page_number[] = "(?:/page/|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
 
 typedef struct finder {
     creel__reading *page;
@@ -56,23 +26,11 @@ typedef struct finder {
     long number;               /* that the URL gives the page, or 1 */
     const char *declared;      /* by <link rel="next"> */
     bool links_back, links_on; /* some link in the text does */
+    bool is_one_item;          /* the page is an article or a product */
+    const char *successor;     /* the link with the number after that of the page */
     const char *best;
     float best_score;
 } finder;
-
-static long number_in(creel__span text)
-{
-    long number = 0;
-    size_t digits = 0;
-
-    for (size_t i = 0; i < text.len; i++) {
-        if (creel__ascii_digit(text.data[i]) && ++digits < 7)
-            number = number * 10 + text.data[i] - '0';
-        else if (!strchr("[](),.|- \n\t\r\u00a0", text.data[i]))
-            return 0;
-    }
-    return number;
-}
 
 static creel__span text_of(const creel__box *box)
 {
@@ -86,75 +44,25 @@ static const char *without_fragment(const char *url)
     return url ? creel__arena_copy(creel__scope_arena(), url, strcspn(url, "#")) : NULL;
 }
 
-/* Whether the two differ only in one number, which is one higher in `next`. */
-static bool counts_on(const char *url, const char *next)
+static creel__step step_to(const finder *self, const char *url)
 {
-    size_t same = 0;
-    char *rest, *next_rest;
+    creel__step step = creel__step_between(self->url, url);
 
-    url = strstr(url, "://");
-    next = strstr(next, "://");
-    if (!url || !next)
-        return false;
-    while (url[same] && url[same] == next[same])
-        same++;
-    while (creel__ascii_digit(url[same - 1]))
-        same--;
-    return creel__ascii_digit(url[same]) && creel__ascii_digit(next[same]) &&
-           strtoul(url + same, &rest, 10) + 1 == strtoul(next + same, &next_rest, 10) &&
-           strcmp(rest, next_rest) == 0;
+    /* The number of an item is its own, as in the ?p=123 of a blog's post. */
+    return self->is_one_item &&
+                   (step == STEP_HIGHER_NUMBER || self->number > MOST_PAGES_OF_ONE_ITEM)
+               ? STEP_ELSEWHERE
+               : step;
 }
 
-/* The host and path, without a blog's page number or a slash at the end. */
-static const char *listing_of(const char *url)
+static float score_of_step(creel__step step)
 {
-    return creel_regex(url, "^[^/]*//(.*?)(?:/page/\\d+)?/?(?:\\?|$)");
-}
+    static const float scores[] = {[STEP_BACK] = -2,
+                                   [STEP_HIGHER_NUMBER] = 1.5f,
+                                   [STEP_WITHIN] = 1.5f,
+                                   [STEP_NEXT_PAGE] = 2.5f};
 
-static bool is_same_listing(const finder *self, const char *url)
-{
-    const char *own = listing_of(self->url), *other = listing_of(url);
-
-    return own && other && strcmp(own, other) == 0;
-}
-
-/* How many pages further into this blog the URL lies. It is 0 for any other URL. */
-static long pages_ahead(const finder *self, const char *url)
-{
-    const char *own = creel_regex(self->url, blog_page_number);
-    const char *other = creel_regex(url, blog_page_number);
-
-    if (!is_same_listing(self, url) || (!other && creel_regex_test(url, page_number)))
-        return 0;
-    return (other ? strtol(other, NULL, 10) : 1) - (own ? strtol(own, NULL, 10) : 1);
-}
-
-/* Whether the URL is this page's with another query, or with a 2 added. */
-static bool varies_this_page(const finder *self, const char *url)
-{
-    const char *own = listing_of(self->url), *other = listing_of(url);
-
-    if (!own || !other || strncmp(own, other, strlen(own)) != 0)
-        return false;
-    other += strlen(own);
-    return *other ? strcmp(other, "/2") == 0 : strchr(url, '?') != NULL;
-}
-
-static float score_of_url(const finder *self, const char *url)
-{
-    const char *number = creel_regex(url, page_number);
-
-    if (number && strtol(number, NULL, 10) == self->number + 1)
-        return 2.5f;
-    if (self->url && counts_on(self->url, url))
-        return 1.5f;
-    if (number && strtol(number, NULL, 10) < self->number)
-        return -2;
-    return number || varies_this_page(self, url) ||
-                   creel_regex_test(url, "(?i)[?&;][\\w-]*(?:offset|start|skip|from|after|cursor|"
-                                         "before|page|-max)\\w*=")
-               ? 1.5f
-               : 0;
+    return scores[step];
 }
 
 static bool is_this_page(const finder *self, const char *url)
@@ -169,7 +77,7 @@ static bool follows_current(const finder *self, uint32_t link, long number)
     const creel__box *boxes = self->outline->boxes;
 
     for (uint32_t i = link; i-- > 0 && link - i < NEIGHBOUR_BOXES;) {
-        long found = number_in(text_of(&boxes[i]));
+        long found = creel__range_shown(text_of(&boxes[i])).last;
         const char *href = NULL;
 
         if (!found)
@@ -195,7 +103,7 @@ static bool is_beside_numbers(const finder *self, uint32_t link)
     unsigned numbers = 0;
 
     for (uint32_t i = first; i < link; i++)
-        numbers += number_in(text_of(&outline->boxes[i])) > 0;
+        numbers += creel__range_shown(text_of(&outline->boxes[i])).last > 0;
     return numbers >= 2;
 }
 
@@ -216,16 +124,32 @@ static const char *label_of(const finder *self, uint32_t link, uint64_t *hints)
     return label && strnlen(label, MAX_LABEL_BYTES) < MAX_LABEL_BYTES ? label : "";
 }
 
-static float score_of_words(const char *text)
+static float stronger(float a, float b)
 {
-    if (!*text)
-        return 0;
-    return creel_regex_test(text, says_next_page)   ? 4
-           : creel_regex_test(text, says_otherwise) ? -4
-           : creel_regex_test(text, says_next)      ? 2.5f
-           : creel_regex_test(text, says_more)      ? 1.5f
-           : creel_regex_test(text, is_arrow) ? (strstr(text, "»") || strstr(text, ">>") ? 1 : 1.5f)
-                                              : 0;
+    return a < 0 || b < 0 ? -CREEL__SAYS_NEXT_PAGE : a > b ? a : b;
+}
+
+/* A link may say it twice, once for the eye and once for a screen reader. */
+static float score_of_text(const finder *self, uint32_t link, const char *text)
+{
+    const creel__box *boxes = self->outline->boxes;
+    float whole = creel__score_pager_words(text), score = 0;
+
+    if (whole != 0 || boxes[link].end - link <= 2)
+        return whole;
+    for (uint32_t i = link; i < boxes[link].end; i++) {
+        creel__span part = text_of(&boxes[i]);
+
+        if (!part.len)
+            continue;
+
+        float own =
+            creel__score_pager_words(creel__arena_copy(creel__scope_arena(), part.data, part.len));
+        if (own == 0 && part.len > 3)
+            return 0;
+        score = stronger(score, own);
+    }
+    return score;
 }
 
 static bool has_rel_next(const xmlNode *element)
@@ -268,52 +192,98 @@ static bool is_disabled(const xmlNode *link, uint64_t hints)
            creel__ascii_equals(creel__span_of(creel__attr_of(link, "aria-disabled")), "true");
 }
 
-/* False if the link shows no sign at all of being the one. */
-static bool weigh_link(finder *self, uint32_t link)
+/* What a link and its markup say, before its URL is looked at. */
+typedef struct signs {
+    uint64_t own;  /* the hints of the link, of what is inside it and of a small parent */
+    long number;   /* that it shows, or 0 */
+    float by_text; /* of what it shows */
+    bool follows_current;
+    float score;
+} signs;
+
+static signs signs_of(const finder *self, uint32_t link)
 {
     const creel__box *box = &self->outline->boxes[link],
                      *parent = &self->outline->boxes[box->parent];
-    uint64_t own = parent->end - box->parent <= MAX_LINK_BOXES ? parent->hints : 0;
-    uint64_t round = creel__hints_near(self->outline, link, 4);
-    const char *label = label_of(self, link, &own);
+    signs found = {.own = parent->end - box->parent <= MAX_LINK_BOXES ? parent->hints : 0};
+    const char *label = label_of(self, link, &found.own);
     const char *text = creel_node_text((const creel_node *)box->node);
-    bool is_short = strnlen(text, MAX_LABEL_BYTES) < MAX_LABEL_BYTES;
-    long number = number_in(creel__span_of(text));
-    float by_text = is_short ? score_of_words(text) : 0, by_label = score_of_words(label);
-    float score = by_text < 0 || by_label < 0 ? -4 : by_text > by_label ? by_text : by_label;
-    bool is_marked = own & HINT(NEXT) && !(own & HINT(LAST));
+    size_t len = strnlen(text, MAX_LABEL_BYTES);
 
-    if (self->declared && (own & HINT(PREVIOUS) || by_text < 0 || number)) {
-        const char *found = creel_regex(creel__attr_of(box->node, "href"), page_number);
-        long target = found ? strtol(found, NULL, 10) : 0;
+    if (len < MAX_LABEL_BYTES) {
+        found.number = creel__range_labelled(text).first;
+        found.by_text = found.number ? 0 : score_of_text(self, link, text);
+    }
+    found.score = stronger(found.by_text, creel__score_pager_words(label));
+    if (found.score == 0 && len <= 3 && !found.number)
+        found.score = creel__score_pager_icon(box->node);
+    found.follows_current = found.number > 1 && follows_current(self, link, found.number - 1);
+    if (found.follows_current)
+        found.score += 3;
+    else if (found.number > 1 && found.number == self->number + 1)
+        found.score += 1;
+    else if (!found.number && found.by_text == 0 && len > 12)
+        found.score -= 3; /* it has a title of its own */
+    found.score += (found.own & HINT(NEXT) && !(found.own & HINT(LAST)) ? 1.5f : 0) +
+                   (has_rel_next(box->node) ? 2.5f : 0);
+    return found;
+}
+
+static void weigh_target(finder *self, uint32_t link, signs found, const char *url)
+{
+    uint64_t round = creel__hints_near(self->outline, link, 4);
+    creel__step step = step_to(self, url);
+    bool among_numbers = found.number ? found.follows_current : is_beside_numbers(self, link);
+
+    /* Articles, products and the pages of a manual have a "Next" too, but it is not numbered. */
+    if (step == STEP_ELSEWHERE &&
+        !(among_numbers && (found.number || !self->is_one_item || round & HINT(PAGER))) &&
+        (self->is_one_item || found.by_text < CREEL__SAYS_NEXT_PAGE))
+        return;
+    if (found.follows_current && step == STEP_NEXT_PAGE)
+        self->successor = url;
+    offer(self, url,
+          found.score + score_of_step(step) + (round & HINT(PAGER) ? 1.5f : 0) +
+              (among_numbers && !found.number ? 1 : 0) +
+              (self->declared && strcmp(url, self->declared) == 0 ? 1.5f : 0) -
+              (round & HINT(SLIDER) ? 2 : 0) -
+              (round & HINT(CALENDAR) && step < STEP_WITHIN ? 4 : 0) -
+              (found.own & HINT(LAST) ? 3 : 0));
+}
+
+/* False if the link shows no sign at all of being the one. */
+static bool weigh_link(finder *self, uint32_t link)
+{
+    const xmlNode *node = self->outline->boxes[link].node;
+    signs found = signs_of(self, link);
+
+    if (self->declared && (found.own & HINT(PREVIOUS) || found.by_text < 0 || found.number)) {
+        long target = creel__page_number_in(creel__attr_of(node, "href"), 0);
 
         self->links_back |= target && target < self->number;
         self->links_on |= target > self->number;
     }
-    if (number > 1 && follows_current(self, link, number - 1))
-        score += 3;
-    else if (number > 1 && number == self->number + 1)
-        score += 1;
-    else if (!number && by_text == 0 && strlen(text) > 12)
-        score -= 3; /* it has a title of its own */
-    score += (is_marked ? 1.5f : 0) + (has_rel_next(box->node) ? 2.5f : 0);
 
     /* Blogs disagree on whether older posts are "previous" or "next", so their URLs decide. */
-    bool may_turn_page = own & (HINT(PREVIOUS) | HINT(NEXT));
-    if ((score <= 0 && !may_turn_page) || is_disabled(box->node, own))
+    bool may_turn_page = found.own & (HINT(PREVIOUS) | HINT(NEXT));
+    if ((found.score <= 0 && !may_turn_page) || is_disabled(node, found.own))
         return false;
 
-    const char *url = target_of(self, box->node);
-    long ahead = url ? pages_ahead(self, url) : 0;
+    const char *url = target_of(self, node);
+    long ahead = url ? creel__blog_pages_ahead(self->url, url) : 0;
     if (may_turn_page && ahead == 1)
         offer(self, url, enough);
-    if (url && score > 0 && ahead >= 0)
-        offer(self, url,
-              score + score_of_url(self, url) + (round & HINT(PAGER) ? 1.5f : 0) +
-                  (!number && is_beside_numbers(self, link) ? 1 : 0) +
-                  (self->declared && strcmp(url, self->declared) == 0 ? 1.5f : 0) -
-                  (round & HINT(SLIDER) ? 2 : 0) - (own & HINT(LAST) ? 3 : 0));
+    if (url && found.score > 0 && ahead >= 0)
+        weigh_target(self, link, found, url);
     return url != NULL;
+}
+
+static bool is_one_item(const creel__outline *outline)
+{
+    creel__genre genre = creel__clear_genre(outline);
+
+    return (genre == GENRE_ARTICLE || genre == GENRE_PRODUCT) &&
+           !outline->genre_votes[GENRE_LISTING];
 }
 
 const char *creel__auto_next(creel__reading *page)
@@ -321,11 +291,11 @@ const char *creel__auto_next(creel__reading *page)
     const creel__outline *outline = creel__reading_outline(page);
     const char *url =
         page->page->url && strlen(page->page->url) < MAX_URL_BYTES ? page->page->url : NULL;
-    const char *number = creel_regex(without_fragment(url), page_number);
     finder self = {.page = page,
                    .outline = outline,
                    .url = without_fragment(url),
-                   .number = number ? strtol(number, NULL, 10) : 1,
+                   .number = creel__page_number_in(without_fragment(url), 1),
+                   .is_one_item = is_one_item(outline),
                    .best_score = enough - 0.01f};
 
     for (size_t i = 0; i < outline->declarations.count && !self.declared; i++)
@@ -338,6 +308,8 @@ const char *creel__auto_next(creel__reading *page)
             weighed += weigh_link(&self, i);
     /* Sites declare a next page after the last one too, but then show only a link back. */
     if (self.declared && !(self.links_back && !self.links_on))
-        offer(&self, self.declared, 3 + score_of_url(&self, self.declared));
-    return self.best;
+        offer(&self, self.declared, 3 + score_of_step(step_to(&self, self.declared)));
+    /* Some pagers' "Next" leads to the next ten pages. */
+    return self.successor && creel__page_number_in(self.best, 0) > self.number + 1 ? self.successor
+                                                                                   : self.best;
 }

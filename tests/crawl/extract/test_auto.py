@@ -255,7 +255,7 @@ class Facts(Fields):
                     self.server.url("/b")
                 ),
                 "<link rel=next href='/?page=2'>": self.server.url("/?page=2"),
-                "<a href=/more class=next>Next »</a>": self.server.url("/more"),
+                "<a href=/more class=next>Next page »</a>": self.server.url("/more"),
                 "<a href=/l/2#top>下一页</a>": self.server.url("/l/2"),
                 (
                     "/l?page=2",
@@ -307,6 +307,57 @@ class Facts(Fields):
                 ("/d", "<a href=/elsewhere>Next</a>"): None,
                 ("/e", "<a aria-disabled=true href='?page=2'>Next</a>"): None,
                 ("/f", f"{cards}<div class=pager><a href='?page=2'>Next</a>"): url("/f?page=2"),
+            },
+            "auto:next",
+        )
+
+    def test_the_next_page_in_many_languages_and_as_a_picture(self):
+        labels = [
+            "Page suivante", "Następna strona", "Наступна", "Trang sau", "الصفحة التالية",
+            "다음 페이지", "Articoli meno recenti", "<span>Next page</span><span>Next ›</span>",
+            "<img src=/i/arrow_right.gif>", "<i class='fa fa-angle-right'></i>",
+            "<svg><use href=#chevron-right /></svg>", "<i>navigate_next</i>",
+        ]
+        self.check(
+            {
+                (f"/{at}", f"<p class=pager><a href='?start=20'>{label}</a>"):
+                    self.server.url(f"/{at}?start=20")
+                for at, label in enumerate(labels)
+            },
+            "auto:next",
+        )
+
+    def test_pagers_of_numbers_and_offsets(self):
+        url = self.server.url
+        self.check(
+            {
+                ("/a", "<b>1-20</b> <a href=?o=20>21-40</a> <a href=?o=40>41-60</a>"):
+                    url("/a?o=20"),
+                ("/b.html", "<b>1</b> <a href=b-25.html><i>Page</i> 2</a>"): url("/b-25.html"),
+                ("/c", "<b>۱</b> <a href=/c/2>۲</a> <a href=/c/3>۳</a>"): url("/c/2"),
+                ("/d/1-10/", "<link rel=next href=/d/11-20/>"): url("/d/11-20/"),
+                ("/e", "<b>1</b> <a href=?page=2>2</a> <a class=next href=?page=11>Next</a>"):
+                    url("/e?page=2"),
+                ("/f/3", "<a href=/f>1</a> <a href=/f/2>2</a> <b>3</b>"): None,
+            },
+            "auto:next",
+        )
+
+    def test_the_next_article_product_or_month_is_not_a_next_page(self):
+        def onward(href, text="Next"):
+            return f"<div class=pagination><a class=next rel=next href='{href}'>{text}</a></div>"
+
+        post = "<meta property=og:type content=article><body class=single-post>"
+        self.check(
+            {
+                ("/shop/boots", onward("sandals")): None,
+                ("/product/41", onward("42")): None,
+                ("/news/41", post + onward("42")): None,
+                ("/?p=41", post + onward("?p=42")): None,
+                ("/a/7", onward("8", "Nächster Beitrag")): None,
+                ("/2020/03/", "<p id=calendar>30 <b>31</b><a class=next href=../04/>»</a>"): None,
+                ("/list/41", onward("42")): self.server.url("/list/42"),
+                ("/rain", post + onward("/rain/2")): self.server.url("/rain/2"),
             },
             "auto:next",
         )

@@ -1,0 +1,92 @@
+/* pager_urls.c: how sites number the pages of a listing in their URLs. */
+#include "extract/auto/pager.h"
+
+#include <creel/text.h>
+
+#include <stdlib.h>
+
+#define PAGE \
+    "(?:pag(?:e|ina)?|seite|sida|side|sivu|stro?a?n(?:a|ica)|sayfa|oldal|trang|halaman|pg|p)"
+
+static const char page_number[] =
+    "(?i)(?:[?&;](?:(?!\\w*(?:per_?pag|size|_id))\\w*(?:pag|pgn)\\w*|pn|" PAGE ")=|[/_.,-](?:" PAGE
+    "|index)[/_=:-]?)(\\d{1,5})(?:$|[/&;.?])";
+/* Blogs count their pages in this way, and always from the newest posts. */
+static const char blog_page_number[] = "(?:/page/|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
+static const char has_offset[] =
+    "(?i)[?&;/][\\w-]*(?:offset|start|skip|from|after|cursor|before|page|-max)\\w*(?:=|/\\d)";
+static const char names_an_item[] =
+    "(?i)(?:[/_-](?:product|item|article|post|story|photo|image|video|node|thread|topic)[/_-]?|"
+    "[?&;](?:(?:product|item|article|post|news)s?_?)?id=)\\d+(?:\\.\\w+|/)?$";
+/* What is left of a URL without these is the same for all the pages of a listing. */
+static const char numbering[] =
+    "(?i)^[^/]*//(?:www\\.)?|\\?.*|\\.[a-z]{3,5}(?=$|\\?)|\\b(?:" PAGE "|index)(?![a-z])|[\\W\\d_]";
+
+long creel__page_number_in(const char *url, long otherwise)
+{
+    const char *number = creel_regex(url, page_number);
+
+    return number ? strtol(number, NULL, 10) : otherwise;
+}
+
+static bool agree(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+/* The host and path, without a blog's page number or a slash at the end. */
+static const char *listing_of(const char *url)
+{
+    return creel_regex(url, "^[^/]*//(.*?)(?:/page/\\d+)?/?(?:\\?|$)");
+}
+
+long creel__blog_pages_ahead(const char *from, const char *to)
+{
+    const char *own = creel_regex(from, blog_page_number),
+               *other = creel_regex(to, blog_page_number);
+
+    if (!agree(listing_of(from), listing_of(to)) || (!other && creel_regex_test(to, page_number)))
+        return 0;
+    return (other ? strtol(other, NULL, 10) : 1) - (own ? strtol(own, NULL, 10) : 1);
+}
+
+/* Goes by the first number in which the two differ. One that only `to` has is the start of a count,
+ * as from /news.html to /news-2.html. */
+static creel__step step_by_numbers(const char *from, const char *to)
+{
+    static const char digits[] = "0123456789";
+
+    for (;;) {
+        char *from_rest, *to_rest;
+
+        from += strcspn(from, digits);
+        to += strcspn(to, digits);
+        if (!*to)
+            return *from ? STEP_BACK : STEP_ELSEWHERE;
+
+        unsigned long own = strtoul(from, &from_rest, 10), other = strtoul(to, &to_rest, 10);
+        if (!*from)
+            return other == 2 ? STEP_WITHIN : STEP_HIGHER_NUMBER;
+        if (own != other)
+            return other > own ? STEP_HIGHER_NUMBER : STEP_ELSEWHERE;
+        from = from_rest;
+        to = to_rest;
+    }
+}
+
+creel__step creel__step_between(const char *from, const char *to)
+{
+    long own = creel__page_number_in(from, 1), other = creel__page_number_in(to, -1);
+
+    if (other >= 0)
+        return other == own + 1 ? STEP_NEXT_PAGE : other < own ? STEP_BACK : STEP_WITHIN;
+    if (creel_regex_test(to, has_offset))
+        return STEP_WITHIN;
+    if (!from || creel_regex_test(to, names_an_item))
+        return STEP_ELSEWHERE;
+    if (strchr(to, '?') && agree(listing_of(from), listing_of(to)))
+        return STEP_WITHIN;
+    return agree(creel_regex_replace(from, numbering, ""), creel_regex_replace(to, numbering, ""))
+               ? step_by_numbers(from, to)
+               : STEP_ELSEWHERE;
+}
