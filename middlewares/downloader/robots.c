@@ -221,8 +221,10 @@ static creel_deferred *fetch_rules(void *site)
     creel_request_override(req, "retries", "0");
     creel_meta_set_int(req, "creel_earlier_tries", first->site->failures); /* for sessions */
     /* The engine waits for a site that fails many URLs, and these never reach it. */
-    if (!first->site->has_rules)
+    if (!first->site->has_rules) {
         creel_meta_set_int(req, "creel_turned_away", first->site->turned_away);
+        creel_meta_set_int(req, "creel_holds_up_retry", creel_request_retries(first->req) > 0);
+    }
     return creel_both(creel_fetch(req), note_result, first, NULL);
 }
 

@@ -76,11 +76,10 @@ bool creel__breaker_overdue(const creel__breaker *breaker, double now, double li
 bool creel__streak_add(creel__error_streak *streak, bool first_try, bool last_try)
 {
     streak->length++;
-    streak->first_tries += first_try;
     /* A request that is about to be lost is worth an early check, but broken URLs are not worth one
-     * each. */
+     * each. Its earlier tries are not in the streak if they were in another run. */
     return streak->length >= (unsigned)SUSPICIOUS_STREAK << doublings(streak->checks) ||
-           (last_try && streak->length > 1 && !streak->checks);
+           (last_try && (streak->length > 1 || !first_try) && !streak->checks);
 }
 
 void creel__streak_check_passed(creel__error_streak *streak)

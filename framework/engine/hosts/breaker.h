@@ -48,9 +48,8 @@ static inline bool creel__breaker_is_open(const creel__breaker *breaker)
 
 /* A route's 5xx answers in a row. Zeroed, there have been none. */
 typedef struct creel__error_streak {
-    unsigned length;      /* since the last check */
-    unsigned first_tries; /* of those */
-    unsigned checks;      /* that found the host well */
+    unsigned length; /* since the last check */
+    unsigned checks; /* that found the host well */
 } creel__error_streak;
 
 /* Counts one, and returns whether it is time to check a page that has answered. */

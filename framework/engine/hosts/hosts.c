@@ -11,6 +11,9 @@ enum {
     MOST_OUTAGES = 2000
 };
 
+/* In seconds. It outlasts a restart, and most long lists hold a site that is broken for good. */
+static const double default_brief_limit = 90;
+
 creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena *arena,
                                const char **error)
 {
@@ -33,6 +36,10 @@ creel__hosts *creel__hosts_new(const creel__hosts_options *options, creel__arena
         return NULL;
     }
     hosts->outages.limit = creel_value_real(creel__control_setting(control, "outage_limit"), 0);
+    hosts->outages.brief_limit =
+        creel__settings_find(control->settings, "outage_limit")->origin == CREEL__FROM_DEFAULT
+            ? fmin(default_brief_limit, hosts->outages.limit)
+            : hosts->outages.limit;
     hosts->outages.proxy = creel__proxy_of(&(creel_request){.settings = control->settings});
     creel__uplinks_new(hosts);
     return hosts;

@@ -78,6 +78,7 @@ typedef struct creel__site {
     bool known;            /* it has answered in this pass */
     bool stored, recalled; /* the ledger says so; the ledger has been asked */
     bool recalling;
+    bool had_its_chance; /* a tentative wait for it has run out */
     creel__list awaiting_recall;
     creel__hosts *hosts;
 } creel__site;
@@ -100,8 +101,9 @@ typedef struct creel__witnesses {
 } creel__witnesses;
 
 typedef struct creel__outages {
-    const char *proxy; /* of a request that overrides nothing */
-    double limit;      /* the setting outage_limit; 0 for no patience */
+    const char *proxy;  /* of a request that overrides nothing */
+    double limit;       /* the setting outage_limit; 0 for no patience */
+    double brief_limit; /* for a tentative wait among many sites */
     creel__ledger *ledger;
 
     /* held.c */

@@ -3,7 +3,10 @@
  * A connection that cannot be made says something about the host. Silence or a 5xx may be true of
  * just one URL, so the request waits while a stand-in asks for another; if that is answered, the
  * failure is the request's own after all. A site that has never answered gets no such patience,
- * unless it is there and answers everything with errors. */
+ * unless it is there and answers everything with errors.
+ *
+ * When no page of a site has worked, a few gateway errors may be an outage or just those URLs. The
+ * wait is then tentative: if it runs out, the site is not given up, and each failure is its own. */
 #include "engine/hosts/private.h"
 
 #include "async/timer.h"
@@ -18,7 +21,9 @@ enum {
     /* So many different URLs must fail before a site that was never well counts as down. */
     STRANGER_ERRORS = 5,
     /* In a crawl of no more sites than this, each is too large a part to be let go lightly. */
-    FEW_SITES = 32
+    FEW_SITES = 32,
+    /* A site that is broken for good should not be asked through every proxy of a long list. */
+    TENTATIVE_ROUTES = 4
 };
 
 typedef struct creel__route {
@@ -28,6 +33,8 @@ typedef struct creel__route {
     creel__breaker breaker;
     creel__trouble trouble;
     creel__error_streak errors;
+    unsigned failed_urls; /* whose first try met a server error */
+    bool tentative;
     unsigned blocks;  /* in a row */
     bool covers_site; /* it was given up, and no other route to the site works either */
     char cause[120];  /* of the last failure */
@@ -50,10 +57,17 @@ static creel__route *find(const creel__site *site, const char *proxy)
     return route;
 }
 
+static double limit_of(const creel__route *route)
+{
+    const creel__outages *outages = outages_of(route);
+
+    return route->tentative && outages->sites.count > FEW_SITES ? outages->brief_limit
+                                                                : outages->limit;
+}
+
 static double due_at(const creel__route *route)
 {
-    return creel__breaker_due(&route->breaker, route->waiting.first != NULL,
-                              outages_of(route)->limit);
+    return creel__breaker_due(&route->breaker, route->waiting.first != NULL, limit_of(route));
 }
 
 static void set_timer(const creel__route *route)
@@ -112,6 +126,8 @@ static const char *probe_path(const creel__route *route, const creel__download *
                : round % PROBE_KINDS == 1 || !own_turn ? page
                                                        : NULL;
     case CREEL__SERVER_ERROR: /* robots.txt is often a plain file, which outlives the program */
+        if (route->tentative && route->site->known && !route->site->page)
+            return NULL;
         return round % 2 == 0 || !own_turn ? page : NULL;
     default: /* the request that met silence may be what brought the server down */
         return download->facts.holds_own ? robots : NULL;
@@ -250,6 +266,7 @@ static void close_route(creel__route *route)
         route->probe->facts.probing = NULL;
     route->probe = NULL;
     if (!was_open && route->trouble == CREEL__SERVER_ERROR) {
+        route->tentative = false;
         creel__streak_check_passed(&route->errors);
         creel__breaker_close(&route->breaker);
     } else {
@@ -288,6 +305,7 @@ void creel__route_answered(creel__download *download, const creel__transfer_end 
                route->breaker.state == CREEL__BREAKER_CLOSED) {
         /* Only a probe closes one: an old connection does not show that new ones work. */
         route->errors = (creel__error_streak){0};
+        route->failed_urls = 0;
         if (!route->blocks)
             free_route(route);
     }
@@ -312,6 +330,15 @@ static void announce(const creel__route *route, const creel__download *download)
         creel__uplink_doubt(download);
 }
 
+static bool may_try_another_proxy(const creel__route *route)
+{
+    int routes = 0;
+
+    for (const creel__route *each = route->site->routes; each; each = each->next)
+        routes += creel__breaker_is_open(&each->breaker);
+    return *route->proxy && (!route->tentative || routes < TENTATIVE_ROUTES);
+}
+
 /* The download has failed on a route that is open or in doubt. */
 static void absorb(creel__route *route, creel__download *download)
 {
@@ -324,7 +351,7 @@ static void absorb(creel__route *route, creel__download *download)
         creel__release(download, CREEL__BLAME);
     else if (route->breaker.state == CREEL__BREAKER_GIVEN_UP)
         abandon(route, download);
-    else if (is_open && *facts->proxy) /* the stages may choose another */
+    else if (is_open && may_try_another_proxy(route))
         creel__resend_after_outage(download, route->site->answered_at);
     else
         park(route, download);
@@ -349,11 +376,23 @@ static void give_up(creel__route *route)
     }
 }
 
+static void end_tentative_wait(creel__route *route)
+{
+    creel__outage_log(route->site->hosts, CREEL_WARNING,
+                      "%s has given no page for %g s; its requests wait no longer", route->name,
+                      limit_of(route));
+    route->site->had_its_chance = true;
+    creel__release(route->probe, CREEL__BLAME);
+    creel__route_end_probe(route->probe);
+    creel__release_all(&route->waiting, CREEL__BLAME);
+    free_route(route);
+}
+
 static void judge_probe(creel__route *route, creel__download *download)
 {
     const creel__control *control = download->hosts->options.control;
     const creel__case *facts = &download->facts;
-    double now = creel__now(), limit = outages_of(route)->limit;
+    double now = creel__now(), limit = limit_of(route);
     unsigned least_probes = facts->trouble == CREEL__UNREACHABLE ? 0 : PROBE_KINDS - 1;
     bool overdue = creel__breaker_overdue(&route->breaker, now, limit, least_probes);
     /* An error shows that the host was reached, and so does an answer by another route. */
@@ -361,6 +400,10 @@ static void judge_probe(creel__route *route, creel__download *download)
                         creel__has_other_witness(download)) ||
                        route->site->answered_at > route->breaker.opened_at;
 
+    if (overdue && route->tentative) {
+        end_tentative_wait(route);
+        return;
+    }
     if (overdue && !was_reached && facts->uplink_verdict == CREEL__UPLINK_UNASKED) {
         creel__uplink_judge(download);
         return;
@@ -388,26 +431,56 @@ static void judge_probe(creel__route *route, creel__download *download)
         absorb(route, download);
 }
 
+/* How many URLs have failed because the robots.txt that this asks for has; -1 for other requests.
+ */
+static int64_t turned_away(const creel_request *req)
+{
+    return creel_meta_int(req, "creel_turned_away", -1);
+}
+
+/* With so many URLs lost and nothing answered, the site is down. */
+static bool fails_everything(const creel__route *route, const creel_request *req)
+{
+    return !route->site->known &&
+           (route->failed_urls >= STRANGER_ERRORS || turned_away(req) >= STRANGER_ERRORS);
+}
+
+static void count_url(creel__route *route, const creel__download *download)
+{
+    const creel_request *req = download->request;
+
+    route->failed_urls += !req->inner && !req->retries;
+    if (fails_everything(route, req))
+        route->tentative = false;
+}
+
 /* Whether the route's server errors now call for a check. */
 static bool count_error(creel__route *route, const creel__download *download)
 {
     const creel_request *req = download->request;
+    const creel__site *site = route->site;
     int64_t retries = creel_value_int(creel_request_setting(req, "retries"), 0);
-    bool is_due = creel__streak_add(&route->errors, !req->inner && !req->retries,
-                                    !req->inner && req->retries >= retries);
+    /* The requests that wait for a robots.txt spend their own retries on its failures. */
+    bool is_repeat = req->inner ? creel_meta_int(req, "creel_holds_up_retry", 0) : req->retries;
+    bool is_due = creel__streak_add(&route->errors, !is_repeat,
+                                    req->inner ? is_repeat : req->retries >= retries);
+    bool may_be_away = !site->page && !site->had_its_chance &&
+                       creel__is_gateway_error(creel_response_status(download->facts.own.response));
 
-    if (route->site->known)
-        return is_due;
-
-    /* Only a fetch of robots.txt has this. Its failure is the whole site's, and not one URL's. */
-    int64_t turned_away = creel_meta_int(req, "creel_turned_away", -1);
-    /* Among many hosts, some have been broken for years. A crawl of a few can wait. */
-    bool can_wait = !creel__has_other_witness(download) ||
-                    (turned_away >= 0 && outages_of(route)->sites.count <= FEW_SITES);
-
-    return route->errors.first_tries >= STRANGER_ERRORS || turned_away >= STRANGER_ERRORS ||
-           (is_due && route->errors.length >= STRANGER_ERRORS - 1 && can_wait &&
-            creel__is_gateway_error(creel_response_status(download->facts.own.response)));
+    if (site->known) {
+        /* The checks that have passed were of robots.txt, which says nothing about the pages. */
+        route->tentative =
+            may_be_away && route->errors.checks && route->failed_urls >= STRANGER_ERRORS;
+        return is_due || route->tentative;
+    }
+    if (fails_everything(route, req))
+        return true;
+    if (!creel__has_other_witness(download))
+        return is_due && may_be_away;
+    /* A page is not held up for a fetch that is not worth a retry, such as another site's script.
+     */
+    route->tentative = is_due && may_be_away && (!req->inner || is_repeat || retries > 0);
+    return route->tentative;
 }
 
 void creel__route_judge(creel__download *download)
@@ -422,13 +495,17 @@ void creel__route_judge(creel__download *download)
         site->failed_at = creel__now();
     if (!creel__site_recall(site, download))
         return;
+    if (is_error && !facts->probing && !download->stand_in) {
+        route = route_for(site, facts->proxy);
+        count_url(route, download);
+    }
     if (facts->probing) {
         judge_probe(route, download);
     } else if (download->stand_in) { /* the route was closed while it was away */
         creel__resend_after_outage(download, 0);
     } else if (!is_closed && route->trouble != CREEL__BLOCKED) {
         absorb(route, download);
-    } else if (is_error ? count_error(route_for(site, facts->proxy), download) : site->known) {
+    } else if (is_error ? count_error(route, download) : site->known) {
         route = route_for(site, facts->proxy);
         note_failure(route, download);
         if (facts->trouble != CREEL__UNREACHABLE)

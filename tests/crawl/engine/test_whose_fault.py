@@ -184,33 +184,90 @@ class ServerErrors(CrawlTest):
         self.outlast(Reply(status=502), self.server.url())
         self.assertEqual(self.count("page"), 101)
 
-    def start_among(self, others, paths, **settings):
-        """bad.test answers 502 to everything, robots.txt too, until `self.error` is cleared."""
+    def start_among(self, others, paths, routes=(), **settings):
+        """bad.test answers 502 to all but `routes`, until `self.error` is cleared."""
         hosts = [f"h{n}.test" for n in range(others)]
         self.error = Reply(status=502)
-        self.server.routes.clear()
+        self.server.routes = dict(routes)
         self.server.fallback = lambda request: (
             request.host.startswith("bad.") and self.error or page(title=request.path))
         urls = [self.server.url("/", host) for host in hosts]
         urls += [self.server.url(f"/{n}", "bad.test") for n in range(paths)]
-        return self.start_crawl(*urls, "--fresh", resolve=resolve("bad.test", *hosts), retries=3,
-                                retry_wait="50ms", robots=True, **settings)
+        settings = {"retries": 3, "retry_wait": "50ms", "robots": True,
+                    "resolve": resolve("bad.test", *hosts), **settings}
+        return self.start_crawl(*urls, "--fresh", **settings)
 
-    def test_one_whose_robots_txt_fails_too_among_a_few_hosts_or_with_a_queue(self):
-        for others, paths in (3, 1), (60, 30):
-            crawl = self.start_among(others, paths)
-            self.wait_until(lambda: "stopped answering" in crawl.stderr or not crawl.alive)
-            self.error = None
-            crawl.wait()
-            self.assertEqual(self.count("page"), others + paths)
+    def mend_once_awaited(self, crawl):
+        self.wait_until(lambda: "stopped answering" in crawl.stderr or not crawl.alive)
+        self.error = None
+        crawl.wait()
+        self.assertEqual(set(self.states().values()), {"done"})
+
+    def test_one_whose_robots_txt_fails_too_whatever_its_size_and_company(self):
+        for others, paths in (3, 1), (60, 1), (60, 30):
+            for settings in {}, {"robots": False}, {"retries": 1}:
+                with self.subTest(others=others, paths=paths, **settings):
+                    self.mend_once_awaited(self.start_among(others, paths, **settings))
+                    self.assertEqual(self.count("page"), others + paths)
+
+    def test_one_that_has_served_only_its_robots_txt(self):
+        for others in 0, 60:
+            self.mend_once_awaited(self.start_among(others, 30, {"/robots.txt": ""}))
+            self.assertEqual(self.count("page"), others + 30)
+
+    def test_a_last_try_after_a_kill_is_not_lost(self):
+        self.links = lambda path: []
+        for robots in True, False:
+            self.server.routes = {"/robots.txt": "", "/": page(links=["/a"])}
+            self.error = Reply(status=502)
+            self.server.routes["/a"] = [self.error, Reply(raw=b"", stall=True)]
+            self.server.forget()
+            crawl = self.start_crawl(self.server.url(), "--fresh", retries=1, retry_wait="1ms",
+                                     robots=robots)
+            self.wait_until(lambda: self.server.hits("/a") == 2
+                            and self.count("creel_requests", "state = 'pending' AND attempts = 1"))
+            crawl.kill()
+            self.server.routes = {}
+            self.mend_once_awaited(self.start("resume", self.db))
 
     def test_if_it_stays_broken_its_requests_fail(self):
         self.start_among(60, 30, outage_limit="500ms").wait()
         self.assertEqual(self.count("creel_requests", "state = 'failed'"), 30)
 
-    def test_one_url_of_a_long_list_is_not_waited_for(self):
-        self.assertNotIn("stopped answering", self.start_among(60, 1).wait().stderr)
+    def test_a_tiny_one_that_stays_broken_fails_with_its_own_error(self):
+        result = self.start_among(60, 1, robots=False, outage_limit="300ms").wait()
+        self.assertEqual(result.stderr.count("wait no longer"), 1)
+        self.assertEqual(self.rows("SELECT url, status FROM creel_requests WHERE state != 'done'"),
+                         [(self.server.url("/0", "bad.test"), 502)])
+
+    def test_it_is_not_asked_through_every_proxy(self):
+        proxies = [f"http://user{n}@127.0.0.1:{self.server.port}" for n in range(60)]
+        self.start_among(60, 1, proxies=proxies, resolve=None, outage_limit="300ms").wait()
+        asked = {request.header("proxy-authorization") for request in self.server.requests
+                 if request.host == "bad.test"}
+        self.assertLess(len(asked), 20)
         self.assertEqual(self.count("creel_requests", "state = 'failed'"), 1)
+
+    def test_a_page_does_not_wait_for_fetches_that_have_no_retries(self):
+        other = self.serve(address="127.0.0.2")
+        other.fallback = Reply(status=502)
+        spider = r"""
+            static void parse(creel_response *res)
+            {
+                for (int n = 0; n < 8; n++)
+                    creel_await(creel_fetch(creel_request_new(res, creel_response_title(res))));
+            }
+            CREEL_SPIDER(.name = "s", .callbacks = CREEL_CALLBACKS(parse));
+        """
+        self.server.routes["/"] = page(title=other.url("/lib.js"))
+        self.run_spider(spider, self.server.url(), outage_limit="300ms")
+        self.assertEqual(other.targets(), ["/lib.js"] * 8)
+
+    def test_broken_urls_at_the_head_of_a_queue_do_not_cost_the_rest(self):
+        working = {f"/{n}": page() for n in range(30, 40)}
+        self.start_among(0, 40, {"/robots.txt": "", **working}, outage_limit="300ms").wait()
+        self.assertEqual(self.count("page"), 10)
+        self.assertEqual(self.count("creel_requests", "state = 'failed' AND status = 502"), 30)
 
     def test_urls_that_always_give_5xx_just_fail(self):
         broken = {f"/{n}": Reply(status=502) for n in range(70, 100)}

@@ -129,6 +129,9 @@ static void a_last_try_is_checked_early_but_only_once(void **state)
     assert_int_equal(errors_until_check(&streak, true), 2);
     creel__streak_check_passed(&streak);
     assert_int_equal(errors_until_check(&streak, true), 8);
+
+    /* Its earlier tries were in another run. */
+    assert_true(creel__streak_add(&(creel__error_streak){0}, false, true));
 }
 
 int main(void)
