@@ -85,6 +85,7 @@ creel_request *creel__follow_carrying(creel_response *res, const creel__steps *s
     CREEL_EACH(member, creel_value_members(carried_by(res, steps)))
         if (strncmp(creel_value_key(member), CREEL__OWN_META, sizeof CREEL__OWN_META - 1) != 0)
             creel_meta_set_value(req, creel_value_key(member), member);
+    creel__step_headers_inherit(steps, res, req);
     return req;
 }
 
@@ -167,7 +168,7 @@ static void follow_all(origin *from)
     const creel__steps *steps = step->to->steps;
 
     /* Plain requests for the first callback take the quicker way. */
-    if (step->to == steps->kinds && !step->carry && !step->request &&
+    if (step->to == steps->kinds && !step->carry && !step->request && !steps->header_names &&
         !creel_value_count(carried_by(from->res, steps))) {
         creel_follow_links(from->res, &step->link_options, NULL);
         return;

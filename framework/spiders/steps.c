@@ -27,12 +27,6 @@ creel__steps *creel__steps_new(const char *name)
 
 void creel__page_kind_run(creel_response *res, const creel__page_kind *kind)
 {
-    if (kind->steps->login && creel__login_was_lost(kind->steps, res)) {
-        creel_error("it led to the login form and nothing matches \"%s\", so the session has "
-                    "probably ended; `creel retry` and then `creel resume` log in and fetch it",
-                    kind->steps->login->check);
-        return;
-    }
     if (kind->sitemap) {
         creel__sitemap_enter(res, kind);
         return;
@@ -98,6 +92,9 @@ void creel__steps_declare(creel__steps *steps)
                                       kind);
     }
     declare_tables(steps);
+    creel__step_headers_declare(steps);
+    if (steps->login)
+        creel__relogin_declare(steps);
 }
 
 static bool is_led_to(const creel__steps *steps, const creel__page_kind *kind)
@@ -128,6 +125,9 @@ void creel__steps_open(creel_crawl *crawl)
             creel_warn(
                 "no step leads to the page \"%s\"; add `to: %s` to the one that finds its links",
                 kind->name, kind->name);
-    if (steps->login && !steps->offline)
-        creel__log_in(steps, crawl);
+
+    const char *failure = steps->login && !steps->offline ? creel__log_in(steps, crawl) : NULL;
+
+    if (failure)
+        creel_error("the login failed: %s", failure);
 }

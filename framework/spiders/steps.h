@@ -102,9 +102,10 @@ struct creel__steps {
     creel__argument *arguments;
     creel__request_step *starts; /* the first also shapes the URLs that a command gives */
     creel__login *login;
-    bool urls_given; /* they replace those of `starts` */
-    bool offline;    /* the pages come from a file, so there is nowhere to log in */
-    bool carries;    /* each request gets the meta of the page that led to it */
+    const char **header_names; /* that steps set and pages pass on; NULL for none */
+    bool urls_given;           /* they replace those of `starts` */
+    bool offline;              /* the pages come from a file, so there is nowhere to log in */
+    bool carries;              /* each request gets the meta of the page that led to it */
 };
 
 /* steps.c */
@@ -136,7 +137,7 @@ void creel__links_prepare(const creel__steps *steps, creel__request_step *step,
 bool creel__step_wants(const creel__request_step *step, const char *url);
 void creel__links_follow(creel_response *res, const creel__request_step *step,
                          const creel_match *page);
-/* Follows `url` to a callback, with all that the page carries. */
+/* Follows `url` to a callback, with all that the page carries, and its headers. */
 creel_request *creel__follow_carrying(creel_response *res, const creel__steps *steps,
                                       const char *url, const char *callback);
 /* Applies a step's `request`, whose templates have been filled in. */
@@ -161,10 +162,24 @@ const char *creel__ranges_first(const char *url);
 /* Gives the blueprint its start URLs and hooks, once the start steps' templates are filled in. */
 void creel__starts_declare(creel__steps *steps);
 
+/* step_headers.c */
+/* Notes the names of the steps' headers, and adds the stage that keeps them from other sites. */
+void creel__step_headers_declare(creel__steps *steps);
+/* Gives `req`, which may be NULL, the headers that steps gave to the page. */
+void creel__step_headers_inherit(const creel__steps *steps, const creel_response *res,
+                                 creel_request *req);
+
 /* login.c */
-void creel__log_in(const creel__steps *steps, creel_crawl *crawl);
-/* Whether the site has answered with the login form. */
-bool creel__login_was_lost(const creel__steps *steps, const creel_response *res);
+/* From a coroutine. NULL, or why it failed. */
+const char *creel__log_in(const creel__steps *steps, const creel_crawl *crawl);
+/* The page that has the form, or NULL if there is no telling. */
+const char *creel__login_url(const creel__steps *steps, const creel_crawl *crawl);
+bool creel__is_logged_in(const creel__login *login, const creel_response *res);
+/* Whether the site has answered with its login page in place of another. */
+bool creel__login_is_asked_for(const creel__steps *steps, const creel_response *res);
+
+/* relogin.c: adds the stages that log in again when the session ends. */
+void creel__relogin_declare(creel__steps *steps);
 
 /* templates.c. `within` is NULL where there is no page. */
 /* NULL, or what is wrong. `each` is the query whose matches the template will be filled from. */

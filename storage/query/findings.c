@@ -86,11 +86,16 @@ static void check_counts(creel__review *review)
                           expected->max_failed);
 }
 
+/* One failure of all tells only when the whole pass is in this file. */
+static int enough_to_judge(const creel__review *review)
+{
+    return review->expected->finished && !review->is_worker ? 1 : TELLING_FAILURES;
+}
+
 /* A request with an errback is expected to fail at times, unless it is the callback that fails. */
 static void check_callbacks(creel__review *review)
 {
     creel__db *db = review->db;
-    bool whole = review->expected->finished && !review->is_worker;
     sqlite3_stmt *row = CREEL__SQL(
         db,
         "WITH blamed AS (SELECT request FROM creel_problems p JOIN creel_shelf USING (request)"
@@ -103,7 +108,7 @@ static void check_callbacks(creel__review *review)
         " WHERE f.callback != '' AND (own >= ?2 OR unhandled >= ?3) AND NOT EXISTS"
         " (SELECT 1 FROM creel_found o CROSS JOIN creel_settled ON request = o.id"
         " WHERE o.id >= ?4 AND o.callback = f.callback AND state = 1)",
-        sql_int(review->pass), sql_int(whole ? 1 : TELLING_FAILURES), sql_int(TELLING_FAILURES),
+        sql_int(review->pass), sql_int(enough_to_judge(review)), sql_int(TELLING_FAILURES),
         sql_int(review->first_request));
 
     while (creel__db_row(db, row)) {
@@ -116,6 +121,52 @@ static void check_callbacks(creel__review *review)
                                                        : "all failed",
                           pages, creel__column_text(row, 3), creel__column_bytes(row, 4).data);
     }
+}
+
+/* A few 404s are broken links, but a site that refuses all that lies behind the start pages has
+ * given none of its data. */
+static void check_refusals(creel__review *review)
+{
+    creel__db *db = review->db;
+    sqlite3_stmt *row = CREEL__SQL(
+        db,
+        "WITH refusals AS (SELECT callback, count(*) AS pages, min(request) AS first, status"
+        " FROM creel_shelf CROSS JOIN creel_settled USING (request) WHERE code = 'http'"
+        " AND status IN (401, 403, 429) AND errback IS NULL AND depth > 0 GROUP BY callback)"
+        " SELECT r.callback, pages, url, r.status FROM refusals r JOIN creel_found ON id = first"
+        " WHERE r.callback != '' AND pages >= ?1 AND NOT EXISTS"
+        " (SELECT 1 FROM creel_found o CROSS JOIN creel_settled ON request = o.id"
+        " WHERE o.id >= ?2 AND o.callback = r.callback AND o.depth > 0 AND state = 1)",
+        sql_int(enough_to_judge(review)), sql_int(review->first_request));
+
+    while (creel__db_row(db, row)) {
+        int status = sqlite3_column_int(row, 3);
+
+        creel__review_add(review, "refused", true,
+                          "no link that was followed for \"%s\" succeeded, and the site refused "
+                          "%" PRId64 ", such as %s: HTTP %d; %s, and then run `creel retry`",
+                          creel__column_text(row, 0), (int64_t)sqlite3_column_int64(row, 1),
+                          creel__column_text(row, 2), status,
+                          status == 429 ? "set a delay" : "check the login, token or headers");
+    }
+}
+
+/* The error is that of spiders/relogin.c. */
+static void check_session(creel__review *review)
+{
+    creel__db *db = review->db;
+    sqlite3_stmt *row = CREEL__PLAIN_SQL(
+        db,
+        "SELECT pages, url FROM (SELECT count(*) AS pages, min(request) AS first"
+        " FROM creel_shelf CROSS JOIN creel_settled USING (request)"
+        " WHERE error GLOB 'the session has probably ended: *') JOIN creel_found ON id = first");
+
+    while (creel__db_row(db, row))
+        creel__review_add(review, "session", true,
+                          "logging in again did not help some pages (%" PRId64 "), such as %s; "
+                          "`deny` any link that logs out or that this user may not see, or else "
+                          "run `creel retry` and repeat the command",
+                          (int64_t)sqlite3_column_int64(row, 0), creel__column_text(row, 1));
 }
 
 /* Hooks run again in the next run, but background work does not. */
@@ -213,7 +264,13 @@ creel__findings creel__findings_make(creel__db *db, creel__arena *arena,
                                              : "change what stops it, or start over with --fresh");
     if (!check_for_nothing(&review)) {
         check_counts(&review);
+        check_session(&review);
+
+        size_t before = review.found.count;
+
         check_callbacks(&review);
+        if (review.found.count == before)
+            check_refusals(&review);
         if (!review.found.count && review.failed >= TELLING_FAILURES && review.failed > review.done)
             creel__review_add(&review, "failures", false,
                               "most requests failed (%" PRId64 " of %" PRId64

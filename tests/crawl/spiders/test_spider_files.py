@@ -301,17 +301,6 @@ class Login(FileTest):
                                       status=1).stderr)
         self.assertFalse(self.db.exists())
 
-    def test_a_page_that_is_sent_to_the_form_fails(self):
-        self.server.routes["/b"] = redirect("/login")
-        self.start_with("open-sesame", status=None)
-        self.assertEqual(self.states()["/b"], "failed")
-        self.assertIn("session has probably ended; `creel retry`", self.errors()[0])
-
-    def test_a_page_that_shows_the_form_in_its_place_fails(self):
-        self.server.routes["/b"] = self.log_in
-        self.start_with("open-sesame")
-        self.assertIn("the session has probably ended", self.errors()[0])
-
     def test_another_form_with_a_password_is_a_page(self):
         self.server.routes["/b"] = "<h1>/b</h1><form><input type=password name=new></form>"
         self.start_with("open-sesame")

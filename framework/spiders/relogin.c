@@ -1,0 +1,235 @@
+/* relogin.c: notices that the site has ended the session, logs in again, and retries the pages.
+ *
+ * All the pages that find one session gone share one login. A page that is refused in every session
+ * must not make logins without end, so a page's tries are bounded, and so are logins that help no
+ * page. */
+#include "steps.h"
+
+#include <string.h>
+
+enum {
+    MOST_RETRIES = 5,
+    MOST_DOUBTFUL_RETRIES = 2,
+    MOST_VAIN_LOGINS = 8,  /* in a row; more than one page can use up, or a logout link would */
+    MOST_FAILED_LOGINS = 2 /* in a row; a late answer's cookie can spoil the first */
+};
+
+/* What an answer says about the session. */
+typedef enum sign {
+    ALIVE,
+    DOUBTFUL, /* a login is worth trying, but the answer may be the page's own */
+    ENDED
+} sign;
+
+typedef struct session {
+    const creel__steps *steps;
+    creel_crawl *crawl;
+    creel_once *login; /* its version numbers the session; NULL where there is no site to ask */
+    bool is_logging_in;
+    int vain_logins[ENDED + 1]; /* since a retried page last succeeded, by what called for them */
+} session;
+
+static const char session_key[] = CREEL__OWN_META "session";
+
+static creel_deferred *log_in_again(void *data)
+{
+    session *self = data;
+    const char *failure;
+    int attempts = 0;
+
+    self->is_logging_in = true;
+    do
+        failure = creel__log_in(self->steps, self->crawl);
+    while (failure && ++attempts < MOST_FAILED_LOGINS && !creel_stopping(self->crawl));
+    self->is_logging_in = false;
+    if (!failure) {
+        creel_log(CREEL_INFO, "Logged in again, since the site refused a page");
+        return creel_pass();
+    }
+    if (!creel_stopping(self->crawl))
+        creel_abort(self->crawl,
+                    "the session has ended, and logging in again failed: %s. The pages are still "
+                    "queued, so repeat the command once the login works",
+                    failure);
+    return creel_fail_with(CREEL_CANCELLED, "the login failed");
+}
+
+/* Whether a login has begun since the request was sent. */
+static bool is_stale(const session *self, const creel_request *req)
+{
+    return self->is_logging_in ||
+           creel_meta_int(req, session_key, 0) != creel_once_version(self->login);
+}
+
+/* storage/query/findings.c fails the run for a page whose error begins with these words. */
+static creel_deferred *give_up(const char *evidence)
+{
+    return creel_fail("the session has probably ended: %s", evidence);
+}
+
+static creel_deferred *retry_after_login(const session *self, const creel_request *req)
+{
+    const creel_result *result = creel_await(creel_once_get(self->login));
+
+    if (!creel_result_ok(result))
+        return creel_forward(result);
+    /* The request is this attempt's own copy, so the larger allowance is not stored. */
+    creel_request_override((creel_request *)req, "retries",
+                           creel_format("%d", creel_request_retries(req) + 1));
+    return creel_retry(0, "the session had ended");
+}
+
+/* The site may send a user who is logged in by now from its login page to any other, which would
+ * then pass for the page that was asked for. */
+static creel_deferred *abandon_redirect(const session *self, const creel_request *req)
+{
+    return creel_request_retries(req) < MOST_RETRIES
+               ? retry_after_login(self, req)
+               : give_up("the page was redirected during a login");
+}
+
+static creel_deferred *note_session(creel_stage *stage, creel_request *req)
+{
+    const session *self = creel_stage_data(stage);
+
+    if (creel_request_is_inner(req))
+        return creel_pass();
+    if (self->is_logging_in && creel_request_redirects(req) > 0)
+        return abandon_redirect(self, req);
+    if (self->is_logging_in) {
+        const creel_result *result = creel_await(creel_once_get(self->login));
+
+        if (!creel_result_ok(result))
+            return creel_forward(result);
+    }
+    creel_meta_set_int(req, session_key, creel_once_version(self->login));
+    return creel_pass();
+}
+
+static creel_deferred *check_redirect(creel_stage *stage, creel_response *res)
+{
+    const session *self = creel_stage_data(stage);
+    const creel_request *req = creel_response_request(res);
+
+    return creel_response_status(res) / 100 == 3 && creel_response_header(res, "Location") &&
+                   !creel_request_is_inner(req) && is_stale(self, req)
+               ? abandon_redirect(self, req)
+               : creel_pass();
+}
+
+/* A session at www.example.com often holds at api.example.com too. */
+static bool is_at(const creel_request *req, const char *url)
+{
+    const char *host = creel_url_part(url, CREEL_URL_HOST);
+    const char *parent = creel_regex(host, "^[^.]+\\.(.+\\.[a-z][^.]*)$");
+
+    return host && creel_request_in_domain(req, parent ? parent : host);
+}
+
+static bool is_on_site(const session *self, const creel_request *req)
+{
+    CREEL_EACH(url, creel_start_urls(self->crawl))
+        if (is_at(req, url))
+            return true;
+    return is_at(req, creel__login_url(self->steps, self->crawl));
+}
+
+static bool is_allowed(const creel_request *req, int status)
+{
+    return creel_regex_test(creel_value_json(creel_request_setting(req, "allow_status")),
+                            creel_format("(?i)%d|4xx|all", status));
+}
+
+static sign sign_of(const session *self, const creel_response *res)
+{
+    const creel_request *req = creel_response_request(res), *asked = creel_request_original(req);
+    int status = creel_response_status(res);
+    sign found = ALIVE;
+
+    if (status == 401 || status == 403)
+        found = is_allowed(req, status) ? ALIVE : status == 401 ? ENDED : DOUBTFUL;
+    /* Some sites send a stranger to their home page. */
+    else if (status == 200 && creel_request_redirects(req) > 0 && creel_response_is_html(res) &&
+             strcmp(creel_request_method(asked), "GET") == 0 &&
+             !creel__is_logged_in(self->steps->login, res))
+        found = DOUBTFUL;
+    if (creel__login_is_asked_for(self->steps, res))
+        found = ENDED;
+    return found != ALIVE && (is_on_site(self, asked) || is_on_site(self, req)) ? found : ALIVE;
+}
+
+static creel_deferred *check_answer(creel_stage *stage, creel_response *res)
+{
+    session *self = creel_stage_data(stage);
+    const creel_request *req = creel_response_request(res);
+
+    if (creel_request_is_inner(req))
+        return creel_pass();
+
+    sign found = sign_of(self, res);
+    int retries = creel_request_retries(req);
+
+    if (found == ALIVE) {
+        if (retries > 0)
+            memset(self->vain_logins, 0, sizeof self->vain_logins);
+        return creel_pass();
+    }
+    if (self->login && retries < MOST_RETRIES) {
+        if (is_stale(self, req))
+            return retry_after_login(self, req);
+        if (self->vain_logins[found] < MOST_VAIN_LOGINS &&
+            (found == ENDED || retries < MOST_DOUBTFUL_RETRIES)) {
+            self->vain_logins[found]++;
+            creel_once_reset(self->login, creel_once_version(self->login));
+            return retry_after_login(self, req);
+        }
+    }
+    if (found == DOUBTFUL)
+        return creel_pass();
+    return give_up(creel_response_status(res) == 401
+                       ? "HTTP 401"
+                       : creel_format("it led to the login page, and nothing matches \"%s\"",
+                                      self->steps->login->check));
+}
+
+static creel_deferred *open_session(creel_stage *stage)
+{
+    session *self = creel_stage_data(stage);
+
+    self->crawl = creel_stage_crawl(stage);
+    if (!self->steps->offline)
+        self->login = creel_once_new(log_in_again, self, NULL);
+    return creel_pass();
+}
+
+static creel_deferred *close_session(creel_stage *stage)
+{
+    const session *self = creel_stage_data(stage);
+
+    creel_once_free(self->login);
+    return creel_pass();
+}
+
+void creel__relogin_declare(creel__steps *steps)
+{
+    /* The first sees a page once it is unpacked and drawn, and the second sees its redirects. */
+    static const creel_middleware answers = {.size = sizeof answers,
+                                             .name = "relogin",
+                                             .order = 530,
+                                             .coroutine = true,
+                                             .open = open_session,
+                                             .close = close_session,
+                                             .response = check_answer};
+    static const creel_middleware hops = {.size = sizeof hops,
+                                          .name = "relogin_hops",
+                                          .order = 610,
+                                          .coroutine = true,
+                                          .request = note_session,
+                                          .response = check_redirect};
+    session *self = creel__blueprint_alloc(steps->blueprint, sizeof *self);
+    const creel__stage_options options = {.built_in = true, .data = self};
+
+    self->steps = steps;
+    creel__blueprint_add_stage(steps->blueprint, CREEL_KIND_MIDDLEWARE, &answers, options);
+    creel__blueprint_add_stage(steps->blueprint, CREEL_KIND_MIDDLEWARE, &hops, options);
+}
