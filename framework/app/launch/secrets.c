@@ -31,39 +31,45 @@ static bool is_among(creel__span word, const char *const *words)
     return *words != NULL;
 }
 
-/* Words end at punctuation and digits, and where the case turns, as in "X-CSRFToken". */
-static bool ends_word(const char *last)
-{
-    const unsigned char *at = (const unsigned char *)last;
-
-    return !isalpha(at[1]) || (isupper(at[1]) && (islower(at[0]) || islower(at[2])));
-}
-
-static creel__secret_kind kind_of_header(creel__span name)
-{
-    const char *const *credentials = CREEL_LIST("authorization", "proxy-authorization", "cookie");
-    const char *const *hints =
-        CREEL_LIST("auth", "authentication", "authorization", "cookie", "key", "secret", "session",
-                   "token", "accesskey", "accesstoken", "apikey", "apitoken", "authkey",
-                   "authtoken", "csrftoken", "oauth", "secretkey", "sessionid", "sessiontoken");
-
-    if (is_among(name, credentials))
-        return CREEL__SECRET_SETTING;
-    for (const char *word = name.data, *at = word; at < name.data + name.len; at++) {
-        if (!creel__ascii_letter(*at)) {
-            word = at + 1;
-        } else if (ends_word(at)) {
-            if (is_among((creel__span){word, (size_t)(at + 1 - word)}, hints))
-                return CREEL__SECRET_GUESSED;
-            word = at + 1;
-        }
-    }
-    return CREEL__SECRET_FORMER;
-}
-
+/* Any part of the name counts, since sites run words together, as in "X-Mysitetoken". */
 bool creel__header_is_secret(creel__span name)
 {
-    return kind_of_header(name) != CREEL__SECRET_FORMER;
+    CREEL_EACH(hint, CREEL_LIST("auth", "cookie", "key", "secret", "session", "token"))
+        for (size_t at = 0, len = strlen(hint); at + len <= name.len; at++)
+            if (strncasecmp(name.data + at, hint, len) == 0)
+                return true;
+    return false;
+}
+
+/* Whether a page could hold this text by chance: it is short, or is words such as "Jane Smith". */
+static bool is_ordinary_text(const char *text)
+{
+    enum {
+        SHORTEST_TOKEN = 8,
+        LONGEST_WORD = 15
+    };
+    size_t letters = 0;
+
+    if (strlen(text) < SHORTEST_TOKEN)
+        return true;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at == ' ')
+            letters = 0;
+        else if (*at < 0x80 &&
+                 (!(islower(*at) || (isupper(*at) && !letters)) || ++letters > LONGEST_WORD))
+            return false;
+    }
+    return true;
+}
+
+static creel__secret_kind kind_of_header(creel__span name, const char *value)
+{
+    if (!creel__header_is_secret(name))
+        return CREEL__SECRET_FORMER;
+    return is_among(name, CREEL_LIST("authorization", "proxy-authorization", "cookie")) ||
+                   !is_ordinary_text(value)
+               ? CREEL__SECRET_SETTING
+               : CREEL__SECRET_GUESSED;
 }
 
 /* The part of a value, or of a list's entry, that may be a secret. `kind` comes in as that of the
@@ -79,8 +85,12 @@ static creel__span secret_in(const creel__setting_spec *row, const creel_value *
     if (row->form == CREEL__HEADER) {
         if (*colon != ':')
             return value->bytes;
-        *kind = kind_of_header(creel__ascii_trim((creel__span){text, (size_t)(colon - text)}));
-        return creel__span_of(colon + 1 + strspn(colon + 1, " \t"));
+
+        const char *content = colon + 1 + strspn(colon + 1, " \t");
+
+        *kind =
+            kind_of_header(creel__ascii_trim((creel__span){text, (size_t)(colon - text)}), content);
+        return creel__span_of(content);
     }
     *kind = row->scope == CREEL__PER_WORKER ? CREEL__SECRET_UNMARKED : CREEL__SECRET_SETTING;
     return row->type == CREEL_SETTING_SECRET ? value->bytes

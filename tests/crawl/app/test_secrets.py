@@ -1,6 +1,7 @@
 """A secret reaches the site, also after a restart, and neither the log nor the file."""
 
 import base64
+import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -212,9 +213,21 @@ class Headers(SecretsTest):
             self.assert_absent("Xq7", self.crawl_with(header, echoed))
             self.assertEqual(self.column("SELECT title FROM page"), ["Books by ***"])
 
-    def test_only_whole_words_of_a_name_make_it_look_like_a_credential(self):
-        hidden = ["X-Api-Key", "api_key", "apikey", "X-CSRFToken", "X-ApiKey", "X-AUTH", "Token2"]
-        shown = ["X-Author", "X-Keywords", "X-Monkey", "X-Secretary", "X-Authority", "Accept"]
+    def test_a_token_stays_out_of_the_file_and_the_archive_even_if_the_site_shows_it(self):
+        for name in ["X-Mysitetoken", "xauthid", "X-Api-Key", "PHPSESSIONS"]:
+            self.server.routes["/"] = page(title="Yours is Xq7-f00d-77")
+            self.assert_absent("Xq7", self.crawl(self.server.url(), "--fresh", warc="archive",
+                                                 headers=f"{name}: Xq7-f00d-77"))
+            self.assertEqual(self.column("SELECT title FROM page"), ["Yours is ***"])
+        archived = b"".join(gzip.decompress(path.read_bytes())
+                            for path in self.folder.glob("archive/*"))
+        self.assertIn(b"X-Mysitetoken: ***", archived)
+        self.assertNotIn(b"Xq7", archived)
+
+    def test_any_part_of_a_name_makes_it_look_like_a_credential(self):
+        hidden = ["X-Api-Key", "api_key", "X-CSRFToken", "X-AUTH", "Token2", "X-Mysitetoken",
+                  "X-Appsecrets", "mycookies", "X-Usersession", "X-Licensekey", "X-Author"]
+        shown = ["X-Requested-With", "Accept"]
         listed = [name for name in hidden + shown if "Jane" in
                   self.creel("settings", "--changed", "-s", f"headers={name}: Jane").stdout]
         self.assertEqual(listed, shown)
@@ -237,5 +250,5 @@ class Headers(SecretsTest):
         with closing(sqlite3.connect(self.db)) as db, db:
             db.execute("UPDATE creel_found SET url = url || '?by={secret:setting:headers:0}'"
                        " WHERE url LIKE '%/a'")
-        self.creel("resume", self.db, "-s", "max_pages=0")
+        self.creel("resume", self.db, "-s", "max_pages=0", "-s", "headers=X-Author: Jane")
         self.assertEqual(self.server.received("/a")[0].query, {"by": "Jane"})
