@@ -239,13 +239,13 @@ static void add_row(const creel__archive *archive, const creel__exchange *exchan
 
 /* Two things fetch what this pass has archived already: a second way to one page (as a frame, say),
  * and an inner fetch, which commits before its page and so is made again after a kill. If the
- * answer is the same, its row points to the records that are there. A redirect's body does not
- * tell. */
+ * answer is the same, it gets no records of its own. A redirect's body does not tell. */
 static bool reuse_records(const creel__archive *archive, const creel__exchange *exchange)
 {
     const creel__capture *capture = exchange->packed;
-    bool may_repeat =
-        exchange->repeats_page || (archive->options.has_assets && exchange->status == 200);
+    bool may_be_asset =
+        archive->options.has_assets && (exchange->status == 200 || exchange->status == 404);
+    bool may_repeat = exchange->repeats_page || may_be_asset;
     int64_t last_row = may_repeat ? INT64_MAX : exchange->inner ? archive->last_earlier_row : 0;
 
     if (!last_row || exchange->status / 100 == 3 || strcmp(exchange->method, "GET") != 0)
@@ -261,7 +261,11 @@ static bool reuse_records(const creel__archive *archive, const creel__exchange *
         sql_text(exchange->cut_by));
     if (!creel__db_row(archive->db, row))
         return false;
-    if (!sqlite3_column_int(row, 7))
+    /* A page needs a row for its own request. A script that a browser has fetched too does not. */
+    bool is_page = exchange->repeats_page ||
+                   (exchange->status == 200 && capture->mime && strstr(capture->mime, "html"));
+
+    if (!sqlite3_column_int(row, 7) && (is_page || !may_be_asset))
         add_row(archive, exchange,
                 &(place){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                          sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),

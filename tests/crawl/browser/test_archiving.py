@@ -2,6 +2,7 @@
 
 from support.archives import ArchiveTest
 from support.rendering import RenderTest, app, script
+from support.server import Reply
 
 
 class Archiving(ArchiveTest, RenderTest):
@@ -14,3 +15,13 @@ class Archiving(ArchiveTest, RenderTest):
         self.assertCountEqual([record.path for record in self.answers()], ["/", "/lib.js", "/data"])
         self.assertEqual(self.record("response", "/").payload.decode(), start.body)
         self.assertEqual(self.record("request", "/data").payload, b"q=1")
+
+    def test_an_asset_that_the_browser_has_fetched_too_is_there_once(self):
+        self.server.routes.update({
+            "/": app("", "<script src=/lib.js></script><script src=/gone.js></script>"
+                         "<link rel=stylesheet href=/a.css>"),
+            "/lib.js": script("0"), "/a.css": Reply("a{}", content_type="text/css")})
+        self.crawl(self.server.url(), "--assets", render="always", warc=self.warc)
+        paths = ["/", "/lib.js", "/gone.js", "/a.css"]
+        self.assertCountEqual([record.path for record in self.answers()], paths)
+        self.assertCountEqual(self.column("SELECT url FROM creel_archive"), self.urls(*paths))
