@@ -116,3 +116,37 @@ void creel__outage_log(creel__hosts *hosts, creel_level level, const char *forma
     creel_log(outages->lines++ < MOST_LINES ? level : CREEL_DEBUG, "%s", line);
     free(line);
 }
+
+/* A change that lasts this long is news again. */
+static const double steady_seconds = 60;
+
+void creel__log_down(creel__hosts *hosts, creel__flapping *flapping, const char *format, ...)
+{
+    va_list args;
+
+    flapping->down_at = creel__now();
+    if (flapping->back_at && flapping->down_at < flapping->back_at + steady_seconds)
+        flapping->relapses++;
+    else
+        flapping->relapses = 0;
+    va_start(args, format);
+    char *line = creel__vasprintf(format, args);
+    va_end(args);
+    if (flapping->relapses > 1)
+        creel_log(CREEL_DEBUG, "%s", line);
+    else
+        creel__outage_log(hosts, CREEL_WARNING, "%s%s", line,
+                          flapping->relapses ? " again, and while it comes and goes the log will "
+                                               "not say so each time"
+                                             : "");
+    free(line);
+}
+
+void creel__log_back(creel__hosts *hosts, creel__flapping *flapping, const char *name)
+{
+    flapping->back_at = creel__now();
+    if (flapping->relapses && flapping->back_at < flapping->down_at + steady_seconds)
+        creel_log(CREEL_DEBUG, "%s is back", name);
+    else
+        creel__outage_log(hosts, CREEL_INFO, "%s is back", name);
+}

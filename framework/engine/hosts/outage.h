@@ -66,6 +66,12 @@ typedef struct creel__case {
     creel__wait_reason reason;
 } creel__case;
 
+/* What the log has said of a site or a proxy going down and coming back. */
+typedef struct creel__flapping {
+    double down_at, back_at; /* the last time of each; 0 for never */
+    unsigned relapses;       /* in a row, each soon after it was back */
+} creel__flapping;
+
 typedef struct creel__site {
     const char *key; /* "host:port" */
     uint16_t port;
@@ -80,6 +86,7 @@ typedef struct creel__site {
     bool recalling;
     bool had_its_chance; /* a tentative wait for it has run out */
     creel__list awaiting_recall;
+    creel__flapping flapping;
     creel__hosts *hosts;
 } creel__site;
 
@@ -168,6 +175,11 @@ size_t creel__list_length(const creel__list *list, size_t most);
 /* As creel_log, but many hosts that fail at once do not flood the log. */
 CREEL_PRINTF(3, 4)
 void creel__outage_log(creel__hosts *hosts, creel_level level, const char *format, ...);
+/* These log that a site or a proxy is down, or is back. Of one that keeps changing between the two,
+ * they say so once, and log the rest only for debugging. */
+CREEL_PRINTF(3, 4)
+void creel__log_down(creel__hosts *hosts, creel__flapping *flapping, const char *format, ...);
+void creel__log_back(creel__hosts *hosts, creel__flapping *flapping, const char *name);
 
 /* sites.c */
 CREEL_MUST_USE creel_deferred *creel__sites_open(creel__hosts *hosts);

@@ -250,7 +250,7 @@ static void close_route(creel__route *route)
     creel__site *site = route->site;
 
     if (was_open)
-        creel__outage_log(site->hosts, CREEL_INFO, "%s is back", route->name);
+        creel__log_back(site->hosts, &site->flapping, route->name);
     for (creel__download *download; (download = creel__first_in(&route->waiting));) {
         if (was_open || !download->facts.holds_own)
             creel__resend_after_outage(download, site->answered_at);
@@ -323,9 +323,9 @@ static void note_failure(creel__route *route, const creel__download *download)
 
 static void announce(const creel__route *route, const creel__download *download)
 {
-    creel__outage_log(route->site->hosts, CREEL_WARNING,
-                      "%s has stopped answering (%s); its requests are waiting", route->name,
-                      route->cause);
+    creel__log_down(route->site->hosts, &route->site->flapping,
+                    "%s has stopped answering (%s); its requests are waiting", route->name,
+                    route->cause);
     if (route->trouble != CREEL__SERVER_ERROR)
         creel__uplink_doubt(download);
 }
@@ -556,8 +556,8 @@ void creel__hosts_route_report(creel__hosts *hosts, const creel_request *req, bo
     } else if (route->blocks >= BLOCKS_IN_A_ROW && hosts->outages.limit > 0) {
         route->trouble = CREEL__BLOCKED;
         creel__breaker_trip(&route->breaker, creel__now());
-        creel__outage_log(hosts, CREEL_WARNING, "%s is blocking requests; it is resting",
-                          route->name);
+        creel__log_down(hosts, &route->site->flapping, "%s is blocking requests; it is resting",
+                        route->name);
     }
 }
 

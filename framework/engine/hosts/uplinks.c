@@ -34,6 +34,7 @@ typedef struct creel__uplink {
     char *name;
     creel__link by_use, awaited;
     creel__breaker breaker;
+    creel__flapping flapping;
     struct event *timer;
     creel__check *check;
     creel__list doubted; /* in the order in which they failed */
@@ -130,8 +131,8 @@ static void trip(creel__uplink *uplink)
         return;
     if (*uplink->proxy) {
         outages_of(uplink)->resting_proxies++;
-        creel__outage_log(uplink->hosts, CREEL_WARNING, "%s is not working (%s); it is resting",
-                          uplink->name, uplink->cause);
+        creel__log_down(uplink->hosts, &uplink->flapping, "%s is not working (%s); it is resting",
+                        uplink->name, uplink->cause);
     } else {
         creel_log(CREEL_WARNING, "%s (%s), so %s may be down; the crawl is waiting",
                   is_resolver(uplink) ? "no name can be looked up" : "no host is answering",
@@ -184,7 +185,7 @@ static void note_answer(creel__uplink *uplink, double started_at)
     }
     if (was_open) {
         if (*uplink->proxy)
-            creel__outage_log(uplink->hosts, CREEL_INFO, "%s is back", uplink->name);
+            creel__log_back(uplink->hosts, &uplink->flapping, uplink->name);
         else
             creel_log(CREEL_INFO, "%s is back", uplink->name);
         outages->recovered_at = uplink->recovered_at = uplink->answered_at;

@@ -24,6 +24,16 @@ class Retry(CrawlTest):
         times = [request.time for request in self.server.received(path)]
         return [later - earlier for earlier, later in zip(times, times[1:])]
 
+    def test_a_host_that_keeps_blocking_and_recovering_does_not_fill_the_log(self):
+        paths = [f"/{n}" for n in range(4)]
+        for path, following in zip(paths, paths[1:] + paths):
+            self.server.routes[path] = [page("<p id=wait>")] * 3 + [page(links=[following])]
+        said = self.crawl(self.server.url("/0"), retry_if="#wait", retries=9,
+                          retry_wait="1ms", concurrency=1).stderr
+        self.assertEqual((said.count("it is resting"), said.count("is back")), (2, 1))
+        self.assertIn("comes and goes", said)
+        self.assertEqual(self.count("page"), 4)
+
     def test_each_retry_waits_and_the_last_response_passes_on(self):
         self.server.routes.update({"/": page(links=["/a", "/missing"]), "/a": Reply(status=500)})
         self.crawl(self.server.url(), retries=3, retry_wait="10ms")
