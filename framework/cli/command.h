@@ -27,6 +27,29 @@ typedef struct creel__option {
     bool takes_two_words; /* they are kept as two values */
 } creel__option;
 
+/* Rows that several tables have. */
+#define CREEL__CONFIG_OPTION                                                                      \
+    {                                                                                             \
+        "config", .value = "FILE",                                                                \
+                  .help = "Read settings from FILE, one on each line; by default creel.conf, if " \
+                          "there is one"                                                          \
+    }
+#define CREEL__LOG_LEVEL_OPTION                                          \
+    {                                                                    \
+        "log-level", .value = "debug|info|warning|error",                \
+                     .help = "Log only messages of this level and above" \
+    }
+#define CREEL__LOG_FORMAT_OPTION                                                 \
+    {                                                                            \
+        "log-format", .value = "text|json",                                      \
+                      .help = "With json, each line of the log is a JSON object" \
+    }
+#define CREEL__LOG_EVERY_OPTION                                                                    \
+    {                                                                                              \
+        "log-every", .value = "SECONDS",                                                           \
+                     .help = "How often to log the progress when not on a terminal; 10 by default" \
+    }
+
 typedef struct creel__args creel__args;
 
 typedef struct creel__command {

@@ -37,8 +37,7 @@ const creel__option creel__drive_options[] = {
     {"again", .help = "If the crawl is finished, crawl again as a new pass in the same file; "
                       "otherwise carry on"},
     {"set", 's', "NAME=VALUE", "Change a setting; `creel settings` lists them", .repeats = true},
-    {"config", .value = "FILE",
-     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
+    CREEL__CONFIG_OPTION,
     {"secret", .value = "NAME=ENV_VAR", .repeats = true,
      .help = "Pass the value of ENV_VAR as the argument NAME, and never store or log it"},
     {"output", 'o', "FILE",
@@ -48,12 +47,9 @@ const creel__option creel__drive_options[] = {
      .help = "Store the pages, and at the end write each to FOLDER as a Markdown file"},
     {"debug", .help = "Compile .c files with the address and undefined-behaviour sanitizers"},
     {"quiet", 'q', .help = "Print only errors"},
-    {"log-level", .value = "debug|info|warning|error",
-     .help = "Log only messages of this level and above"},
-    {"log-format", .value = "text|json",
-     .help = "With json, each line of the log is a JSON object"},
-    {"log-every", .value = "SECONDS",
-     .help = "How often to log the progress when not on a terminal; 10 by default"},
+    CREEL__LOG_LEVEL_OPTION,
+    CREEL__LOG_FORMAT_OPTION,
+    CREEL__LOG_EVERY_OPTION,
     {0},
 };
 

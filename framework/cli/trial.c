@@ -16,8 +16,7 @@ const creel__option creel__trial_options[] = {
     {"type", .value = "TYPE",
      .help = "A saved page's Content-Type; by default Creel goes by the file's extension"},
     {"set", 's', "NAME=VALUE", "Change a setting; `creel settings` lists them", .repeats = true},
-    {"config", .value = "FILE",
-     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
+    CREEL__CONFIG_OPTION,
     {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
      .repeats = true},
     {"arg", 'a', "NAME=VALUE", "Pass an argument to the spider and the plugins", .repeats = true},
@@ -25,8 +24,7 @@ const creel__option creel__trial_options[] = {
      .help = "Pass the value of ENV_VAR as the argument NAME, and never log it"},
     {"step", .value = "STEP", .repeats = true,
      .help = "Open the page in a browser and do STEP there, such as 'click a.more' or 'scroll'"},
-    {"log-level", .value = "debug|info|warning|error",
-     .help = "Log only messages of this level and above"},
+    CREEL__LOG_LEVEL_OPTION,
     {0},
 };
 

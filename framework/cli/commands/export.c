@@ -2,10 +2,11 @@
 #include "storage/export/export.h"
 #include "app/launch/launch.h"
 #include "cli/item_stream.h"
+#include "cli/terminal/watch.h"
 #include "storage/export/pages.h"
 #include "storage/warc/wacz.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -29,6 +30,13 @@ static const creel__option options[] = {
     {"quiet", 'q', .help = "Print only errors"},
     {0},
 };
+
+/* The words are those of a crawl's -o. */
+static void report(creel__args *args, int64_t count, const char *noun, const char *target)
+{
+    if (!creel__flag(args, "quiet"))
+        fprintf(stderr, "Exported %s to %s\n", creel__counted(&args->arena, count, noun), target);
+}
 
 static const char *export_chosen(creel__args *args, creel__export *export, int64_t pass)
 {
@@ -64,9 +72,7 @@ static int export_pages(creel__args *args, const char *folder)
         return creel__usage_error(args, "%s", error);
     if ((error = creel__export_pages(&args->arena, args->operands[0], folder, &written)))
         return creel__failure("%s", error);
-    if (!creel__flag(args, "quiet"))
-        creel_log(CREEL_INFO, "wrote %" PRId64 " page%s to %s", written, written == 1 ? "" : "s",
-                  folder);
+    report(args, written, "page", folder);
     return CREEL__EXIT_OK;
 }
 
@@ -87,9 +93,7 @@ static int export_archive(creel__args *args, const char *output)
     const char *error = creel__export_wacz(&args->arena, args->operands[0], output, &pages);
     if (error)
         return creel__failure("%s", error);
-    if (!creel__flag(args, "quiet"))
-        creel_log(CREEL_INFO, "wrote an archive of %" PRId64 " page%s to %s", pages,
-                  pages == 1 ? "" : "s", output);
+    report(args, pages, "page", output);
     return CREEL__EXIT_OK;
 }
 
@@ -118,9 +122,8 @@ static int export_rows(creel__args *args)
         return creel__usage_error(args, "%s", error);
     if ((error = export_chosen(args, &export, pass)))
         return creel__failure("%s", error);
-    if (strcmp(export.target, "-") != 0 && !creel__flag(args, "quiet"))
-        creel_log(CREEL_INFO, "wrote %" PRId64 " row%s to %s", export.rows,
-                  export.rows == 1 ? "" : "s", export.target);
+    if (strcmp(export.target, "-") != 0)
+        report(args, export.rows, "row", export.target);
     return CREEL__EXIT_OK;
 }
 

@@ -4,8 +4,7 @@
 
 static const creel__option options[] = {
     {"set", 's', "NAME=VALUE", "Change a setting, as you would for a crawl", .repeats = true},
-    {"config", .value = "FILE",
-     .help = "Read settings from FILE, one on each line; by default creel.conf, if there is one"},
+    CREEL__CONFIG_OPTION,
     {"plugin", .value = "FILE", .help = "Load middlewares or pipeline stages from a .c or .so file",
      .repeats = true},
     {"changed", .help = "List only the settings that are not at their defaults"},

@@ -202,9 +202,11 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
     for (size_t i = 0; i < summary->failure_count; i++) {
         const creel__failure_group *group = &summary->failures[i];
         bool adds = group->error && strncmp(group->cause, "http ", strlen("http ")) != 0;
+        bool is_named = strcmp(group->cause, "failed") != 0;
 
-        add_line(out, i ? "" : "Failures", "%s: %" PRId64 ", such as %s%s%s", group->cause,
-                 group->count, group->url, adds ? ": " : "", adds ? group->error : "");
+        add_line(out, i ? "" : "Failures", "%s%s%" PRId64 ", such as %s%s%s",
+                 is_named ? group->cause : "", is_named ? ": " : "", group->count, group->url,
+                 adds ? ": " : "", adds ? group->error : "");
     }
     for (size_t i = 0; i < summary->findings.count; i++) {
         const creel__finding *finding = &summary->findings.list[i];

@@ -54,6 +54,11 @@ class Formats(ExportTest):
         self.assertEqual(gzip.decompress(self.exported("A.JSON.GZ", "t")), whole)
         self.assertEqual(self.exported("a.txt", "t", "--format", "json"), whole)
 
+    def test_it_says_what_it_wrote_as_a_crawl_does(self):
+        self.emit(ITEM)
+        self.assertEqual(self.export("t", "-o", "a.csv").stderr, "Exported 1 row to a.csv\n")
+        self.assertEqual(self.export("t", "-o", "a.csv", "--quiet").stderr, "")
+
     def test_text_among_lists_stays_text(self):
         values = [[1, 2.0, 1e300, "é\n/"], {"a": None}, "[1, 2]", '{"a": 1}', "[1] A note", "[01]"]
         self.emit(*({"mixed": value} for value in values))
@@ -230,4 +235,4 @@ class Targets(ExportTest):
         query = ENDLESS.format(3000) + "SELECT printf('%.10000c', 'x') AS x FROM n"
         limited = ["sh", "-c", 'ulimit -d 20000 && exec "$@"', "sh", CREEL]
         result = self.export("--query", query, "-o", "/dev/null", "--format=csv", program=limited)
-        self.assertIn("3000 rows", result.stderr)
+        self.assertIn("3,000 rows", result.stderr)
