@@ -10,8 +10,8 @@
 enum {
     MOST_RETRIES = 5,
     MOST_DOUBTFUL_RETRIES = 2,
-    MOST_VAIN_LOGINS = 8,  /* in a row; more than one page can use up, or a logout link would */
-    MOST_FAILED_LOGINS = 2 /* in a row; a late answer's cookie can spoil the first */
+    MOST_VAIN_LOGINS = 8, /* in a row; more than one page can use up, or a logout link would */
+    MOST_LOGIN_ATTEMPTS = 3
 };
 
 /* What an answer says about the session. */
@@ -34,13 +34,17 @@ static const char session_key[] = CREEL__OWN_META "session";
 static creel_deferred *log_in_again(void *data)
 {
     session *self = data;
-    const char *failure;
-    int attempts = 0;
 
     self->is_logging_in = true;
-    do
+
+    const char *failure = creel__log_in(self->steps, self->crawl);
+
+    /* Answers that were on their way can set a cookie that spoils the form's token. */
+    for (int tried = 1; failure && tried < MOST_LOGIN_ATTEMPTS; tried++) {
+        if (!creel_result_ok(creel_await(creel_sleep(tried))) || creel_stopping(self->crawl))
+            break;
         failure = creel__log_in(self->steps, self->crawl);
-    while (failure && ++attempts < MOST_FAILED_LOGINS && !creel_stopping(self->crawl));
+    }
     self->is_logging_in = false;
     if (!failure) {
         creel_log(CREEL_INFO, "Logged in again, since the site refused a page");

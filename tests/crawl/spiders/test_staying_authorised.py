@@ -91,6 +91,14 @@ class Sessions(CrawlTest):
         self.run_file(concurrency=2)
         self.assertEqual(self.column("SELECT name FROM t ORDER BY 1"), ["/", "/expiring", "/late"])
 
+    def test_a_login_that_fails_once_is_tried_again(self):
+        self.lasts = 12
+        self.server.routes["/login"] = [self.log_in] * 4 + [Reply(status=400), self.log_in]
+        self.run_file()
+        self.assert_complete()
+        self.assertEqual([each.method for each in self.server.received("/login")[3:]],
+                         ["GET", "POST"] * 2)
+
     def test_a_login_that_stops_working_leaves_the_pages_queued(self):
         def change_password(request):
             self.password = "another"
