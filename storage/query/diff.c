@@ -13,7 +13,9 @@
 
 enum {
     /* SQLite limits the branches of one CASE. */
-    MOST_BRANCHES = 400
+    MOST_BRANCHES = 400,
+    /* It also limits the depth of an expression, which each || adds to. */
+    MOST_JOINED = 50
 };
 
 typedef CREEL__ARRAY(const char *) names;
@@ -182,24 +184,42 @@ static void add_key(sqlite3_str *sql, creel__arena *arena, const char *row, name
         sqlite3_str_appendall(sql, "NULL");
 }
 
+/* All the fields of the row called `r`, as one text. */
+static void add_content(sqlite3_str *sql, names fields)
+{
+    sqlite3_str_appendall(sql, "(''");
+    for (size_t i = 0; i < fields.count; i++)
+        sqlite3_str_appendf(sql, "%s || quote(r.\"%w\") || ','",
+                            i && i % MOST_JOINED == 0 ? ") || (''" : "", fields.list[i]);
+    sqlite3_str_appendall(sql, ")");
+}
+
 /* pairs_N(key, old, new) holds the _id of each row that has no equal in the other pass, beside that
- * of the row with the same key, if there is one. */
+ * of the row with the same key, if there is one.
+ *
+ * Most rows have an equal, so only `uneven` sorts them all. It keeps the groups of equal rows of
+ * which one pass has more, with that pass's ids and how many of those are paired off. */
 static void add_pairs(sqlite3_str *sql, creel__arena *arena, const creel__diff *diff,
                       const compared *table, int number)
 {
-    sqlite3_str_appendf(sql, ", rows_%d AS MATERIALIZED (SELECT _id AS id, _pass = %lld AS later, ",
+    sqlite3_str_appendf(sql,
+                        ", uneven_%d AS MATERIALIZED (SELECT key,"
+                        " 2 * sum(later) > count(*) AS later,"
+                        " min(sum(later), count(*) - sum(later)) AS paired,"
+                        " iif(2 * sum(later) > count(*), group_concat(id) FILTER (WHERE later),"
+                        " group_concat(id) FILTER (WHERE NOT later)) AS ids"
+                        " FROM (SELECT _id AS id, _pass = %lld AS later, ",
                         number, (long long)diff->to);
     add_key(sql, arena, "r", table->key);
-    sqlite3_str_appendall(sql, " AS key, (SELECT group_concat(quote(");
-    add_field_value(sql, "r", table->fields);
-    sqlite3_str_appendall(sql, ")) FROM ");
-    add_field_names(sql, arena, table->fields);
+    sqlite3_str_appendall(sql, " AS key, ");
+    add_content(sql, table->fields);
+    /* The "+" keeps SQLite from reading the rows out of order, through the key's index. */
     sqlite3_str_appendf(
         sql,
-        ") AS content FROM main.\"%w\" r WHERE _pass IN (%lld, %lld)),"
-        " odd_%d AS (SELECT key, later, id FROM (SELECT *,"
-        " row_number() OVER (PARTITION BY key, content, later) AS copy FROM rows_%d)"
-        " GROUP BY key, content, copy HAVING count(*) = 1),"
+        " AS content FROM main.\"%w\" r WHERE _pass IN (%lld, %lld))"
+        " GROUP BY +key, content HAVING 2 * sum(later) != count(*)),"
+        " odd_%d AS (SELECT u.key, later, j.value AS id"
+        " FROM uneven_%d u, json_each('[' || ids || ']') j WHERE j.key >= paired),"
         " pairs_%d AS MATERIALIZED (SELECT key, max(iif(later, NULL, id)) AS old,"
         " max(iif(later, id, NULL)) AS new FROM (SELECT *, iif(key IS NULL, -id,"
         " row_number() OVER (PARTITION BY key, later ORDER BY id)) AS place FROM odd_%d)"
