@@ -128,6 +128,16 @@ static const creel__relation *find_table(creel__reader *reader, creel__arena *ar
     return NULL;
 }
 
+static const char *doubt_about(creel__arena *arena, const creel__diff *diff)
+{
+    if (!diff || (!diff->from_failure && !diff->to_failure))
+        return NULL;
+    return creel__arena_printf(arena,
+                               "pass %" PRId64 " failed (%s), so these changes may not be real",
+                               diff->to_failure ? diff->to : diff->from,
+                               diff->to_failure ? diff->to_failure : diff->from_failure);
+}
+
 bool creel__browse_listing(creel__reader *reader, creel__arena *arena, const creel__browse *browse,
                            creel__listing *listing)
 {
@@ -147,6 +157,7 @@ bool creel__browse_listing(creel__reader *reader, creel__arena *arena, const cre
     add_order(&sql, table, browse);
     listing->clauses = creel__buffer_move(&sql, arena);
     listing->key = key_of(table);
+    listing->doubt = doubt_about(arena, browse->diff);
     return true;
 }
 

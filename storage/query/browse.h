@@ -21,6 +21,7 @@ typedef struct creel__listing {
     const char *source;
     const char *clauses; /* WHERE and ORDER BY */
     const char *key;     /* the integer column that tells its rows apart, or NULL */
+    const char *doubt;   /* why the lines of a diff may not be real, or NULL */
 } creel__listing;
 
 /* Keeps to the latest pass, where the table has passes. On false, the reader has the error. */

@@ -138,9 +138,13 @@ const char *creel__dashboard_answer(const creel__dashboard *dashboard, creel__ar
     if (!names_rows(question) && !has(question, "trail", CREEL_TEXT) &&
         !has(question, "fills", CREEL_BOOL))
         return no_question;
-    alarm((unsigned)dashboard->query_seconds);
 
-    creel__reader *reader = open_file(dashboard, arena, false, &error);
+    /* Nor has a comparison of passes, which must sort both of them whole before its first line. */
+    bool compares = has(question, "diff", CREEL_MAP) && !has(question, "sql", CREEL_TEXT);
+    if (!compares)
+        alarm((unsigned)dashboard->query_seconds);
+
+    creel__reader *reader = open_file(dashboard, arena, compares, &error);
     if (reader && !write_answer(&out, reader, arena, question))
         error = creel__arena_strdup(arena, creel__reader_error(reader));
     creel__reader_close(reader);

@@ -5,10 +5,11 @@
  *
  * While a crawl runs, an offset does not keep its place in a table. So where rows have keys, the
  * page asks once for their `order`, and then for `only` a hundred of them at a time; a row keeps
- * its place even if its values change. Other rows are told apart by a hash of what they hold, and
- * the page asks for those `after` the last one that it has shown. */
+ * its place even if its values change. Other rows are named by a hash of what they hold. The page
+ * asks for up to `ahead` of those at once, `after` the last one that it has, and keeps them. */
 #include "cli/dashboard/dashboard.h"
 
+#include "base/clock.h"
 #include "base/table.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@
 enum {
     PAGE_ROWS = 100,
     MOST_ROWS = 1000,
+    MOST_READ_AHEAD_SECONDS = 1,
     MOST_KEYS = 1 << 21,
     /* How many rows may have been added before a row, at the first try to find it again. */
     FIRST_SLACK = 1000,
@@ -130,10 +132,12 @@ static void write_columns(creel__buffer *out, const creel__rows *rows)
     creel__buffer_add_char(out, ']');
 }
 
-/* Closes the cursor. */
-static bool write_rows(creel__buffer *out, cursor *at, size_t most)
+/* Closes the cursor. With `names`, it lists each row's there; and the rows past the first page are
+ * only read ahead, so they are left for later if they are slow to come. */
+static bool write_rows(creel__buffer *out, cursor *at, size_t most, creel__buffer *names)
 {
     size_t width = creel__rows_width(at->rows), start = out->len;
+    double deadline = creel__now() + MOST_READ_AHEAD_SECONDS;
 
     write_columns(out, at->rows);
     creel__buffer_add_text(out, ",\"rows\":[");
@@ -147,6 +151,11 @@ static bool write_rows(creel__buffer *out, cursor *at, size_t most)
         }
         creel__buffer_add_char(out, ']');
         advance(at);
+        if (!names)
+            continue;
+        creel__buffer_printf(names, "%s\"%s\"", count ? "," : "", at->previous);
+        if (count >= PAGE_ROWS && creel__now() > deadline)
+            break;
     }
     creel__buffer_printf(out, "],\"more\":%s", at->has_row ? "true" : "false");
     return close_cursor(at);
@@ -156,19 +165,19 @@ static bool write_query(creel__buffer *out, creel__reader *reader, const char *s
 {
     cursor at;
 
-    return open_cursor(&at, reader, sql) && write_rows(out, &at, most);
+    return open_cursor(&at, reader, sql) && write_rows(out, &at, most, NULL);
 }
 
-static void write_sql(creel__buffer *out, const char *sql)
+static void write_text_member(creel__buffer *out, const char *name, const char *text)
 {
-    creel__buffer_add_text(out, "\"sql\":");
-    creel__json_write_text(out, sql, strlen(sql));
+    creel__buffer_printf(out, "\"%s\":", name);
+    creel__json_write_text(out, text, strlen(text));
     creel__buffer_add_char(out, ',');
 }
 
 bool creel__dashboard_write_result(creel__buffer *out, creel__reader *reader, const char *sql)
 {
-    write_sql(out, sql);
+    write_text_member(out, "sql", sql);
     return write_query(out, reader, sql, MOST_ROWS);
 }
 
@@ -211,11 +220,10 @@ static bool write_only(creel__buffer *out, creel__reader *reader, creel__arena *
 /* Leaves the cursor after the row named `after`, or else at `offset`. A limit keeps a sort small,
  * so it looks near the offset first. */
 static bool seek(cursor *at, creel__reader *reader, creel__arena *arena,
-                 const creel__listing *listing, int64_t offset, const char *after)
+                 const creel__listing *listing, int64_t offset, const char *after, int64_t ahead)
 {
     for (int64_t reach = offset + FIRST_SLACK; *after; reach *= 8) {
-        if (!open_cursor(at, reader,
-                         creel__listing_query(arena, listing, 0, reach + PAGE_ROWS + 1)))
+        if (!open_cursor(at, reader, creel__listing_query(arena, listing, 0, reach + ahead + 1)))
             return false;
         while (at->has_row && at->passed < reach && strcmp(at->previous, after) != 0)
             advance(at);
@@ -228,7 +236,7 @@ static bool seek(cursor *at, creel__reader *reader, creel__arena *arena,
         if (is_gone)
             break;
     }
-    if (!open_cursor(at, reader, creel__listing_query(arena, listing, 0, offset + PAGE_ROWS + 1)))
+    if (!open_cursor(at, reader, creel__listing_query(arena, listing, 0, offset + ahead + 1)))
         return false;
     while (at->has_row && at->passed < offset)
         advance(at);
@@ -236,14 +244,17 @@ static bool seek(cursor *at, creel__reader *reader, creel__arena *arena,
 }
 
 static bool write_after(creel__buffer *out, creel__reader *reader, creel__arena *arena,
-                        const creel__listing *listing, int64_t offset, const char *after)
+                        const creel__listing *listing, int64_t offset, const char *after,
+                        int64_t ahead)
 {
+    creel__buffer names = {0};
     cursor at;
+    bool written = seek(&at, reader, arena, listing, offset, after, ahead) &&
+                   write_rows(out, &at, (size_t)ahead, &names);
 
-    if (!seek(&at, reader, arena, listing, offset, after) || !write_rows(out, &at, PAGE_ROWS))
-        return false;
-    creel__buffer_printf(out, ",\"last\":\"%s\"", at.previous);
-    return true;
+    creel__buffer_printf(out, ",\"passed\":%" PRId64 ",\"names\":[%s]", at.passed,
+                         creel__buffer_move(&names, arena));
+    return written;
 }
 
 static int64_t count_in(const creel_value *question, const char *name, int64_t most)
@@ -258,17 +269,20 @@ bool creel__dashboard_write_page(creel__buffer *out, creel__reader *reader, cree
 {
     int64_t offset = count_in(question, "offset", (int64_t)1 << 53);
     int64_t order = count_in(question, "order", MOST_KEYS);
+    int64_t ahead = count_in(question, "ahead", MOST_CELLS);
     const creel_value *only = creel_value_get(question, "only");
     const char *after = creel__text_in(question, "after");
     /* One row more tells whether another page follows. */
     const char *sql = creel__listing_query(arena, listing, offset, PAGE_ROWS + 1);
 
-    write_sql(out, sql);
+    write_text_member(out, "sql", sql);
+    if (listing->doubt)
+        write_text_member(out, "doubt", listing->doubt);
     if (listing->key && only)
         return write_only(out, reader, arena, listing, only);
     if (listing->key && order > offset)
         return write_order(out, reader, arena, listing, offset, order);
     if (!listing->key && after)
-        return write_after(out, reader, arena, listing, offset, after);
+        return write_after(out, reader, arena, listing, offset, after, ahead ? ahead : PAGE_ROWS);
     return write_query(out, reader, sql, PAGE_ROWS);
 }

@@ -117,9 +117,9 @@ class Paging(Site):
                 self.alter("DELETE FROM t")
                 add(350, "old")
                 expected = plain(self.ask(sql=self.ask(**question)["sql"].partition("LIMIT")[0]))
-                shown, answer = [], {"last": "", "more": True}
+                shown, answer = [], {"names": [""], "more": True}
                 while answer["more"] and sum(row[1] == "old" for row in shown) < 350:
-                    answer = self.ask(**question, offset=len(shown), after=answer["last"])
+                    answer = self.ask(**question, offset=len(shown), after=answer["names"][-1])
                     shown += plain(answer)
                     add(1500 if len(shown) == 100 else 7, "new")
                 self.assertEqual([row for row in shown if row[1] == "old"], expected)

@@ -26,6 +26,7 @@ class Tables(PageTest):
         self.check_the_keyboard_leads_from_a_failure_to_the_start()
         self.check_downloads()
         self.check_paging_past_the_keys_first_taken()
+        self.check_a_view_with_no_key()
         self.assert_no_exceptions()
 
     def check_each_row_is_shown_once(self):
@@ -122,6 +123,23 @@ class Tables(PageTest):
         self.visit(table="creel_requests", sort="id", descending=1, offset=9950)
         self.assertEqual(self.ids("Rows 9,951 to 10,050 of 11,000"), [*range(1050, 950, -1)])
 
+    def check_a_view_with_no_key(self):
+        """Rows are added above, and the last one shown is deleted; later the last one read is."""
+        self.alter("CREATE TABLE t(n); CREATE VIEW mine AS SELECT n FROM t ORDER BY n;"
+                   + COUNTING + "INSERT INTO t SELECT i FROM n LIMIT 1150")
+        self.visit(table="mine")
+        shown = self.ids("Rows 1 to 100 of")
+        for last in range(100, 1150, 100):
+            self.alter(f"DELETE FROM t WHERE n = {last};"
+                       + COUNTING + f"INSERT INTO t SELECT -{last} - i FROM n LIMIT 5")
+            self.browser.click("#pager a", "Next")
+            shown += self.ids(f"Rows {last + 1:,} to")
+        self.assertEqual(shown, [*range(1, 1151)])
+        self.browser.click("#pager a", "Previous")
+        self.assertEqual(self.ids("Rows 1,001 to 1,100 of 1,150"), [*range(1001, 1101)])
+        self.browser.click("#pager a", "Edit as SQL")
+        self.assertRegex(self.browser.evaluate("location.hash"), "OFFSET.1000$")
+
 
 class Panels(PageTest):
     def test_fills_changes_search_waits_and_proxies(self):
@@ -145,6 +163,7 @@ class Panels(PageTest):
     def check_changes(self):
         browser = self.browser
         browser.wait_for("#kinds a", "New 1")
+        browser.wait_for("#doubt", "Pass 2 failed (page.title is filled in 3 of 4 rows")
         browser.click("#kinds a", "Changed 2")
         browser.wait_for("#changes .pager", "Rows 1 to 2 of 2")
         self.assertIn("Coffee", browser.texts("#diff-rows td"))

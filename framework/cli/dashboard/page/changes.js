@@ -21,7 +21,7 @@ function drawCell(cell, column) {
   return html("td", {}, html("span", { class: `pill ${KINDS[cell]}` }, cell));
 }
 
-const view = new TableView(byId("changes"), { drawCell, afterPage: count });
+const view = new TableView(byId("changes"), { drawCell, afterPage });
 let compared = {};
 let counting = null;
 
@@ -36,7 +36,13 @@ function showKinds() {
   update(byId("kinds"), link(), Object.keys(KINDS).map((kind) => link(kind, counts?.get(kind))));
 }
 
-// Counting takes as long as a page does, so it comes second.
+function afterPage({ doubt, rows }, anew) {
+  byId("doubt").hidden = !doubt || !rows.length;
+  byId("doubt").textContent = doubt ? format.sentence(doubt) : "";
+  count(anew);
+}
+
+// Counting takes as long as the first page does, so it comes second.
 async function count(anew) {
   const its = compared;
   if (its.counts && !(anew && its.isLive)) return;
@@ -80,7 +86,10 @@ function open(crawl) {
   const id = JSON.stringify([diff, crawl.started_at, crawl.state]);
   const options = (list) => list.map((pass) => [pass, `Pass ${pass}`]);
   const isLive = crawl.state === "running";
-  if (id !== compared.id) compared = { id, diff, isLive };
+  if (id !== compared.id) {
+    compared = { id, diff, isLive };
+    byId("doubt").hidden = true;
+  }
   offer(CHOICES.changes, [["", "All results"], ...crawl.tables.map(({ name }) => [name, name])],
     where.changes);
   offer(CHOICES.from, options(passes.filter((pass) => pass < to)), from);

@@ -5,12 +5,15 @@ import { ask } from "./server.js";
 const PAGE_ROWS = 100;
 const KEYS_AHEAD = 10000;
 const DEEPEST_ORDER = 1000000;
+// For rows with no key. Two passes are compared anew for each answer, so those come in larger ones.
+const ROWS_AHEAD = 1000;
+const CHANGES_AHEAD = 7000;
 
 export class Listing {
   #order = null; // the rows' keys, as they were ordered when they were first asked for
   #orderIsWhole = false;
   #orderedAt = Date.now();
-  #lastBefore = new Map(); // for rows with no key: by offset, the last row of the page before
+  #kept = null; // for rows with no key: all that have been read, from the offset `first` on
   #pageBefore = new Map();
 
   constructor(question) {
@@ -20,7 +23,8 @@ export class Listing {
   // Gives the server's answer with the offsets `previous` and `next`, where there are such pages,
   // with `total` or `atLeast`, where the number of rows is known, and with `orderedAt`.
   async page(offset, signal) {
-    const page = await (this.#order ? this.#laterPage(offset, signal) : this.#ask(offset, signal));
+    const page = await (this.#order ? this.#laterPage(offset, signal)
+      : this.#keeps(offset) ? this.#keptPage(offset, signal) : this.#ask(offset, signal));
     if (page.next) this.#pageBefore.set(page.next, offset);
     const previous = this.#pageBefore.get(offset) ?? Math.max(offset - PAGE_ROWS, 0);
     return { ...page, previous: offset ? previous : undefined };
@@ -28,16 +32,59 @@ export class Listing {
 
   async #ask(offset, signal) {
     const order = offset < DEEPEST_ORDER ? offset + KEYS_AHEAD : 0;
-    const after = this.#lastBefore.get(offset) ?? "";
-    const answer = await ask("rows", { ...this.question, offset, order, after }, signal);
+    const answer = await this.#read({ offset, order, after: "" }, signal);
     if (answer.order) {
       this.#order = answer.order;
       this.#orderIsWhole = answer.order.length < order;
       return this.#placed(answer, offset);
     }
+    if (answer.names) {
+      this.#kept = { first: offset, rows: [], names: new Set() };
+      this.#orderedAt = Date.now();
+      this.#keep(answer);
+      return this.#keptPage(offset, signal);
+    }
     const end = offset + answer.rows.length;
-    this.#lastBefore.set(end, answer.last);
     return answer.more ? { ...answer, next: end } : { ...answer, total: end };
+  }
+
+  #read(place, signal) {
+    const ahead = this.question.diff ? CHANGES_AHEAD : ROWS_AHEAD;
+    return ask("rows", { ...this.question, ...place, ahead }, signal);
+  }
+
+  #keeps(offset) {
+    const kept = this.#kept;
+    return kept && offset >= kept.first && offset <= kept.first + kept.rows.length;
+  }
+
+  // A row comes a second time if it has moved down, or if the last one read is no longer there.
+  #keep({ rows, names, ...rest }) {
+    const kept = Object.assign(this.#kept, rest, { last: names.at(-1) });
+    kept.rows.push(...rows.filter((_, index) => !kept.names.has(names[index])));
+    for (const name of names) kept.names.add(name);
+  }
+
+  async #keptPage(offset, signal) {
+    const kept = this.#kept;
+    const start = offset - kept.first;
+    // Large rows make a short page, so one answer that has something new is enough.
+    const had = kept.rows.length;
+    while (kept.more && had < start + PAGE_ROWS && kept.rows.length === had) {
+      this.#keep(await this.#read({ offset: kept.passed, after: kept.last }, signal));
+    }
+    const rows = kept.rows.slice(start, start + PAGE_ROWS);
+    const end = offset + rows.length;
+    const known = kept.first + kept.rows.length;
+    return {
+      columns: kept.columns,
+      doubt: kept.doubt,
+      sql: kept.sql.replace(/ OFFSET \d+$/, "") + (offset ? ` OFFSET ${offset}` : ""),
+      rows,
+      orderedAt: this.#orderedAt,
+      next: end < known || kept.more ? end : undefined,
+      [kept.more ? "atLeast" : "total"]: known,
+    };
   }
 
   async #laterPage(offset, signal) {

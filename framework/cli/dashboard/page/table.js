@@ -17,7 +17,7 @@ export class TableView {
   #typed; // the search that typing has last put in the address
 
   // The section has a search box, a button to refresh, and places for the rows and the pager.
-  // `afterPage` is told whether the rows were read anew.
+  // `afterPage` is given the page, and whether its rows were read anew.
   constructor(section, { drawCell, afterPage } = {}) {
     this.grid = new Grid(section.querySelector(".rows"));
     this.search = section.querySelector("input[type=search]");
@@ -123,7 +123,7 @@ export class TableView {
       (answer) => tableOf(answer, (name) => this.#sortLink(name), this.drawCell));
     if (page) {
       this.#showPager(page);
-      this.afterPage?.(anew);
+      this.afterPage?.(page, anew);
     } else if (!this.grid.busy) {
       update(this.pager);
     }
