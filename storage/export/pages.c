@@ -9,6 +9,8 @@
 #include "storage/file/body.h"
 #include "storage/query/connection.h"
 
+#include <creel/text.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -142,6 +144,28 @@ static bool claim(exporter *self, int64_t body, const char *path, const char *op
            sqlite3_changes(self->names.handle);
 }
 
+/* Many sites serve one page both as /docs/ and as /docs/index.html. Gives the file of the first,
+ * which has been named already, if this page is the second. */
+static const char *path_of_twin(exporter *self, int64_t body, const char *url, const char *stem)
+{
+    const char *path =
+        strcmp(strrchr(stem, '/'), "/index") == 0 ? path_of(self, creel_url_join(url, "./")) : NULL;
+
+    if (!path)
+        return NULL;
+
+    int64_t twin = creel__db_int(&self->names,
+                                 CREEL__SQL(&self->names,
+                                            "SELECT body FROM files WHERE folded_path = lower(?)",
+                                            sql_text(path)));
+    sqlite3_stmt *same = CREEL__SQL(self->crawl,
+                                    "SELECT a.body = b.body FROM creel_bodies a, creel_bodies b"
+                                    " WHERE a.id = ? AND b.id = ?",
+                                    sql_int(body), sql_int(twin));
+
+    return creel__db_int(self->crawl, same) ? path : NULL;
+}
+
 static void name_page(exporter *self, sqlite3_stmt *row)
 {
     creel__arena *arena = creel__scope_arena();
@@ -155,9 +179,10 @@ static void name_page(exporter *self, sqlite3_stmt *row)
 
     const char *stem = creel__page_stem(arena, &url), *path = creel_format("%s.md", stem);
     uint32_t suffix = (uint32_t)creel__url_fingerprint(&url, "GET", creel__span_of(NULL)).low;
+    int64_t body = sqlite3_column_int64(row, 0);
+    const char *twin = path_of_twin(self, body, text, stem);
 
-    for (int tries = 0;
-         !claim(self, sqlite3_column_int64(row, 0), path, creel__buffer_text(&opening)); tries++) {
+    for (int tries = 0; !twin && !claim(self, body, path, creel__buffer_text(&opening)); tries++) {
         if (tries == 100) {
             self->error = creel__arena_printf(self->arena, "cannot read %s/%s, to see whose it is",
                                               self->folder_name, path);
@@ -165,7 +190,8 @@ static void name_page(exporter *self, sqlite3_stmt *row)
         }
         path = creel_format("%s-%08" PRIx32 ".md", stem, suffix++);
     }
-    CREEL__RUN(&self->names, "INSERT INTO urls VALUES (?, ?)", url_key(text), sql_text(path));
+    CREEL__RUN(&self->names, "INSERT INTO urls VALUES (?, ?)", url_key(text),
+               sql_text(twin ? twin : path));
     creel__buffer_free(&opening);
 }
 

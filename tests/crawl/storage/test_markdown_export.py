@@ -61,6 +61,16 @@ class MarkdownExport(CrawlTest):
             "[back](../docs/index.md) or [down](#end)", (self.site / "guide/new.md").read_text()
         )
 
+    def test_a_folder_and_its_index_page_share_a_file_if_they_are_equal(self):
+        same = page(f"<p>{TEXT}")
+        self.server.routes.update({
+            "/": page(f"<p>{TEXT} <a href=a/index.html>A</a>", links=["a/", "b/", "b/index.html"]),
+            "/a/": same, "/a/index.html": same, "/b/": same, "/b/index.html": page("<p>Other")})
+        self.crawl(self.server.url(), "--markdown", "deep/out/")
+        self.assertEqual(sorted(self.urls_by_file().values()),
+                         [self.server.url(path) for path in ("/", "/a/", "/b/", "/b/index.html")])
+        self.assertIn("[A](a/index.md)", (self.site / "index.md").read_text())
+
     def test_no_url_leaves_the_folder_or_takes_another_pages_file(self):
         paths = [
             "/",
