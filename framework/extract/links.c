@@ -39,6 +39,7 @@ typedef struct extraction {
     bool with_text;
     bool drops_repeats; /* not needed for the scan's links, which are distinct already */
     bool has_room;      /* for every candidate */
+    bool allow_matched;
     creel__table seen_urls, seen_elements;
     creel__page_link *list;
     size_t count, files;
@@ -126,13 +127,21 @@ static bool has_denied_extension(const creel__url *url, const char *const *denie
                    compare_extensions);
 }
 
-static bool is_wanted(const extraction *e, const creel__page_link *link)
+static bool matches_allow(extraction *e, const creel__page_link *link)
+{
+    bool matches = creel_regex_test(link->url.text, e->options->allow);
+
+    e->allow_matched |= matches;
+    return matches;
+}
+
+static bool is_wanted(extraction *e, const creel__page_link *link)
 {
     const creel_link_options *options = e->options;
 
     return (link->kind == CREEL__ANCHOR_LINK || options->frames) &&
            !(options->skip_nofollow && link->nofollow) && is_allowed_host(e, &link->url) &&
-           (!options->allow || creel_regex_test(link->url.text, options->allow)) &&
+           (!options->allow || matches_allow(e, link)) &&
            (!options->deny || !creel_regex_test(link->url.text, options->deny)) &&
            (!options->restrict_text || creel_regex_test(link->text, options->restrict_text));
 }
@@ -222,6 +231,8 @@ static void consider_region(extraction *e, const creel_node *region)
 
 static creel__page_links finish(extraction *e)
 {
+    if (e->options->allow)
+        creel__query_report(e->options->allow, e->allow_matched);
     creel__table_clear(&e->seen_urls, NULL);
     creel__table_clear(&e->seen_elements, NULL);
     return (creel__page_links){.list = e->list, .count = e->count, .files = e->files};

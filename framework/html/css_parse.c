@@ -311,6 +311,17 @@ static bool parse_argument(parser *p, argument_kind takes, creel__css_test *test
     return test->selectors != NULL;
 }
 
+static const char *advice_on_unknown(const parser *p, const char *colon, creel__span name)
+{
+    if (creel__has_word("text attr", name, true))
+        return "; write it with two colons";
+    while (colon > p->text && !strchr(" .#>+~,()]", colon[-1]))
+        colon--;
+    return colon > p->text && strchr(".#", colon[-1])
+               ? "; if the colon is part of a class or an id, put a backslash before it"
+               : "";
+}
+
 static bool parse_pseudo_class(parser *p, creel__css_test *test)
 {
     const char *start = p->at - 1;
@@ -339,9 +350,7 @@ static bool parse_pseudo_class(parser *p, creel__css_test *test)
     }
     p->at = start;
     return fail(p, creel__arena_printf(p->arena, "unknown pseudo-class \":%s\"%s", name.data,
-                                       creel__has_word("text attr", name, true)
-                                           ? "; write it with two colons"
-                                           : ""));
+                                       advice_on_unknown(p, start, name)));
 }
 
 static bool at_pseudo_element(const parser *p)

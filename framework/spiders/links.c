@@ -68,7 +68,7 @@ bool creel__step_wants(const creel__request_step *step, const char *url)
 {
     const creel_link_options *options = &step->link_options;
 
-    return (!options->allow || creel_regex_test(url, options->allow)) &&
+    return (!options->allow || creel__url_is_allowed(url, options->allow)) &&
            (!options->deny || !creel_regex_test(url, options->deny));
 }
 

@@ -16,6 +16,19 @@ static creel__inquiry inquiry_of(const creel__args *args, const char *query)
                             .keeps_types = creel__flag(args, "json")};
 }
 
+static void explain_nothing(creel__args *args, creel__inquiry inquiry, const creel_response *page)
+{
+    const creel__inquiry bare = {.query = inquiry.query};
+
+    if ((inquiry.attr || inquiry.type) &&
+        creel_value_count(creel__inquire(&args->arena, &bare, page)))
+        creel_log(CREEL_INFO, "%s matches, but no match %s %s; --html shows the matches",
+                  inquiry.query, inquiry.attr ? "has the attribute" : "gives a value of the type",
+                  inquiry.attr ? inquiry.attr : inquiry.type);
+    else
+        creel_log(CREEL_INFO, "nothing matches %s", inquiry.query);
+}
+
 static int print_matches(creel__args *args, const creel_response *page)
 {
     creel_value *all = creel__container_new(&args->arena, CREEL_MAP);
@@ -30,7 +43,7 @@ static int print_matches(creel__args *args, const creel_response *page)
         if (!found)
             return CREEL__EXIT_FAILED;
         if (!count) {
-            creel_log(CREEL_INFO, "nothing matches %s", query);
+            explain_nothing(args, inquiry, page);
             status = CREEL__EXIT_FAILED;
         }
         if (json)
@@ -38,6 +51,8 @@ static int print_matches(creel__args *args, const creel_response *page)
         for (size_t i = 0; !json && i < count && (!first || i == 0); i++)
             creel__print_text(creel_value_text(found->members[i]));
     }
+    if (status != CREEL__EXIT_OK && creel_request_redirects(creel_response_request(page)))
+        creel_log(CREEL_INFO, "the page was redirected to %s", creel_response_url(page));
     if (json)
         creel__print_json(all);
     return status;

@@ -2,6 +2,7 @@
  * takes it. */
 #include "base/table.h"
 #include "engine/job/private.h"
+#include "html/query.h"
 #include "http/links.h"
 
 static creel_request *follow_link(creel_response *res, const creel__page_link *link,
@@ -58,6 +59,14 @@ void creel__rules_apply(const creel_rules *rules, creel_response *res)
     }
     creel__table_clear(&taken, NULL);
     count_files(files == SIZE_MAX ? 0 : files);
+}
+
+bool creel__url_is_allowed(const char *url, const char *pattern)
+{
+    bool matches = creel_regex_test(url, pattern);
+
+    creel__query_report(pattern, matches);
+    return matches;
 }
 
 size_t creel_follow_links(creel_response *res, const creel_link_options *options,

@@ -40,6 +40,16 @@ class Select(CrawlTest):
                          {"a": "A", "h2": None})
         self.assertEqual(self.select("h1", stdin="", status=1), "")
 
+    def test_it_says_why_there_is_no_value(self):
+        self.server.routes["/"] = redirect("/consent")
+        self.server.routes["/consent"] = page("<img data-src=a.png>")
+        for words, why in ((["img", "--as", "url"], "no match gives a value of the type url"),
+                           (["img", "--attr", "src"], "no match has the attribute src"),
+                           (["h1", "--as", "url"], "nothing matches h1")):
+            said = self.creel("select", self.server.url(), *words, status=1).stderr
+            self.assertIn(why, said)
+            self.assertIn(f"redirected to {self.server.url('/consent')}", said)
+
     def test_a_bad_query_is_refused_before_any_fetch(self):
         self.assertIn("position", self.creel("select", self.server.url(), "a[", status=2).stderr)
         self.assertEqual(self.server.requests, [])

@@ -99,6 +99,15 @@ class Watch(CrawlTest):
             log = self.crawl(self.url, "--fresh", "--each", "h6", "--item", table).stderr
             self.assertIn(f"SELECT * FROM {table} ", log)
 
+    def test_a_pattern_that_allowed_no_link_is_named(self):
+        self.server.routes["/list"] = page(links=["/c/tea.html"])
+        self.server.routes["/c/tea.html"] = page("Tea")
+        for how in [], ["--follow", "a"]:
+            words = [self.server.url("/list"), "--fresh", *how, "--allow"]
+            self.assertIn('Never matched in this run: "/c/*.html"',
+                          self.crawl(*words, "/c/*.html").stderr)
+            self.assertNotIn('"/c/"', self.crawl(*words, "/c/").stderr)
+
     def test_a_crawl_that_stored_nothing_says_why(self):
         spider = """
             static void page(creel_response *res)

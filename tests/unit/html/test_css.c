@@ -136,6 +136,7 @@ static void a_malformed_selector_is_named_with_its_position(void **state)
         {"a[href=/x]", "8: expected a quoted value"},
         {"a:frist-child", "2: unknown pseudo-class \":frist-child\""},
         {"a:text", "two colons"},
+        {".tile.md:flex a", "put a backslash before it"},
         {"a::before", "4: expected ::text"},
         {"a::text b", "9: expected a comma"},
         {":not(a::text)", "7: ::text and ::attr() belong at the very end"},
