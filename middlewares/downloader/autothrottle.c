@@ -16,14 +16,22 @@ static creel_deferred *open_autothrottle(creel_stage *self)
     return enabled_if(self, stage_flag(self, "autothrottle") && !replaying(self));
 }
 
+/* A URL that fails every time is broken, which says nothing about its host. One that a browser gets
+ * no retries for, such as another site's script, is asked for again by every page. */
+static bool may_have_failed_before(const creel_request *req)
+{
+    return creel_request_retries(req) > 0 ||
+           (creel_meta_text(req, "creel_rendered_page") &&
+            creel_value_int(creel_request_setting(req, "retries"), 0) == 0);
+}
+
 static creel_deferred *observe(creel_stage *self, const creel_request *req, double latency,
                                bool error)
 {
     creel__throttle *host = creel_host_data(self, req);
     const creel__throttle before = *host;
 
-    /* A page that fails every time is broken, which says nothing about its host. */
-    if (error && creel_request_retries(req) > 0)
+    if (error && may_have_failed_before(req))
         return creel_pass();
     if (!creel__throttle_observe(host, creel_stage_data(self), latency, error))
         return creel_pass();

@@ -13,6 +13,16 @@ READY = {"render": "always", "render_wait": "h1", "render_tabs": 1}
 
 
 class Faults(RenderTest):
+    def test_another_sites_broken_scripts_slow_no_page_down(self):
+        other = self.serve(address="127.0.0.2")
+        other.fallback = Reply(status=502)
+        self.server.fallback = app("show('drawn')", "".join(
+            f"<script src={other.url(f'/{n}.js')}></script>" for n in range(6)))
+        self.crawl(*self.urls("/a", "/b", "/c"), *H1, **READY, autothrottle=True, retries=3)
+        self.assertEqual(list(self.headings().values()), ["drawn"] * 3)
+        self.assertEqual(len(other.requests), 18)
+        self.assertNotIn("autothrottle/slowdowns", self.stats())
+
     def test_a_stuck_page_fails_alone_and_says_why(self):
         self.server.routes.update({
             "/loop": app("for (;;);"), "/never": app("await get('/absent')"),
