@@ -108,7 +108,7 @@ class Retry(FileTest):
 
     def test_a_request_is_sent_whole_and_then_forgotten(self):
         self.server.routes.update({"/": page(), "/save": [Reply(status=403), json_reply({})]})
-        self.run_spider(POSTER, self.server.url())
+        self.run_spider(POSTER, self.server.url(), status=1)
         self.creel("retry", self.db)
         self.creel("resume", self.db)
         again = self.server.received("/save")[1]
