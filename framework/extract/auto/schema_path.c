@@ -1,7 +1,8 @@
 /* schema_path.c: the query "schema:TYPE/PROPERTY/...".
  *
  * A result has its references filled in. Things can refer to each other in circles, or many times
- * over, so one search writes no more than a multiple of the data's size. */
+ * over, so one search fills in a fixed amount at most, and writes no more than a multiple of the
+ * data's size. */
 #include "extract/auto/auto.h"
 #include "extract/auto/reading.h"
 
@@ -12,7 +13,8 @@ enum {
     MAX_FOLLOWED = 6, /* references, one inside another */
     MAX_FILLED_DEPTH = 200,
     BUDGET_PER_BYTE = 6,
-    BASE_BUDGET = 4 << 20
+    BASE_BUDGET = 4 << 20,
+    FILLING_BUDGET = 8 << 20
 };
 
 typedef struct walker {
@@ -22,6 +24,7 @@ typedef struct walker {
     const creel_value *followed[MAX_FOLLOWED + 1];
     size_t followed_count;
     int64_t budget;
+    size_t filled; /* bytes that references have added */
     bool is_cut_short;
 } walker;
 
@@ -49,20 +52,16 @@ static bool may_follow(walker *self, const creel_value *thing)
             return false;
     if (self->followed_count > MAX_FOLLOWED)
         return false;
-    /* The first half of the budget is for references, so that the rest is enough without them. */
-    if (self->budget <= (int64_t)self->data->size * BUDGET_PER_BYTE / 2)
-        self->is_cut_short = true;
+    self->is_cut_short |= self->filled > FILLING_BUDGET;
     return !self->is_cut_short;
 }
 
-/* The same value under another key. The two share their members. */
-static creel_value *with_key(walker *self, const creel_value *value, const char *key)
+static void spend(walker *self, size_t bytes)
 {
-    creel_value *alias = creel__arena_alloc(self->arena, sizeof *alias);
-
-    *alias = *value;
-    alias->key = key;
-    return alias;
+    if (self->followed_count > 1)
+        self->filled += bytes;
+    else
+        self->budget -= (int64_t)bytes;
 }
 
 /* Only the containers on the way to a reference are copied. The rest is lent from the page. */
@@ -74,20 +73,20 @@ static const creel_value *filled_in(walker *self, const creel_value *value, unsi
 
     if (thing != value && depth < MAX_FILLED_DEPTH && may_follow(self, thing))
         value = self->followed[self->followed_count++] = thing;
-    self->budget -= sizeof *value + (value->type == CREEL_TEXT ? value->bytes.len : 0);
+    spend(self, sizeof *value + (value->type == CREEL_TEXT ? value->bytes.len : 0));
     for (size_t i = 0; (value->type == CREEL_MAP || value->type == CREEL_LIST) &&
                        i < value->count && creel__structured_may_grow(self->arena);
          i++) {
         const creel_value *member = value->members[i], *filled = filled_in(self, member, depth + 1);
 
-        self->budget -= value->type == CREEL_MAP ? strlen(member->key) : 0;
+        spend(self, value->type == CREEL_MAP ? strlen(member->key) : 0);
         if (filled == member)
             continue;
         if (!copy) {
             copy = creel__container_new(self->arena, value->type);
             creel__container_fill(copy, value->members, value->count);
         }
-        copy->members[i] = with_key(self, filled, member->key);
+        copy->members[i] = creel__value_under(self->arena, filled, member->key);
     }
     self->followed_count = followed_count;
     return copy ? copy : value;
@@ -97,7 +96,7 @@ static creel_value *result_of(walker *self, const creel_value *value)
 {
     self->followed[0] = value;
     self->followed_count = 1;
-    return with_key(self, filled_in(self, value, 0), NULL);
+    return creel__value_under(self->arena, filled_in(self, value, 0), NULL);
 }
 
 static bool is_done(walker *self)

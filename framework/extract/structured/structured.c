@@ -29,6 +29,15 @@ creel_value *creel__structured_text(creel__structured *data, const char *text)
     return value;
 }
 
+creel_value *creel__value_under(creel__arena *arena, const creel_value *value, const char *key)
+{
+    creel_value *alias = creel__arena_alloc(arena, sizeof *alias);
+
+    *alias = *value;
+    alias->key = key;
+    return alias;
+}
+
 void creel__thing_add(creel_value *thing, creel__span property, creel_value *value)
 {
     const char *name = creel__arena_copy(thing->arena, property.data, property.len);
@@ -154,7 +163,8 @@ static void join(creel_value *into, const creel_value *from, unsigned depth)
         creel_value *own = (creel_value *)creel_value_get(into, member->key);
 
         if (!own && strcmp(member->key, "@id") != 0)
-            creel__container_add(into, creel__span_of(member->key), member);
+            creel__container_add(into, creel__span_of(member->key),
+                                 creel__value_under(into->arena, member, NULL));
         else if (own && own->type == CREEL_MAP && member->type == CREEL_MAP && !id_of(own).len &&
                  depth < MAX_JOINED_DEPTH)
             join(own, member, depth + 1);

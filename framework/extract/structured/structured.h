@@ -62,6 +62,8 @@ void creel__structured_add(creel__structured *data, creel_value *map, creel__syn
 void creel__thing_add(creel_value *thing, creel__span property, creel_value *value);
 /* A value that borrows `text`. */
 creel_value *creel__structured_text(creel__structured *data, const char *text);
+/* The same value under another key, which it borrows. The two share their members. */
+creel_value *creel__value_under(creel__arena *arena, const creel_value *value, const char *key);
 /* "Product" for "https://schema.org/Product" or "schema:Product". */
 creel__span creel__term_of(creel__span name);
 

@@ -55,7 +55,7 @@ class LargePages(CrawlTest):
         self.check(Reply(f"[{'0,' * MB}0]", content_type="application/json"), "its ")
 
     def test_structured_data_and_main_content(self):
-        things = ",".join(f'{{"@id":"{n}","a":{{"@id":"0"}},"b":[1,2]}}' for n in range(75_000))
+        things = ",".join(f'{{"@id":"{n}","s:a":{{"s:b":{{"s:c":1}}}}}}' for n in range(75_000))
         script = f"<script type=application/ld+json>[{things}]</script>"
         self.check(Reply(script), "its structured data", "--field", "all=schema:")
         self.check(Reply(b"<p>x" * 120_000), "its content",

@@ -597,6 +597,13 @@ class Schema(Fields):
             self.assertLess(len(found), 8_000_000)
             self.assertGreaterEqual(len(json.loads(found)), 40)
 
+    def test_a_large_circle_of_references_keeps_every_thing_and_adds_a_fixed_amount(self):
+        count = 60_000
+        page = ld([{"@id": str(n), "to": {"@id": str((n + 1) % count)}} for n in range(count)])
+        (found,) = self.values([page], "schema:")
+        self.assertEqual([thing["@id"] for thing in json.loads(found)], [*map(str, range(count))])
+        self.assertLess(len(found), len(page) + 2_000_000)
+
     def test_references_that_are_left_unfilled_are_reported(self):
         things = [{"@id": str(n), "to": [{"@id": str(m)} for m in range(40)]} for n in range(40)]
         self.server.routes["/"] = Reply(ld(things))
