@@ -47,12 +47,11 @@ static const char *without_fragment(const char *url)
 static creel__step step_to(const finder *self, const char *url)
 {
     creel__step step = creel__step_between(self->url, url);
+    bool is_own_number = self->number > MOST_PAGES_OF_ONE_ITEM && !creel__spells_out_page(url);
 
     /* The number of an item is its own, as in the ?p=123 of a blog's post. */
-    return self->is_one_item &&
-                   (step == STEP_HIGHER_NUMBER || self->number > MOST_PAGES_OF_ONE_ITEM)
-               ? STEP_ELSEWHERE
-               : step;
+    return self->is_one_item && (step == STEP_HIGHER_NUMBER || is_own_number) ? STEP_ELSEWHERE
+                                                                              : step;
 }
 
 static float score_of_step(creel__step step)
@@ -197,6 +196,7 @@ typedef struct signs {
     uint64_t own;  /* the hints of the link, of what is inside it and of a small parent */
     long number;   /* that it shows, or 0 */
     float by_text; /* of what it shows */
+    bool says_earlier;
     bool follows_current;
     float score;
 } signs;
@@ -213,6 +213,7 @@ static signs signs_of(const finder *self, uint32_t link)
     if (len < MAX_LABEL_BYTES) {
         found.number = creel__range_labelled(text).first;
         found.by_text = found.number ? 0 : score_of_text(self, link, text);
+        found.says_earlier = found.by_text < 0 && creel__says_earlier_posts(text);
     }
     found.score = stronger(found.by_text, creel__score_pager_words(label));
     if (found.score == 0 && len <= 3 && !found.number)
@@ -265,13 +266,14 @@ static bool weigh_link(finder *self, uint32_t link)
     }
 
     /* Blogs disagree on whether older posts are "previous" or "next", so their URLs decide. */
-    bool may_turn_page = found.own & (HINT(PREVIOUS) | HINT(NEXT));
+    bool may_turn_page = found.own & (HINT(PREVIOUS) | HINT(NEXT)) || found.by_text < 0;
     if ((found.score <= 0 && !may_turn_page) || is_disabled(node, found.own))
         return false;
 
     const char *url = target_of(self, node);
     long ahead = url ? creel__blog_pages_ahead(self->url, url) : 0;
-    if (may_turn_page && ahead == 1)
+    if ((may_turn_page && ahead == 1) ||
+        (url && found.says_earlier && step_to(self, url) == STEP_NEXT_PAGE))
         offer(self, url, enough);
     if (url && found.score > 0 && ahead >= 0)
         weigh_target(self, link, found, url);

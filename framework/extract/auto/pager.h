@@ -14,6 +14,8 @@
 float creel__score_pager_words(const char *text);
 /* The same for the name of a picture or an icon inside the link. */
 float creel__score_pager_icon(const xmlNode *link);
+/* As in "Previous entries", which may mean older ones or the page before. */
+bool creel__says_earlier_posts(const char *text);
 
 /* "3" or "[3]" is the range from 3 to 3, and "21-40" is a range of items. Both are 0 for any other
  * text. */
@@ -35,6 +37,8 @@ typedef enum creel__step {
 creel__step creel__step_between(const char *from, const char *to);
 /* The number after "page=" or the like, or else `otherwise`. */
 long creel__page_number_in(const char *url, long otherwise);
+/* True for "page=7", but not for "p=7", which may be the number of a post. */
+bool creel__spells_out_page(const char *url);
 /* How many pages further into the same blog `to` lies. It is 0 for any other URL. */
 long creel__blog_pages_ahead(const char *from, const char *to);
 

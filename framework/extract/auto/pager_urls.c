@@ -3,6 +3,7 @@
 
 #include <creel/text.h>
 
+#include <limits.h>
 #include <stdlib.h>
 
 #define PAGE \
@@ -12,7 +13,7 @@ static const char page_number[] =
     "(?i)(?:[?&;](?:(?!\\w*(?:per_?pag|size|_id))\\w*(?:pag|pgn)\\w*|pn|" PAGE ")=|[/_.,-](?:" PAGE
     "|index)[/_=:-]?)(\\d{1,5})(?:$|[/&;.?])";
 /* Blogs count their pages in this way, and always from the newest posts. */
-static const char blog_page_number[] = "(?:/page/|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
+static const char blog_page_number[] = "(?:/page/?|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
 static const char has_offset[] =
     "(?i)[?&;/][\\w-]*(?:offset|start|skip|from|after|cursor|before|page|-max)\\w*(?:=|/\\d)";
 static const char names_an_item[] =
@@ -29,6 +30,18 @@ long creel__page_number_in(const char *url, long otherwise)
     return number ? strtol(number, NULL, 10) : otherwise;
 }
 
+bool creel__spells_out_page(const char *url)
+{
+    return !creel_regex_test(url, "(?i)(?<![a-z])p[/_=:-]?\\d");
+}
+
+static long offset_in(const char *url, long otherwise)
+{
+    const char *number = creel_regex(url, "(?i)[?&;](?:offset|start|skip)=(\\d{1,9})(?:$|[&;])");
+
+    return number ? strtol(number, NULL, 10) : otherwise;
+}
+
 static bool agree(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;
@@ -37,7 +50,7 @@ static bool agree(const char *a, const char *b)
 /* The host and path, without a blog's page number or a slash at the end. */
 static const char *listing_of(const char *url)
 {
-    return creel_regex(url, "^[^/]*//(.*?)(?:/page/\\d+)?/?(?:\\?|$)");
+    return creel_regex(url, "^[^/]*//(.*?)(?:/page/?\\d+)?/?(?:\\?|$)");
 }
 
 long creel__blog_pages_ahead(const char *from, const char *to)
@@ -81,7 +94,7 @@ creel__step creel__step_between(const char *from, const char *to)
     if (other >= 0)
         return other == own + 1 ? STEP_NEXT_PAGE : other < own ? STEP_BACK : STEP_WITHIN;
     if (creel_regex_test(to, has_offset))
-        return STEP_WITHIN;
+        return offset_in(to, LONG_MAX) < offset_in(from, 0) ? STEP_BACK : STEP_WITHIN;
     if (!from || creel_regex_test(to, names_an_item))
         return STEP_ELSEWHERE;
     if (strchr(to, '?') && agree(listing_of(from), listing_of(to)))

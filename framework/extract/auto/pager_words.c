@@ -71,6 +71,11 @@ float creel__score_pager_words(const char *text)
                                                      : 0;
 }
 
+bool creel__says_earlier_posts(const char *text)
+{
+    return creel_regex_test(text, "(?i)^\\W*previous (?:posts|entries|articles|stories)\\W*$");
+}
+
 float creel__score_pager_icon(const xmlNode *link)
 {
     static const char *const attributes[] = {"class", "src", "href", "data-icon"};

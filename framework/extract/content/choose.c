@@ -72,7 +72,7 @@ static void leave_out_comments(const creel__outline *outline, float *chances)
             box->end_block - box->first_block < FEWEST_COMMENT_BLOCKS)
             continue;
         for (; counted < box->first_block; counted++)
-            before += chances[counted] > 0.1f ? outline->blocks[counted].length : 0;
+            before += chances[counted] > 0.02f ? outline->blocks[counted].length : 0;
         if (before < SHORTEST_ARTICLE)
             continue;
         for (uint32_t at = box->first_block; at < box->end_block; at++)

@@ -6,7 +6,8 @@
 
 enum {
     MAX_NAME_BYTES = 400,
-    MAX_TYPE_BYTES = 60
+    MAX_TYPE_BYTES = 60,
+    FEWEST_LISTED_POSTS = 3
 };
 
 static uint64_t genres_in(const char *names)
@@ -70,18 +71,22 @@ static uint64_t by_outer_classes(const creel__outline *outline)
     return found;
 }
 
-/* The class that the hAtom microformat gives to the text of a blog's post. */
+/* The hAtom microformat gives this class to the text of each of a blog's posts. */
 static uint64_t by_microformat(const creel__outline *outline)
 {
+    unsigned posts = 0;
+
     for (uint32_t i = 0; i < outline->box_count; i++) {
         const creel__box *box = &outline->boxes[i];
 
         if (box->hints & HINT(BODY) && box->hints & HINT(ARTICLE) &&
             creel__has_word(creel__attr_of(box->node, "class"), creel__span_of("entry-content"),
-                            false))
-            return 1 << GENRE_ARTICLE;
+                            false)) {
+            posts++;
+            i = box->end - 1;
+        }
     }
-    return 0;
+    return posts >= FEWEST_LISTED_POSTS ? 1 << GENRE_LISTING : posts ? 1 << GENRE_ARTICLE : 0;
 }
 
 static uint64_t by_headline(const creel__outline *outline)

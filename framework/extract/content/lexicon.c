@@ -118,7 +118,7 @@ static const char *const genre_words[GENRE_COUNT] = {
     [GENRE_PRODUCT] = "product products produkt* produit* producto* pdp itm dp",
     [GENRE_THREAD] = ("forum* foro* thread* topic viewtopic showthread discuss* discourse "
                       "community questions question bulletin phpbb"),
-    [GENRE_LISTING] = "archive category categories collection* tag search plp home",
+    [GENRE_LISTING] = "archive category categories collection* tag search plp home paged",
 };
 
 enum {

@@ -296,6 +296,27 @@ class Facts(Fields):
             "auto:next",
         )
 
+    def test_a_blog_that_calls_itself_an_article_is_walked_to_its_end(self):
+        head = "<meta property=og:type content=article><body class=blog><h1>My blog</h1>"
+        post = "<div class=entry-content>It rained.</div>"
+        old, new = "Older posts", "Newer posts"
+        blogs = [
+            ("/a/page/{}/", post, old, new),
+            ("/b/page{}/", post, "« Previous", "Next page »"),
+            ("/c?page={}", post, "« Previous Entries", "Next Entries »"),
+            ("/d/{}/", post * 3, old, new),
+            ("/e?skip={}0", post, old, "Next entries"),
+        ]
+        wanted = {}
+        for path, posts, older, newer in blogs:
+            for at in 2, 40, 50:
+                links = f"<a href='{path.format(at - 1)}'>{newer}</a>"
+                links += f"<a href='{path.format(at + 1)}'>{older}</a>" if at < 50 else ""
+                wanted[path.format(at), head + posts + links] = (
+                    self.server.url(path.format(at + 1)) if at < 50 else None
+                )
+        self.check(wanted, "auto:next")
+
     def test_next_links_with_little_or_misleading_markup(self):
         url = self.server.url
         cards = "".join(f"<p><a class=next href=/item/{n}>→</a>" for n in range(900))
