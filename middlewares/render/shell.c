@@ -15,7 +15,7 @@ typedef struct scan {
     const char *at, *end;
     size_t text;
     uint32_t scripts;
-    bool has_link, has_empty_app;
+    bool hashes_scripts, has_link, has_empty_app;
 } scan;
 
 static bool begins(const char *at, const char *end, const char *word)
@@ -33,7 +33,7 @@ static const char *find(const char *at, const char *end, const char *word)
 
 static bool is_tag(const char *tag, const char *end, const char *name)
 {
-    return begins(tag, end, name) &&
+    return tag < end && (*tag | 0x20) == *name && begins(tag, end, name) &&
            (tag + strlen(name) == end || isspace(tag[strlen(name)] & 0xff));
 }
 
@@ -90,8 +90,10 @@ static void note_script(scan *page, const char *tag, const char *tag_end, const 
 
     for (at += at < tag_end; at < tag_end && *at != '?' && !isspace(*at & 0xff); at++)
         name = *at == '/' || *at == '=' ? at : name;
-    hash_letters(page, name, at, false);
-    hash_letters(page, tag_end, code_end, true);
+    if (page->hashes_scripts) {
+        hash_letters(page, name, at, false);
+        hash_letters(page, tag_end, code_end, true);
+    }
     page->scripts |= 1;
 }
 
@@ -119,7 +121,7 @@ static void read_tag(scan *page)
 
 creel__outline creel__page_outline(const char *html, size_t len, bool whole)
 {
-    scan page = {.at = html, .end = html + len};
+    scan page = {.at = html, .end = html + len, .hashes_scripts = whole};
 
     while (page.at < page.end && (whole || page.text < TEXT_AROUND_APP)) {
         if (*page.at == '<')
