@@ -32,12 +32,12 @@ Array = Any
 OUTPUT = Path(__file__).resolve().parents[1] / "framework/extract/content/trees.inc"
 SET_WEIGHTS = {"articles": 3.0, "snippets": 1.3, "mixed": 1.3}
 DEPTH, LEAF_SCALE, FOLDS, SHINGLE = 5, 256, 4, 4
-TREES = 240
+TREES = 120
 SETTINGS = {
     "objective": "cross_entropy",
     "max_depth": DEPTH,
     "num_leaves": 2**DEPTH,
-    "learning_rate": 0.1,
+    "learning_rate": 0.17,
     "extra_trees": True,  # random thresholds carry over to other sites better than the best ones
     "feature_fraction": 0.25,
     "min_sum_hessian_in_leaf": 3,
