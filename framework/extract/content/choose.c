@@ -152,6 +152,27 @@ static float least_chance(const creel__outline *outline, const float *chances)
     return least;
 }
 
+static bool is_plain_item(const creel__outline *outline, uint32_t index)
+{
+    const creel__block *block = &outline->blocks[index];
+
+    return outline->boxes[block->container].tag == TAG_LI && !block->linked_length &&
+           !creel__hints_near(outline, block->container, 1);
+}
+
+/* Short items look like a menu's, but those without links in the midst of the content are steps
+ * or ingredients, and a reader could not tell that some were missing. */
+static void fill_in_lists(const creel__outline *outline, bool *chosen)
+{
+    for (uint32_t first = 1, end; first < outline->block_count; first = end + 1) {
+        for (end = first;
+             end < outline->block_count && !chosen[end] && is_plain_item(outline, end);)
+            end++;
+        if (chosen[first - 1] && chosen[end])
+            memset(chosen + first, true, end - first);
+    }
+}
+
 const bool *creel__choose_by_chances(const creel__outline *outline, float *chances)
 {
     uint32_t count = outline->block_count;
@@ -167,6 +188,7 @@ const bool *creel__choose_by_chances(const creel__outline *outline, float *chanc
     float least = least_chance(outline, chances);
     for (uint32_t i = 0; i < count; i++)
         chosen[i] = chances[i] > 0.5f || (chances[i] > least && !is_furniture(outline, i));
+    fill_in_lists(outline, chosen);
     /* A heading between two parts of the content belongs to it. */
     for (uint32_t i = 1; i + 1 < count; i++) {
         uint8_t tag = outline->boxes[outline->blocks[i].container].tag;
