@@ -8,9 +8,6 @@
 
 enum {
     ROUNDS = 4,
-    THREAD_LEVELS = 8,
-    FEWEST_COMMENT_BLOCKS = 3,
-    SHORTEST_ARTICLE = 150,
     MOST_BLOCKS_IN_ROW = 24,
     LONGEST_DATA_CELL = 200
 };
@@ -45,38 +42,6 @@ static void keep_wholes_together(const creel__outline *outline, float *chances)
         }
         for (uint32_t at = box->first_block; at < box->end_block; at++)
             chances[at] = sum / length;
-        i = box->end - 1;
-    }
-}
-
-static bool is_an_article(const creel__outline *outline)
-{
-    const uint8_t *votes = outline->genre_votes;
-
-    /* Forums call their replies comments too, and there they are the content. */
-    return outline->headline != CREEL__NO_BLOCK && votes[GENRE_ARTICLE] > 2 * votes[GENRE_THREAD];
-}
-
-/* Comments can be far longer than their article, and then they sway the model. */
-static void leave_out_comments(const creel__outline *outline, float *chances)
-{
-    uint32_t counted = outline->headline;
-    float before = 0;
-
-    if (!is_an_article(outline))
-        return;
-    for (uint32_t i = 0; i < outline->box_count; i++) {
-        const creel__box *box = &outline->boxes[i];
-
-        if (!(box->hints & HINT(COMMENTS)) || box->first_block <= outline->headline ||
-            box->end_block - box->first_block < FEWEST_COMMENT_BLOCKS)
-            continue;
-        for (; counted < box->first_block; counted++)
-            before += chances[counted] > 0.02f ? outline->blocks[counted].length : 0;
-        if (before < SHORTEST_ARTICLE)
-            continue;
-        for (uint32_t at = box->first_block; at < box->end_block; at++)
-            chances[at] = 0;
         i = box->end - 1;
     }
 }
@@ -155,13 +120,14 @@ static float least_chance(const creel__outline *outline, const float *chances)
 static bool is_plain_item(const creel__outline *outline, uint32_t index)
 {
     const creel__block *block = &outline->blocks[index];
+    uint8_t tag = outline->boxes[block->container].tag;
 
-    return outline->boxes[block->container].tag == TAG_LI && !block->linked_length &&
+    return (tag == TAG_LI || tag == TAG_TD || tag == TAG_TH) && !block->linked_length &&
            !creel__hints_near(outline, block->container, 1);
 }
 
-/* Short items look like a menu's, but those without links in the midst of the content are steps
- * or ingredients, and a reader could not tell that some were missing. */
+/* Short items and cells look like a menu's, but those without links in the midst of the content
+ * are steps or figures, and a reader could not tell that some were missing. */
 static void fill_in_lists(const creel__outline *outline, bool *chosen)
 {
     for (uint32_t first = 1, end; first < outline->block_count; first = end + 1) {
@@ -179,8 +145,7 @@ const bool *creel__choose_by_chances(const creel__outline *outline, float *chanc
     bool *chosen = creel__arena_zalloc(outline->arena, count + 1);
 
     for (uint32_t i = 0; i < count; i++)
-        chances[i] *= !outline->blocks[i].in_dialog;
-    leave_out_comments(outline, chances);
+        chances[i] *= !outline->blocks[i].is_apart;
     doubt_by_genre(outline, chances);
     trim_article(outline, chances);
     keep_wholes_together(outline, chances);

@@ -318,23 +318,6 @@ static void add_children(walk *self, const xmlNode *parent, context in)
     box_at(self, in.box)->end_block = begun_blocks(self);
 }
 
-/* Terms of sale in a closed dialog can be a hundred times as long as the page's content. */
-static void mark_dialogs(creel__outline *outline)
-{
-    if (outline->headline == CREEL__NO_BLOCK)
-        return;
-    for (uint32_t i = 0; i < outline->box_count; i++) {
-        const creel__box *box = &outline->boxes[i];
-
-        if (!(box->hints & HINT(DIALOG)) ||
-            creel__box_holds(outline, i, outline->blocks[outline->headline].first_box))
-            continue;
-        for (uint32_t at = box->first_block; at < box->end_block; at++)
-            outline->blocks[at].in_dialog = true;
-        i = box->end - 1;
-    }
-}
-
 static void *keep(creel__arena *arena, creel__buffer *buffer)
 {
     char *bytes = creel__buffer_take(buffer);
@@ -360,8 +343,8 @@ const creel__outline *creel__outline_new(creel__arena *arena, const creel_node *
     outline->blocks = keep(arena, &self.blocks);
     outline->text = keep(arena, &self.text);
     outline->headline = creel__find_headline(outline);
-    mark_dialogs(outline);
     creel__count_genre_votes(outline, outline->genre_votes);
+    creel__set_apart(outline);
     return outline;
 }
 

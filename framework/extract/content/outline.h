@@ -31,7 +31,7 @@ typedef struct creel__block {
     uint32_t start, bytes; /* in the outline's text */
     uint32_t length, linked_length, stressed_length;
     uint32_t links, digits, capitals, commas, stops;
-    bool in_dialog; /* that lies over a page with a headline of its own */
+    bool is_apart; /* in a dialog over the page, or in an article's comments */
 } creel__block;
 
 typedef struct creel__outline {
@@ -72,6 +72,9 @@ uint32_t creel__find_headline(const creel__outline *outline);
 void creel__count_genre_votes(const creel__outline *outline, uint8_t votes[GENRE_COUNT]);
 /* The genre that has clearly the most votes, or else GENRE_COUNT. */
 creel__genre creel__clear_genre(const creel__outline *outline);
+
+/* Sets `is_apart`, once the headline and the votes are known. */
+void creel__set_apart(creel__outline *outline);
 
 /* How much two titles have in common, from 0 to 1. Either may be NULL. */
 float creel__likeness(const char *a, const char *b);

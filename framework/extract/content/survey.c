@@ -11,8 +11,8 @@ static uint32_t prose_of(const creel__block *block)
 {
     uint32_t plain = block->length - block->linked_length;
 
-    return block->in_dialog || plain < CREEL__SHORTEST_PROSE || plain < block->linked_length ? 0
-           : block->stops || block->commas                                                   ? plain
+    return block->is_apart || plain < CREEL__SHORTEST_PROSE || plain < block->linked_length ? 0
+           : block->stops || block->commas                                                  ? plain
                                            : plain / 2;
 }
 
