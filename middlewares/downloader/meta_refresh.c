@@ -21,6 +21,10 @@ __attribute__((always_inline)) static inline const char *skip_blocks(const char 
     for (; end - at > BLOCK_BYTES + Q_TO_V; at += BLOCK_BYTES) {
         uint8_t least = UINT8_MAX;
 
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK_BYTES; i += 64)
+            __builtin_prefetch(at + 2048 + i);
+#pragma GCC unroll 8
         for (size_t i = 0; i < BLOCK_BYTES; i++) {
             uint8_t difference = ((at[i] ^ 'q') | (at[i + Q_TO_V] ^ 'v')) & 0xdf;
 
