@@ -10,6 +10,8 @@
 
 enum {
     BLOCK_BYTES = 256,
+    CACHE_LINE_BYTES = 64,
+    AHEAD_BYTES = 2048,
     Q_TO_V = 3
 };
 
@@ -22,8 +24,8 @@ __attribute__((always_inline)) static inline const char *skip_blocks(const char 
         uint8_t least = UINT8_MAX;
 
 #pragma GCC unroll 4
-        for (size_t i = 0; i < BLOCK_BYTES; i += 64)
-            __builtin_prefetch(at + 2048 + i);
+        for (size_t i = 0; i < BLOCK_BYTES; i += CACHE_LINE_BYTES)
+            __builtin_prefetch(at + i + (end - at > 2 * AHEAD_BYTES ? AHEAD_BYTES : 0));
 #pragma GCC unroll 8
         for (size_t i = 0; i < BLOCK_BYTES; i++) {
             uint8_t difference = ((at[i] ^ 'q') | (at[i + Q_TO_V] ^ 'v')) & 0xdf;

@@ -242,6 +242,20 @@ static void end_tag(scanner *self, const creel__token *token)
         self->templates--;
 }
 
+/* Goes as far as it can without the tokenizer. An anchor's text needs every token. */
+static void skip_ahead(scanner *self, creel__token *token)
+{
+    static const link_source anchor = {TAG_A, CREEL__ANCHOR_LINK, "href"};
+    creel__tokenizer *tokenizer = &self->tokenizer;
+
+    while (!self->in_anchor) {
+        tokenizer->at = creel__html_skip(tokenizer->at, tokenizer->end);
+        if (!(self->kinds & CREEL__ANCHOR_LINK) || !creel__html_read_plain_anchor(tokenizer, token))
+            return;
+        add_link(self, token, &anchor, true);
+    }
+}
+
 void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
                           bool with_anchor_text, creel__link_scan *scan)
 {
@@ -259,9 +273,9 @@ void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
     self.kinds = kinds;
     self.wants_text = with_anchor_text;
     do {
-        if (!self.depth && !self.templates && !self.in_anchor && !(kinds & ~KINDS_THAT_SKIP) &&
+        if (!self.depth && !self.templates && !(kinds & ~KINDS_THAT_SKIP) &&
             tokenizer->content == CONTENT_MARKUP)
-            tokenizer->at = creel__html_skip(tokenizer->at, tokenizer->end);
+            skip_ahead(&self, &token);
         tokenizer->allow_cdata = self.depth && self.open[self.depth - 1].space != CREEL__HTML;
         tokenize(tokenizer, &token);
 

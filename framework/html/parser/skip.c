@@ -118,11 +118,6 @@ static inline block classify_128(const char *at)
     return bits;
 }
 
-WITH_AVX2 static inline uint64_t bits_256(__m256i low, __m256i high)
-{
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
-}
-
 WITH_AVX2 static inline __m256i groups_256(const char *open, int place)
 {
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(prefix_groups[place])),
@@ -158,6 +153,35 @@ WITH_AVX2 static inline block classify_256(const char *at)
 WITH_AVX2 __attribute__((flatten)) static const char *skip_256(const char *at, const char *end)
 {
     return skip(at, end, classify_256);
+}
+
+/* The look-up takes six bits of each byte, and the table repeats so that only four count. */
+WITH_AVX512 static inline __m512i groups_512(const char *open, int place)
+{
+    return _mm512_permutexvar_epi8(_mm512_loadu_si512(open + 1 + place),
+                                   _mm512_broadcast_i32x4(load_128(prefix_groups[place])));
+}
+
+WITH_AVX512 static inline block classify_512(const char *at)
+{
+    __m512i bytes = _mm512_loadu_si512(at);
+    uint64_t opens = equal_512(bytes, '<');
+
+    return (block){
+        .opens = opens,
+        .closes = equal_512(bytes, '>'),
+        .double_quotes = equal_512(bytes, '"'),
+        .single_quotes = equal_512(bytes, '\''),
+        .before_values =
+            equal_512(bytes, '=') | _mm512_cmple_epu8_mask(bytes, _mm512_set1_epi8(' ')),
+        .wanted =
+            opens & _mm512_test_epi8_mask(groups_512(at, 0) & groups_512(at, 1), groups_512(at, 2)),
+    };
+}
+
+WITH_AVX512 __attribute__((flatten)) static const char *skip_512(const char *at, const char *end)
+{
+    return skip(at, end, classify_512);
 }
 
 #else
@@ -214,6 +238,8 @@ const char *creel__html_skip(const char *at, const char *end)
 {
     switch (creel__html_vectors) {
 #ifdef HAS_VECTORS_256
+    case CREEL__VECTORS_512:
+        return skip_512(at, end);
     case CREEL__VECTORS_256:
         return skip_256(at, end);
 #endif

@@ -8,8 +8,6 @@
 typedef const char *find_stop_fn(const char *at, const char *end, char stop);
 typedef const char *skip_name_fn(const char *at, const char *end);
 
-static const unsigned value_decoding = DECODE_REFERENCES | DECODE_ATTRIBUTE;
-
 creel__vectors creel__html_vectors;
 
 static inline bool ends_tag_name(char byte)
@@ -43,7 +41,7 @@ static const char *read_unquoted_value(const char *at, const char *end, creel__a
 
     for (; at < end && *at != '>' && !is_html_space(*at); at++) {
         if (*at == '&' || *at == '\0')
-            attribute->decoding = value_decoding;
+            attribute->decoding = DECODE_VALUE;
     }
     attribute->value = span_between(start, at);
     return at;
@@ -58,7 +56,7 @@ ALWAYS_INLINE const char *read_quoted_value(const char *at, const char *end, cha
     if (at == end)
         return end;
     if (*at != quote) {
-        attribute->decoding = value_decoding;
+        attribute->decoding = DECODE_VALUE;
         if (!(at = memchr(at, quote, end - at)))
             return end;
     }
@@ -234,10 +232,12 @@ __attribute__((constructor)) static void choose_vectors(void)
     creel__html_vectors = CREEL__VECTORS_128;
 #endif
 #ifdef HAS_VECTORS_256
+    /* Processors that have AVX-512 but not its VBMI part lower their clocks to use it. */
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
         __builtin_cpu_supports("bmi2"))
-        creel__html_vectors = CREEL__VECTORS_256;
+        creel__html_vectors =
+            __builtin_cpu_supports("avx512vbmi") ? CREEL__VECTORS_512 : CREEL__VECTORS_256;
 #endif
 }
 
@@ -245,6 +245,7 @@ creel__tokenize_fn *creel__html_tokenize_fn(void)
 {
     switch (creel__html_vectors) {
 #ifdef HAS_VECTORS_256
+    case CREEL__VECTORS_512:
     case CREEL__VECTORS_256:
         return tokenize_256;
 #endif

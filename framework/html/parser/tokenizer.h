@@ -17,7 +17,8 @@ enum {
 typedef enum creel__vectors {
     CREEL__SCALAR,
     CREEL__VECTORS_128, /* SSE2 or NEON */
-    CREEL__VECTORS_256  /* AVX2 */
+    CREEL__VECTORS_256, /* AVX2 */
+    CREEL__VECTORS_512  /* AVX-512 for the link scan, and AVX2 for the rest */
 } creel__vectors;
 
 /* The widest that this processor has. Tests lower it to compare. */
@@ -29,7 +30,8 @@ enum {
     DECODE_REFERENCES = 1 << 1,
     DECODE_ATTRIBUTE = 1 << 2, /* spares the "&copy=1" of a query */
     DECODE_KEEP_NUL = 1 << 3,
-    DECODE_EMPTY_TAGS = 1 << 4 /* drops "</>" */
+    DECODE_EMPTY_TAGS = 1 << 4, /* drops "</>" */
+    DECODE_VALUE = DECODE_REFERENCES | DECODE_ATTRIBUTE
 };
 
 typedef enum creel__token_kind {
@@ -85,6 +87,9 @@ creel__tokenize_fn *creel__html_tokenize_fn(void);
 
 /* From markup at `at`, passes over text and tags that cannot matter to the link scan. */
 const char *creel__html_skip(const char *at, const char *end);
+/* A quicker way to read an <a> tag. Of the token it sets only the `href` and `rel` attributes.
+ * False, with nothing read, if what comes next is anything else or is written in an unusual way. */
+bool creel__html_read_plain_anchor(creel__tokenizer *tokenizer, creel__token *token);
 
 /* A copy in the arena with a NUL after it, or `raw` itself if there is nothing to change. */
 creel__span creel__html_decode(creel__arena *arena, creel__span raw, unsigned decoding);

@@ -30,6 +30,7 @@ static inline const char *skip_plain_name_scalar(const char *at, const char *end
 #define HAS_VECTORS_128 1
 #define HAS_VECTORS_256 1
 #define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define WITH_AVX512 __attribute__((target("avx512bw,avx512vbmi,bmi,bmi2")))
 
 static inline __m128i load_128(const void *at)
 {
@@ -80,6 +81,16 @@ WITH_AVX2 static inline __m256i load_256(const void *at)
 WITH_AVX2 static inline __m256i equal_256(__m256i bytes, char byte)
 {
     return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
+}
+
+WITH_AVX2 static inline uint64_t bits_256(__m256i low, __m256i high)
+{
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+WITH_AVX512 static inline uint64_t equal_512(__m512i bytes, char byte)
+{
+    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(byte));
 }
 
 WITH_AVX2 static inline const char *find_stop_256(const char *at, const char *end, char stop)

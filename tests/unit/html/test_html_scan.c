@@ -158,6 +158,70 @@ static void any_html_soup_gives_the_links_of_the_tree(void **state)
     }
 }
 
+/* Most of each anchor is plain, so that a single oddity decides how it is read. */
+static void write_anchor(creel__buffer *page, uint64_t *seed)
+{
+    static const char *const names[] = {"href", "rel", "class", "hreflang", "r", "data-href"};
+    static const char *const values[] = {
+        "",
+        "/a",
+        "nofollow",
+        "?a=1&amp;b&copy=2",
+        "a\rb",
+        " href=",
+        "'",
+        ">",
+        "<a href=no>",
+        "a value so long that it runs on from one block of 64 bytes into the next"};
+    static const char *const oddities[] = {" ", "\n", "/", "=", "\"", "'", ">", "<", "H", " href"};
+
+    creel__buffer_add_text(page, "<a");
+    for (uint64_t count = next_random(seed) % 6; count; count--) {
+        const char *name = names[next_random(seed) % CREEL__COUNT(names)];
+        const char *value = values[next_random(seed) % CREEL__COUNT(values)];
+        const char *const pieces[] = {" ", name, "=", "\"", value, "\"", NULL};
+
+        CREEL_EACH(piece, pieces) {
+            uint64_t roll = next_random(seed) % (40 * CREEL__COUNT(oddities));
+
+            if (roll != CREEL__COUNT(oddities))
+                creel__buffer_add_text(page, piece);
+            if (roll < CREEL__COUNT(oddities))
+                creel__buffer_add_text(page, oddities[roll]);
+        }
+    }
+    creel__buffer_add_text(page, ">x</a>");
+}
+
+static void anchors_are_read_alike_with_and_without_vectors(void **state)
+{
+    uint64_t seed = 5;
+
+    for (int round = 0; round < 3000; round++) {
+        creel__buffer page = {0};
+
+        for (int i = 0; i < 8; i++)
+            write_anchor(&page, &seed);
+
+        const char *fault = vector_fault((creel__span){page.data, page.len});
+        if (fault)
+            fail_msg("vectors change the %s of %s", fault, creel__buffer_text(&page));
+        creel__buffer_free(&page);
+    }
+}
+
+static void a_rel_past_the_limit_on_attributes_is_ignored_by_every_reader(void **state)
+{
+    creel__buffer page = {0};
+
+    creel__buffer_add_text(&page, "<a");
+    for (int i = 0; i < CREEL__HTML_MAX_ATTRIBUTES; i++)
+        creel__buffer_printf(&page, " %c%c=\"\"", 'a' + i / 26, 'a' + i % 26);
+    creel__buffer_add_text(&page, " rel=\"nofollow\" href=\"1\">");
+    check_scan(creel__buffer_text(&page), false, "1;");
+    creel__buffer_free(&page);
+}
+
 /* Writes elements that nest properly, each of a kind that can stand in its parent. */
 static void write_nested(creel__buffer *page, uint64_t *seed, creel__namespace space, int depth)
 {
@@ -220,6 +284,8 @@ int main(void)
         cmocka_unit_test(anchor_text_is_gathered_on_request),
         cmocka_unit_test(the_scan_keeps_links_that_the_tree_drops),
         cmocka_unit_test(any_html_soup_gives_the_links_of_the_tree),
+        cmocka_unit_test(anchors_are_read_alike_with_and_without_vectors),
+        cmocka_unit_test(a_rel_past_the_limit_on_attributes_is_ignored_by_every_reader),
         cmocka_unit_test(well_nested_foreign_content_gives_the_links_of_the_tree),
     };
 
