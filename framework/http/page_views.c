@@ -42,8 +42,8 @@ creel__page_text creel__response_decode(const creel_response *res, creel__span b
 /* The one Content-Type that the headers and the body amount to. */
 static const char *content_type_of(const creel_response *res)
 {
-    const char *charset = creel__response_mime(res).charset;
     const char *type = creel_response_is_html(res) ? "text/html" : creel_response_type(res);
+    const char *charset = res->derived.charset;
 
     return charset ? creel__arena_printf(creel__response_arena(res), "%s;charset=%s", type, charset)
                    : type;

@@ -95,7 +95,7 @@ const char **creel_response_headers(const creel_response *res, const char *name)
     return creel__headers_all(&res->headers, creel__response_arena(res), name);
 }
 
-creel__mime creel__response_mime(const creel_response *res)
+static creel__mime mime_of(const creel_response *res)
 {
     creel__mime mime = {0};
 
@@ -108,8 +108,9 @@ const char *creel_response_type(const creel_response *res)
 {
     if (res && !res->derived.type) {
         creel__derived *derived = (creel__derived *)&res->derived;
-        creel__span essence = creel__response_mime(res).essence;
-        char *type = creel__arena_copy(creel__response_arena(res), essence.data, essence.len);
+        creel__mime mime = mime_of(res);
+        char *type =
+            creel__arena_copy(creel__response_arena(res), mime.essence.data, mime.essence.len);
 
         for (char *at = type; *at; at++)
             *at = creel__ascii_lower(*at);
@@ -118,6 +119,7 @@ const char *creel_response_type(const creel_response *res)
                                   ? creel_response_header(res, "X-Content-Type-Options")
                                   : NULL;
         derived->type = type;
+        derived->charset = mime.charset;
         derived->markup =
             creel__mime_markup(type, (creel__span){res->body.data, res->body.len},
                                !creel__ascii_begins(creel__span_of(options), "nosniff"));

@@ -34,7 +34,9 @@ typedef struct creel__derived {
     bool cut_reported;
     creel__url base;
     const char *type;
-    creel__markup markup; /* known once `type` is */
+    /* These two are known once `type` is. */
+    creel__markup markup;
+    const char *charset; /* that the headers name, or NULL */
     creel__span html_source;
     const char *hash;
 } creel__derived;
@@ -61,7 +63,6 @@ creel__arena *creel__response_arena(const creel_response *res);
 /* Makes those derived forms now. It reports nothing, and needs no scope. */
 void creel__response_prepare(creel_response *res, unsigned uses);
 
-creel__mime creel__response_mime(const creel_response *res);
 creel__markup creel__response_markup(const creel_response *res);
 const creel__page_text *creel__response_page_text(const creel_response *res);
 /* Text from bytes, by the request's encoding settings. `content_type` may be NULL. */
