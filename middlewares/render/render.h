@@ -15,8 +15,8 @@ typedef struct creel__renderer {
     creel__assets assets;
     struct creel__unsent *unsent; /* what pages have asked for, and still waits for its turn */
     int64_t last_serial;
-    struct creel__arrival *arrivals;      /* pages that ended at another URL, on their way there */
-    int64_t unrendered, examined, shells; /* pages with render=never */
+    struct creel__arrival *arrivals; /* pages that ended at another URL, on their way there */
+    int64_t unrendered, passed_over_until, examined, shells; /* pages with render=never */
 } creel__renderer;
 
 /* A page that is being drawn. */

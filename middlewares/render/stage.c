@@ -9,10 +9,10 @@
 
 #include <inttypes.h>
 
-/* With render=never, all of the first pages are examined, and after that one in so many. */
+/* With render=never, so many pages are examined at first. After that the gaps grow with the crawl,
+ * since the work is done on the loop. */
 enum {
-    ALL_EXAMINED = 100,
-    EXAMINED_ONE_IN = 64
+    ALL_EXAMINED = 12
 };
 
 typedef struct task {
@@ -173,12 +173,12 @@ static void look_for_shell(creel__renderer *state, const creel_response *res)
 {
     size_t len = 0;
 
-    if ((++state->unrendered > ALL_EXAMINED && state->unrendered % EXAMINED_ONE_IN) ||
-        !is_drawable(res))
+    if (++state->unrendered <= state->passed_over_until || !is_drawable(res))
         return;
 
     const char *body = creel_response_body(res, &len);
     state->examined++;
+    state->passed_over_until = state->unrendered + state->unrendered / ALL_EXAMINED;
     state->shells += creel__page_outline(body, len, false).is_shell;
 }
 
