@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,7 +11,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic creel_level lowest_level = CREEL_INFO;
 static creel__log_sink *current_sink;
 static void *sink_data;
-static char **secrets;
+static struct hidden {
+    char *text;
+    bool in_url;
+} * secrets;
 static size_t secret_count;
 
 void creel__log_set_sink(creel__log_sink *sink, void *data)
@@ -38,7 +42,7 @@ const char *creel__level_name(creel_level level)
     return names[level <= CREEL_ERROR ? level : CREEL_ERROR];
 }
 
-void creel__log_hide(const char *secret)
+void creel__log_hide(const char *secret, bool in_url)
 {
     if (!secret || !*secret)
         return;
@@ -47,12 +51,13 @@ void creel__log_hide(const char *secret)
     size_t at = 0;
 
     /* A program that embeds Creel may run many crawls with one secret. */
-    while (at < secret_count && strcmp(secrets[at], secret) != 0)
+    while (at < secret_count && strcmp(secrets[at].text, secret) != 0)
         at++;
     if (at == secret_count) {
         secrets = creel__realloc(secrets, (secret_count + 1) * sizeof *secrets);
-        secrets[secret_count++] = creel__strdup(secret);
+        secrets[secret_count++] = (struct hidden){creel__strdup(secret), in_url};
     }
+    secrets[at].in_url &= in_url;
     pthread_mutex_unlock(&lock);
 }
 
@@ -81,19 +86,35 @@ void creel__add_printable(creel__buffer *out, const char *text, size_t len)
     }
 }
 
-static void add_without_secrets(creel__buffer *line, const char *message)
+/* Where the secret next stands in `whole`, at or after `from`; or NULL. */
+static const char *find_secret(const struct hidden *secret, const char *whole, const char *from)
 {
-    for (;;) {
+    size_t len = strlen(secret->text);
+    const char *at = strstr(from, secret->text);
+
+    for (; at && len < CREEL__UNMISTAKABLE_BYTES; at = strstr(at + 1, secret->text)) {
+        unsigned char before = at > whole ? (unsigned char)at[-1] : 0;
+        unsigned char after = (unsigned char)at[len];
+
+        if (secret->in_url ? before == ':' && after == '@' : !isalnum(before) && !isalnum(after))
+            break;
+    }
+    return at;
+}
+
+static void add_without_secrets(creel__buffer *line, const char *whole)
+{
+    for (const char *message = whole;;) {
         const char *first = NULL;
         size_t len = 0;
 
         for (size_t i = 0; i < secret_count; i++) {
-            const char *found = strstr(message, secrets[i]);
+            const char *found = find_secret(&secrets[i], whole, message);
 
             if (found &&
-                (!first || found < first || (found == first && strlen(secrets[i]) > len))) {
+                (!first || found < first || (found == first && strlen(secrets[i].text) > len))) {
                 first = found;
-                len = strlen(secrets[i]);
+                len = strlen(secrets[i].text);
             }
         }
         creel__add_printable(line, message, first ? (size_t)(first - message) : strlen(message));

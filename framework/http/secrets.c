@@ -4,10 +4,6 @@
 #include "text/ascii.h"
 
 enum {
-    /* A shorter one, such as "admin", also occurs by chance, and counts only where it stands alone.
-     */
-    UNMISTAKABLE_BYTES = 8,
-
     ARGUMENT = CREEL__SECRET_ARGUMENT,
     MARKED = ARGUMENT | CREEL__SECRET_SETTING,
     GUESSED = CREEL__SECRET_GUESSED,
@@ -54,7 +50,7 @@ static void add_spelling(creel__secrets *secrets, creel__arena *arena, creel__sp
     if (spelling.kind == CREEL__SECRET_FORMER && !may_be_restored)
         return;
     if (spelling.kind != CREEL__SECRET_FORMER)
-        creel__log_hide(text);
+        creel__log_hide(text, spelling.in_url);
 
     creel__spelling *at = CREEL__APPEND(arena, *secrets);
 
@@ -90,9 +86,9 @@ static void add_spellings(creel__secrets *secrets, creel__arena *arena, creel__s
 }
 
 void creel__secrets_learn(creel__secrets *secrets, creel__arena *arena, creel__secret_kind kind,
-                          const char *name, creel__span text)
+                          const char *name, creel__span text, bool in_url)
 {
-    creel__spelling stem = {.name = name, .kind = kind};
+    creel__spelling stem = {.name = name, .kind = kind, .in_url = in_url};
     creel__buffer unescaped = {0};
 
     if (!text.len)
@@ -125,7 +121,9 @@ static bool counts_at(const creel__spelling *spelling, creel__masking masking, c
 {
     const char *end = at + spelling->text.len;
 
-    return spelling->text.len >= UNMISTAKABLE_BYTES ||
+    if (spelling->text.len < CREEL__UNMISTAKABLE_BYTES && spelling->in_url && !rules[masking].marks)
+        return at > text.data && at[-1] == ':' && end < text.data + text.len && *end == '@';
+    return spelling->text.len >= CREEL__UNMISTAKABLE_BYTES ||
            ((spelling->kind & rules[masking].short_kinds) &&
             (at == text.data || is_edge(rules[masking].before, at[-1])) &&
             (end == text.data + text.len || is_edge(rules[masking].after, *end)));

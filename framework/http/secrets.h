@@ -21,6 +21,7 @@ typedef struct creel__spelling {
     creel__span text, mark;
     const char *name;
     creel__secret_kind kind;
+    bool in_url;
 } creel__spelling;
 
 /* Longest first. With none, every function here changes nothing. */
@@ -38,9 +39,10 @@ typedef enum creel__masking {
 } creel__masking;
 
 /* Also hides it from the log. `name` goes into its marks, so it must be the same in every run; it
- * is not copied. Empty text is passed over. */
+ * is not copied. Empty text is passed over. `in_url` says that it is only ever used as the
+ * password in a URL, as a proxy's is. */
 void creel__secrets_learn(creel__secrets *secrets, creel__arena *arena, creel__secret_kind kind,
-                          const char *name, creel__span text);
+                          const char *name, creel__span text, bool in_url);
 /* Whether `text`, which may be NULL, holds a mark. */
 bool creel__has_mark(const char *text);
 /* False if masking would leave these bytes as they are. */

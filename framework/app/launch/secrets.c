@@ -111,7 +111,7 @@ bool creel__setting_is_secret(const creel__setting *setting)
 static void learn(creel__launch *launch, creel__secret_kind kind, const char *name,
                   creel__span text)
 {
-    creel__secrets_learn(&launch->secrets, &launch->arena, kind, name, text);
+    creel__secrets_learn(&launch->secrets, &launch->arena, kind, name, text, false);
 }
 
 static void withhold(creel__launch *launch, const char *kind, const char *name, const char *how)
@@ -145,8 +145,9 @@ static void learn_value(creel__launch *launch, const creel__setting_spec *row, c
                         const creel_value *value, creel__secret_kind *kind)
 {
     creel__span secret = secret_in(row, value, kind);
+    bool in_url = row->form != CREEL__HEADER && row->type != CREEL_SETTING_SECRET;
 
-    learn(launch, *kind, name, secret);
+    creel__secrets_learn(&launch->secrets, &launch->arena, *kind, name, secret, in_url);
     if (!secret.len || row->form != CREEL__HEADER || *kind != CREEL__SECRET_SETTING)
         return;
 

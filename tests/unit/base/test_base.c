@@ -149,12 +149,22 @@ static void note_line(creel_level level, const char *line, void *data)
 static void the_log_shows_no_secret_or_control_code(void **state)
 {
     creel__log_set_sink(note_line, NULL);
-    creel__log_hide("open");
-    creel__log_hide("open sesame");
+    creel__log_hide("open", false);
+    creel__log_hide("open sesame", false);
     creel_log(CREEL_DEBUG, "below the level");
     creel_log(CREEL_WARNING, "open sesame\n\x1b[2J é \xff %s", "open");
     creel__log_set_sink(NULL, NULL);
     assert_string_equal(creel__buffer_text(&seen), "warning: ***\\n\\x1b[2J é \ufffd ***");
+}
+
+static void a_short_secret_is_hidden_only_where_it_stands_as_one(void **state)
+{
+    creel__log_set_sink(note_line, NULL);
+    creel__log_hide("p", true);
+    creel__log_hide("in", false);
+    creel_log(CREEL_WARNING, "http://u:p@h/p/login?pw=in");
+    creel__log_set_sink(NULL, NULL);
+    assert_string_equal(creel__buffer_text(&seen), "warning: http://u:***@h/p/login?pw=***");
 }
 
 int main(void)
@@ -168,6 +178,8 @@ int main(void)
         cmocka_unit_test_teardown(a_table_agrees_with_an_array, forget_seen),
         cmocka_unit_test_teardown(a_scope_reports_to_its_owner_and_keeps_its_parent, forget_seen),
         cmocka_unit_test_teardown(the_log_shows_no_secret_or_control_code, forget_seen),
+        cmocka_unit_test_teardown(a_short_secret_is_hidden_only_where_it_stands_as_one,
+                                  forget_seen),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
