@@ -108,8 +108,10 @@ static const char *check_carried(creel__arena *arena, const char *name)
 
 static void find_carried(creel__search *search)
 {
-    creel__search_add_members(search,
-                              creel_value_get(search->within->page->carried, search->query));
+    const creel_value *value = creel_value_get(search->within->page->carried, search->query);
+
+    creel__query_report(creel_format("carried:%s", search->query), value != NULL);
+    creel__search_add_members(search, value);
 }
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* One pattern that matches where any of them does. "(?|" keeps each one's group numbers. */
+/* One pattern that matches where any of them does. */
 static const char *any_pattern(const creel__steps *steps, const char **patterns)
 {
     const char *choices = NULL;
@@ -11,11 +11,12 @@ static const char *any_pattern(const creel__steps *steps, const char **patterns)
     CREEL_EACH(pattern, patterns) {
         creel_regex_test("", pattern);
         choices =
-            creel_format("%s%s(?:%s\\E)", choices ? choices : "", choices ? "|" : "", pattern);
+            choices ? creel_format("%s" CREEL__PATTERNS_JOINT "%s", choices, pattern) : pattern;
     }
-    if (!choices)
-        return NULL;
-    return patterns[1] ? creel__steps_keep(steps, creel_format("(?|%s)", choices)) : patterns[0];
+    if (!choices || !patterns[1])
+        return choices;
+    return creel__steps_keep(steps,
+                             creel_format(CREEL__PATTERNS_START "%s" CREEL__PATTERNS_END, choices));
 }
 
 /* The hosts that a list of URLs or of domains names, once each; NULL if there are none. */

@@ -49,6 +49,11 @@ creel_request *creel__request_set_callback(creel_request *req, const char *name)
 creel_request *creel__request_set_errback(creel_request *req, const char *name);
 /* As creel_follow, with the method, headers, body, meta and settings of the page's own request. */
 creel_request *creel__follow_again(creel_response *res, const char *link);
+/* Several patterns joined as one, which the summary takes apart again. "(?|" keeps each one's group
+ * numbers, and "\E" ends any quoting. */
+#define CREEL__PATTERNS_START "(?|(?:"
+#define CREEL__PATTERNS_JOINT "\\E)|(?:"
+#define CREEL__PATTERNS_END "\\E))"
 /* Whether the URL matches a step's `allow`. The summary names a pattern that none ever did. */
 bool creel__url_is_allowed(const char *url, const char *pattern);
 /* Whether the crawl applies the spider's rules to a page that this callback handles. */

@@ -52,16 +52,33 @@ static int compare_texts(const void *one, const void *other)
     return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
+typedef CREEL__ARRAY(const char *) texts;
+
+/* Patterns that were joined are listed as they were written. */
+static void add_query(texts *list, creel__arena *arena, const char *query)
+{
+    size_t len = strlen(query), start = strlen(CREEL__PATTERNS_START),
+           end = strlen(CREEL__PATTERNS_END);
+
+    if (len >= start + end && strncmp(query, CREEL__PATTERNS_START, start) == 0 &&
+        strcmp(query + len - end, CREEL__PATTERNS_END) == 0) {
+        query = creel__arena_copy(arena, query + start, len - start - end);
+        for (const char *joint; (joint = strstr(query, CREEL__PATTERNS_JOINT));
+             query = joint + strlen(CREEL__PATTERNS_JOINT))
+            *CREEL__APPEND(arena, *list) = creel__arena_copy(arena, query, (size_t)(joint - query));
+    }
+    *CREEL__APPEND(arena, *list) = query;
+}
+
 const char **creel__jobs_unmatched_queries(const creel__jobs *jobs, creel__arena *arena)
 {
-    const char **unmatched =
-        creel__arena_zalloc(arena, (jobs->queries.count + 1) * sizeof *unmatched);
-    size_t count = 0;
+    texts unmatched = {0};
 
     for (const creel__table_entry *at = NULL; (at = creel__table_next(&jobs->queries, at));) {
         if (!at->value)
-            unmatched[count++] = at->key;
+            add_query(&unmatched, arena, at->key);
     }
-    qsort(unmatched, count, sizeof *unmatched, compare_texts);
-    return unmatched;
+    *CREEL__APPEND(arena, unmatched) = NULL;
+    qsort(unmatched.list, unmatched.count - 1, sizeof *unmatched.list, compare_texts);
+    return unmatched.list;
 }

@@ -107,6 +107,17 @@ class Watch(CrawlTest):
             self.assertIn('Never matched in this run: "/c/*.html"',
                           self.crawl(*words, "/c/*.html").stderr)
             self.assertNotIn('"/c/"', self.crawl(*words, "/c/").stderr)
+            self.assertIn('Never matched in this run: "/x/", "y|z$"\n',
+                          self.crawl(*words, "/x/", "--allow", "y|z$").stderr)
+            self.assertNotIn('"/c/"', self.crawl(*words, "/x/", "--allow", "/c/").stderr)
+
+    def test_a_carried_name_that_no_page_had_is_named(self):
+        self.server.routes["/list"] = page()
+        urls = self.write("urls.csv", f"Kunde,Ort,url\n7,,{self.server.url('/list')}\n")
+        fields = [f"--field={name}=carried:{column}"
+                  for name, column in zip("abc", ["kunde", "Kunde", "Ort"])]
+        self.assertIn('Never matched in this run: "carried:kunde"\n',
+                      self.crawl("--urls", urls, *fields).stderr)
 
     def test_a_crawl_that_stored_nothing_says_why(self):
         spider = """
