@@ -464,9 +464,11 @@ static bool count_error(creel__route *route, const creel__download *download)
     bool is_repeat = req->inner ? creel_meta_int(req, "creel_holds_up_retry", 0) : req->retries;
     bool is_due = creel__streak_add(&route->errors, !is_repeat,
                                     req->inner ? is_repeat : req->retries >= retries);
-    bool may_be_away = !site->page && !site->had_its_chance &&
-                       creel__is_gateway_error(creel_response_status(download->facts.own.response));
+    bool is_gateway = creel__is_gateway_error(creel_response_status(download->facts.own.response));
+    bool may_be_away = is_gateway && !site->page && !site->had_its_chance;
 
+    /* With no retries, the first page of an outage would be lost before any streak began. */
+    is_due |= is_gateway && site->page && !req->inner && !retries && !route->errors.checks;
     if (site->known) {
         /* The checks that have passed were of robots.txt, which says nothing about the pages. */
         route->tentative =

@@ -111,6 +111,15 @@ class BadProxies(CrawlTest):
                 self.crawl_through((good, bad), hosts, retries=3, retry_wait="10ms")
                 self.assertEqual(self.count("page"), 100)
 
+    def test_a_short_password_is_not_masked_in_other_text(self):
+        proxy = self.proxy(page(title="1", links=["/1"]))
+        proxy.routes["/1"] = Reply(status=404)
+        for password in "p", "1":
+            said = self.crawl("http://a.test/", "--fresh",
+                              proxy=proxy.url("").replace("//", f"//u:{password}@")).stderr
+            self.assertIn("http://a.test/1: HTTP 404", said)
+            self.assertEqual(self.column("SELECT title FROM page"), ["1"])
+
     def test_if_all_are_bad_everything_stays_pending(self):
         result = self.crawl_through((self.proxy(None), self.proxy(Reply(status=407))), status=1,
                                     outage_limit="500ms", robots=True)
@@ -172,6 +181,12 @@ class ServerErrors(CrawlTest):
         self.outlast(Reply(status=502), self.server.url())
         self.assertEqual(self.count("page"), 101)
         self.assertLess(len(self.server.requests), 140)
+
+    def test_without_retries_the_first_page_of_the_outage_is_not_lost(self):
+        good, bad = page(), Reply(status=502)
+        self.server.routes = {"/": [page(links=["/a"]), bad, good], "/a": [bad, good]}
+        self.crawl(self.server.url(), retries=0)
+        self.assertEqual(self.states(), {"/": "done", "/a": "done"})
 
     def test_so_is_one_with_a_single_page_in_its_queue(self):
         self.links = lambda path: [f"/{min(int(path[1:]) + 1, 30)}"]
