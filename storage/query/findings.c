@@ -124,9 +124,11 @@ static void check_callbacks(creel__review *review)
 }
 
 /* A few 404s are broken links, but a site that refuses all that lies behind the start pages has
- * given none of its data. */
+ * given none of its data. A stray refusal or two among more pages that succeeded says no such
+ * thing. */
 static void check_refusals(creel__review *review)
 {
+    int64_t enough = review->done < TELLING_FAILURES ? review->done : TELLING_FAILURES;
     creel__db *db = review->db;
     sqlite3_stmt *row = CREEL__SQL(
         db,
@@ -134,10 +136,10 @@ static void check_refusals(creel__review *review)
         " FROM creel_shelf CROSS JOIN creel_settled USING (request) WHERE code = 'http'"
         " AND status IN (401, 403, 429) AND errback IS NULL AND depth > 0 GROUP BY callback)"
         " SELECT r.callback, pages, url, r.status FROM refusals r JOIN creel_found ON id = first"
-        " WHERE r.callback != '' AND pages >= ?1 AND NOT EXISTS"
+        " WHERE r.callback != '' AND pages >= max(?1, ?3) AND NOT EXISTS"
         " (SELECT 1 FROM creel_found o CROSS JOIN creel_settled ON request = o.id"
         " WHERE o.id >= ?2 AND o.callback = r.callback AND o.depth > 0 AND state = 1)",
-        sql_int(enough_to_judge(review)), sql_int(review->first_request));
+        sql_int(enough_to_judge(review)), sql_int(review->first_request), sql_int(enough));
 
     while (creel__db_row(db, row)) {
         int status = sqlite3_column_int(row, 3);
