@@ -5,6 +5,7 @@
  * page. */
 #include "steps.h"
 
+#include <libpsl.h>
 #include <string.h>
 
 enum {
@@ -58,11 +59,11 @@ static creel_deferred *log_in_again(void *data)
     return creel_fail_with(CREEL_CANCELLED, "the login failed");
 }
 
-/* Whether a login has begun since the request was sent. */
+/* Whether a login has begun since the request's first hop was sent. */
 static bool is_stale(const session *self, const creel_request *req)
 {
-    return self->is_logging_in ||
-           creel_meta_int(req, session_key, 0) != creel_once_version(self->login);
+    return self->is_logging_in || creel_meta_int(creel_request_original(req), session_key, 0) !=
+                                      creel_once_version(self->login);
 }
 
 /* storage/query/findings.c fails the run for a page whose error begins with these words. */
@@ -98,15 +99,17 @@ static creel_deferred *note_session(creel_stage *stage, creel_request *req)
 
     if (creel_request_is_inner(req))
         return creel_pass();
-    if (self->is_logging_in && creel_request_redirects(req) > 0)
-        return abandon_redirect(self, req);
+    if (creel_request_redirects(req) > 0)
+        return is_stale(self, req) ? abandon_redirect(self, req) : creel_pass();
     if (self->is_logging_in) {
         const creel_result *result = creel_await(creel_once_get(self->login));
 
         if (!creel_result_ok(result))
             return creel_forward(result);
     }
-    creel_meta_set_int(req, session_key, creel_once_version(self->login));
+    /* A hop's copy would not do: a page that a script has moved is answered before this stage. */
+    creel_meta_set_int((creel_request *)creel_request_original(req), session_key,
+                       creel_once_version(self->login));
     return creel_pass();
 }
 
@@ -127,7 +130,9 @@ static bool is_at(const creel_request *req, const char *url)
     const char *host = creel_url_part(url, CREEL_URL_HOST);
     const char *parent = creel_regex(host, "^[^.]+\\.(.+\\.[a-z][^.]*)$");
 
-    return host && creel_request_in_domain(req, parent ? parent : host);
+    if (parent && !psl_is_public_suffix(psl_builtin(), parent))
+        host = parent;
+    return host && creel_request_in_domain(req, host);
 }
 
 static bool is_on_site(const session *self, const creel_request *req)
@@ -173,6 +178,10 @@ static creel_deferred *check_answer(creel_stage *stage, creel_response *res)
     sign found = sign_of(self, res);
     int retries = creel_request_retries(req);
 
+    /* The browser follows a script's redirects itself, so check_redirect has not seen them. */
+    if (creel_request_redirects(req) > 0 && creel_response_header(res, "Creel-Rendered") &&
+        is_stale(self, req))
+        return abandon_redirect(self, req);
     if (found == ALIVE) {
         if (retries > 0)
             memset(self->vain_logins, 0, sizeof self->vain_logins);
@@ -201,8 +210,12 @@ static creel_deferred *open_session(creel_stage *stage)
     session *self = creel_stage_data(stage);
 
     self->crawl = creel_stage_crawl(stage);
-    if (!self->steps->offline)
-        self->login = creel_once_new(log_in_again, self, NULL);
+    if (self->steps->offline)
+        return creel_pass();
+    if (creel_value_int(creel_setting(self->crawl, "sessions"), 0) > 0)
+        return creel_fail("`login` needs one cookie jar, but each of the `sessions` has its own; "
+                          "leave that setting out (`proxies` works without it)");
+    self->login = creel_once_new(log_in_again, self, NULL);
     return creel_pass();
 }
 

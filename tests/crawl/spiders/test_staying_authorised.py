@@ -10,6 +10,8 @@ PAGES = [f"/p/{n:02}" for n in range(20)]
 
 
 class Sessions(CrawlTest):
+    host = None
+
     def setUp(self):
         super().setUp()
         self.lock = threading.Lock()
@@ -42,7 +44,7 @@ class Sessions(CrawlTest):
         path = self.write("mine.yaml", f"""
             arguments: {{password: {{secret: true}}}}
             login: {{url: /login, fields: {{pw: "${{password}}"}}, check: .out}}
-            start: {self.server.url()}
+            start: {self.server.url("/", self.host)}
             pages: {{a: {{follow: a, items: {{table: t, fields: {{name: h1}}}}}}}}
             """)
         return self.run_spider(path, "--secret", "password=W", *words, env={"W": "open-sesame"},
@@ -149,6 +151,17 @@ class Sessions(CrawlTest):
                                      "ORDER BY 1"), ["HTTP 401", "HTTP 403"])
         self.assertEqual(self.server.hits("/theirs"), 1)
 
+    def test_a_neighbour_under_a_public_suffix_is_another_site(self):
+        self.lasts, self.host = 100, "shop.co.uk"
+        self.links = [*PAGES, self.server.url("/theirs", "other.co.uk")]
+        self.server.routes["/theirs"] = Reply(status=401)
+        self.run_file(resolve=resolve("shop.co.uk", "other.co.uk"))
+        self.assertEqual((self.logins, self.server.hits("/theirs")), (1, 1))
+
+    def test_a_pool_of_sessions_is_refused(self):
+        self.assertIn("`login` needs one cookie jar", self.run_file(sessions=4, status=1).stderr)
+        self.assertEqual(self.server.requests, [])
+
 
 class Headers(CrawlTest):
     def run_file(self, pages, *words, path="/", **options):
@@ -213,3 +226,9 @@ class Headers(CrawlTest):
                                    "/b": Reply(status=403)})
         self.run_file("{a: {follow: a}}")
         self.assertEqual(self.states(), {"/": "done", "/a": "done", "/b": "failed"})
+
+    def test_nor_does_the_only_link_of_several_good_start_pages(self):
+        self.server.routes.update({"/": page(links=["/admin"]), "/a": page(),
+                                   "/admin": Reply(status=403)})
+        self.crawl(self.server.url(), self.server.url("/a"))
+        self.assertEqual(self.states(), {"/": "done", "/a": "done", "/admin": "failed"})
