@@ -6,11 +6,16 @@
 #include "steps.h"
 
 #include <libpsl.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_RETRIES = 5,
-    MOST_DOUBTFUL_RETRIES = 2,
+    MOST_RETRIES = 20, /* most are for logins that other pages called for */
+    MOST_DOUBTFUL_RETRIES = 10,
+    MOST_OWN_LOGINS = 5,
+    MOST_DOUBTFUL_LOGINS = 2,
+    REMEMBERED_LOGINS = 64,
+    TELLING_REFUSALS = 3,
     MOST_VAIN_LOGINS = 8, /* in a row; more than one page can use up, or a logout link would */
     MOST_LOGIN_ATTEMPTS = 3
 };
@@ -28,6 +33,10 @@ typedef struct session {
     creel_once *login; /* its version numbers the session; NULL where there is no site to ask */
     bool is_logging_in;
     int vain_logins[ENDED + 1]; /* since a retried page last succeeded, by what called for them */
+    int refusals;               /* in a row */
+    bool has_served;            /* a page has succeeded since the last login */
+    uint64_t callers[REMEMBERED_LOGINS]; /* the pages that called for the latest logins */
+    size_t calls;
 } session;
 
 static const char session_key[] = CREEL__OWN_META "session";
@@ -167,6 +176,51 @@ static sign sign_of(const session *self, const creel_response *res)
     return found != ALIVE && (is_on_site(self, asked) || is_on_site(self, req)) ? found : ALIVE;
 }
 
+static uint64_t name_of(const creel_request *req)
+{
+    const char *fingerprint = creel_request_fingerprint(creel_request_original(req));
+
+    return strtoull(creel_format("%.16s", fingerprint), NULL, 16);
+}
+
+static int logins_for(const session *self, const creel_request *req)
+{
+    uint64_t page = name_of(req);
+    int count = 0;
+
+    for (size_t i = 0; i < REMEMBERED_LOGINS; i++)
+        count += self->callers[i] == page;
+    return count;
+}
+
+static void note_success(session *self, const creel_request *req)
+{
+    self->refusals = 0;
+    self->has_served = true;
+    if (creel_request_retries(req) == 0)
+        return;
+    self->vain_logins[ENDED] = 0;
+    /* A needless login makes other pages retry too, and their success must not excuse it. */
+    if (logins_for(self, req))
+        self->vain_logins[DOUBTFUL] = 0;
+}
+
+/* False if this page has had its logins, or if logins have stopped helping. */
+static bool call_for_login(session *self, const creel_request *req, sign found)
+{
+    /* Forbidden pages may have used the logins up before the session really ended. */
+    bool is_sudden = self->has_served && self->refusals >= TELLING_REFUSALS;
+
+    if (logins_for(self, req) >= (found == ENDED ? MOST_OWN_LOGINS : MOST_DOUBTFUL_LOGINS) ||
+        (self->vain_logins[found] >= MOST_VAIN_LOGINS && !is_sudden))
+        return false;
+    self->callers[self->calls++ % REMEMBERED_LOGINS] = name_of(req);
+    self->vain_logins[found]++;
+    self->has_served = false;
+    creel_once_reset(self->login, creel_once_version(self->login));
+    return true;
+}
+
 static creel_deferred *check_answer(creel_stage *stage, creel_response *res)
 {
     session *self = creel_stage_data(stage);
@@ -183,20 +237,13 @@ static creel_deferred *check_answer(creel_stage *stage, creel_response *res)
         is_stale(self, req))
         return abandon_redirect(self, req);
     if (found == ALIVE) {
-        if (retries > 0)
-            memset(self->vain_logins, 0, sizeof self->vain_logins);
+        note_success(self, req);
         return creel_pass();
     }
-    if (self->login && retries < MOST_RETRIES) {
-        if (is_stale(self, req))
-            return retry_after_login(self, req);
-        if (self->vain_logins[found] < MOST_VAIN_LOGINS &&
-            (found == ENDED || retries < MOST_DOUBTFUL_RETRIES)) {
-            self->vain_logins[found]++;
-            creel_once_reset(self->login, creel_once_version(self->login));
-            return retry_after_login(self, req);
-        }
-    }
+    self->refusals++;
+    if (self->login && retries < (found == ENDED ? MOST_RETRIES : MOST_DOUBTFUL_RETRIES) &&
+        (is_stale(self, req) || call_for_login(self, req, found)))
+        return retry_after_login(self, req);
     if (found == DOUBTFUL)
         return creel_pass();
     return give_up(creel_response_status(res) == 401

@@ -151,6 +151,32 @@ class Sessions(CrawlTest):
                                      "ORDER BY 1"), ["HTTP 401", "HTTP 403"])
         self.assertEqual(self.server.hits("/theirs"), 1)
 
+    def test_forbidden_pages_do_not_use_up_the_logins_for_good(self):
+        self.lasts, self.refusal = 100, Reply(status=403)
+        forbidden = [f"/admin/{n}" for n in range(4)]
+        self.server.routes.update(dict.fromkeys(forbidden, self.refusal))
+        self.links = [*forbidden, "/gate"]
+
+        def gate(request):
+            if self.server.hits(forbidden[-1]) < 3 and self.server.hits("/gate") < 50:
+                return page(links=[f"/gate?{len(self.server.requests)}"])
+            self.left = 0
+            return page(links=PAGES)
+
+        self.server.routes["/gate"] = gate
+        self.run_file()
+        self.assertGreaterEqual(self.count("t", "name LIKE '/p/%'"), len(PAGES) - 2)
+
+    def test_a_page_whose_retries_went_on_other_errors_still_gets_its_login(self):
+        def expire(request):
+            self.left = 0
+            return self.refusal
+
+        self.lasts = 100
+        self.server.routes["/"] = [Reply(status=408)] * 5 + [expire, self.private]
+        self.run_file(retries=5, retry_wait="1ms")
+        self.assert_complete()
+
     def test_a_neighbour_under_a_public_suffix_is_another_site(self):
         self.lasts, self.host = 100, "shop.co.uk"
         self.links = [*PAGES, self.server.url("/theirs", "other.co.uk")]
