@@ -1,6 +1,7 @@
 /* field_types.c: how a match becomes the value of a field. */
 #include "extract/query.h"
 
+#include "extract/addresses.h"
 #include "extract/markdown/markdown.h"
 #include "extract/name_list.h"
 #include "extract/table.h"
@@ -90,7 +91,13 @@ static const creel_value *read_int(const creel_match *match, const char **proble
 static const char *link_in(const creel_node *node)
 {
     static const char *const attributes[] = {"href", "src", "content", NULL};
+    const xmlNode *element = creel__xml_node(node);
+    const char *picture = element && creel__is_named(element, "img")
+                              ? creel__image_link(creel__scope_arena(), element)
+                              : NULL;
 
+    if (picture)
+        return picture;
     CREEL_EACH(name, attributes)
         if (creel_node_attr(node, name))
             return creel_node_attr(node, name);

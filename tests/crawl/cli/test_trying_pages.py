@@ -42,7 +42,7 @@ class Select(CrawlTest):
 
     def test_it_says_why_there_is_no_value(self):
         self.server.routes["/"] = redirect("/consent")
-        self.server.routes["/consent"] = page("<img data-src=a.png>")
+        self.server.routes["/consent"] = page("<img alt=Boots>")
         for words, why in ((["img", "--as", "url"], "no match gives a value of the type url"),
                            (["img", "--attr", "src"], "no match has the attribute src"),
                            (["h1", "--as", "url"], "nothing matches h1")):
