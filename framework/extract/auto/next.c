@@ -28,6 +28,7 @@ typedef struct finder {
     bool links_back, links_on; /* some link in the text does */
     bool is_one_item;          /* the page is an article or a product */
     const char *successor;     /* the link with the number after that of the page */
+    const char *onward;        /* a "Previous" link that leads further from the first page */
     const char *best;
     float best_score;
 } finder;
@@ -196,7 +197,7 @@ typedef struct signs {
     uint64_t own;  /* the hints of the link, of what is inside it and of a small parent */
     long number;   /* that it shows, or 0 */
     float by_text; /* of what it shows */
-    bool says_earlier;
+    bool says_earlier, says_previous, says_older;
     bool follows_current;
     float score;
 } signs;
@@ -213,7 +214,10 @@ static signs signs_of(const finder *self, uint32_t link)
     if (len < MAX_LABEL_BYTES) {
         found.number = creel__range_labelled(text).first;
         found.by_text = found.number ? 0 : score_of_text(self, link, text);
-        found.says_earlier = found.by_text < 0 && creel__says_earlier_posts(text);
+        found.says_previous =
+            found.by_text <= 0 && !found.number && creel__says_previous(*text ? text : label);
+        found.says_earlier = found.says_previous && creel__says_earlier_posts(text);
+        found.says_older = found.by_text > 0 && creel__says_older(text);
     }
     found.score = stronger(found.by_text, creel__score_pager_words(label));
     if (found.score == 0 && len <= 3 && !found.number)
@@ -228,6 +232,11 @@ static signs signs_of(const finder *self, uint32_t link)
     found.score += (found.own & HINT(NEXT) && !(found.own & HINT(LAST)) ? 1.5f : 0) +
                    (has_rel_next(box->node) ? 2.5f : 0);
     return found;
+}
+
+static bool may_turn_page(signs found)
+{
+    return found.own & (HINT(PREVIOUS) | HINT(NEXT)) || found.by_text < 0 || found.says_previous;
 }
 
 static void weigh_target(finder *self, uint32_t link, signs found, const char *url)
@@ -252,6 +261,27 @@ static void weigh_target(finder *self, uint32_t link, signs found, const char *u
               (found.own & HINT(LAST) ? 3 : 0));
 }
 
+/* Blogs disagree on whether older posts are "previous" or "next", so their URLs decide. A few count
+ * down from the newest page, and show it by saying "older", by their numbers or in their head. */
+static void weigh_turn(finder *self, uint32_t link, signs found, const char *url)
+{
+    creel__turn turn = creel__turn_between(self->url, url);
+    bool is_declared = self->declared && strcmp(url, self->declared) == 0;
+    long blog_ahead = creel__blog_pages_ahead(self->url, url);
+
+    if (found.says_previous && turn == TURN_ON && !self->onward &&
+        (is_declared || !self->declared) && !is_beside_numbers(self, link) &&
+        !(creel__hints_near(self->outline, link, 4) & (HINT(SLIDER) | HINT(CALENDAR))) &&
+        (found.says_earlier || !self->is_one_item || step_to(self, url) != STEP_ELSEWHERE))
+        self->onward = url;
+    if ((may_turn_page(found) && blog_ahead == 1) ||
+        (found.says_older && turn == TURN_BACK && blog_ahead == 0))
+        offer(self, url, enough);
+    if (found.score > 0 && blog_ahead >= 0 &&
+        (turn != TURN_BACK || found.says_older || is_declared || is_beside_numbers(self, link)))
+        weigh_target(self, link, found, url);
+}
+
 /* False if the link shows no sign at all of being the one. */
 static bool weigh_link(finder *self, uint32_t link)
 {
@@ -265,18 +295,12 @@ static bool weigh_link(finder *self, uint32_t link)
         self->links_on |= target > self->number;
     }
 
-    /* Blogs disagree on whether older posts are "previous" or "next", so their URLs decide. */
-    bool may_turn_page = found.own & (HINT(PREVIOUS) | HINT(NEXT)) || found.by_text < 0;
-    if ((found.score <= 0 && !may_turn_page) || is_disabled(node, found.own))
+    if ((found.score <= 0 && !may_turn_page(found)) || is_disabled(node, found.own))
         return false;
 
     const char *url = target_of(self, node);
-    long ahead = url ? creel__blog_pages_ahead(self->url, url) : 0;
-    if ((may_turn_page && ahead == 1) ||
-        (url && found.says_earlier && step_to(self, url) == STEP_NEXT_PAGE))
-        offer(self, url, enough);
-    if (url && found.score > 0 && ahead >= 0)
-        weigh_target(self, link, found, url);
+    if (url)
+        weigh_turn(self, link, found, url);
     return url != NULL;
 }
 
@@ -311,6 +335,8 @@ const char *creel__auto_next(creel__reading *page)
     /* Sites declare a next page after the last one too, but then show only a link back. */
     if (self.declared && !(self.links_back && !self.links_on))
         offer(&self, self.declared, 3 + score_of_step(step_to(&self, self.declared)));
+    if (!self.best)
+        return self.onward;
     /* Some pagers' "Next" leads to the next ten pages. */
     return self.successor && creel__page_number_in(self.best, 0) > self.number + 1 ? self.successor
                                                                                    : self.best;

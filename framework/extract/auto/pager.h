@@ -16,6 +16,10 @@ float creel__score_pager_words(const char *text);
 float creel__score_pager_icon(const xmlNode *link);
 /* As in "Previous entries", which may mean older ones or the page before. */
 bool creel__says_earlier_posts(const char *text);
+/* The same, or a bare "Previous" or "Previous page", in many languages, or an arrow to the left. */
+bool creel__says_previous(const char *text);
+/* As in "Older posts", which leaves no doubt of the way. */
+bool creel__says_older(const char *text);
 
 /* "3" or "[3]" is the range from 3 to 3, and "21-40" is a range of items. Both are 0 for any other
  * text. */
@@ -41,5 +45,14 @@ long creel__page_number_in(const char *url, long otherwise);
 bool creel__spells_out_page(const char *url);
 /* How many pages further into the same blog `to` lies. It is 0 for any other URL. */
 long creel__blog_pages_ahead(const char *from, const char *to);
+
+/* Which way a URL turns the pages of the very same listing, by a page number, an offset or a number
+ * that ends its path. TURN_ON is one page further, or to any higher offset. */
+typedef enum creel__turn {
+    TURN_NONE,
+    TURN_BACK,
+    TURN_ON
+} creel__turn;
+creel__turn creel__turn_between(const char *from, const char *to);
 
 #endif

@@ -9,9 +9,14 @@
 #define PAGE \
     "(?:pag(?:e|ina)?|seite|sida|side|sivu|stro?a?n(?:a|ica)|sayfa|oldal|trang|halaman|pg|p)"
 
-static const char page_number[] =
-    "(?i)(?:[?&;](?:(?!\\w*(?:per_?pag|size|_id))\\w*(?:pag|pgn)\\w*|pn|" PAGE ")=|[/_.,-](?:" PAGE
-    "|index)[/_=:-]?)(\\d{1,5})(?:$|[/&;.?])";
+#define PAGE_NUMBER                                                                             \
+    "(?:[?&;](?:(?!\\w*(?:per_?pag|size|_id))\\w*(?:pag|pgn)\\w*|pn|" PAGE ")=|[/_.,-](?:" PAGE \
+    "|index)[/_=:-]?)(\\d{1,5})(?:$|[/&;.?])"
+#define OFFSET "[?&;](?:offset|start|skip)=(\\d{1,9})(?:$|[&;])"
+/* Neither a year nor a month of one. */
+#define LAST_NUMBER "(?<!/\\d{4})/([1-9]\\d{0,2})/?(?=$|\\?)"
+
+static const char page_number[] = "(?i)" PAGE_NUMBER;
 /* Blogs count their pages in this way, and always from the newest posts. */
 static const char blog_page_number[] = "(?:/page/?|[?&]paged=)(\\d{1,5})(?:$|[/?&])";
 static const char has_offset[] =
@@ -37,7 +42,7 @@ bool creel__spells_out_page(const char *url)
 
 static long offset_in(const char *url, long otherwise)
 {
-    const char *number = creel_regex(url, "(?i)[?&;](?:offset|start|skip)=(\\d{1,9})(?:$|[&;])");
+    const char *number = creel_regex(url, "(?i)" OFFSET);
 
     return number ? strtol(number, NULL, 10) : otherwise;
 }
@@ -61,6 +66,47 @@ long creel__blog_pages_ahead(const char *from, const char *to)
     if (!agree(listing_of(from), listing_of(to)) || (!other && creel_regex_test(to, page_number)))
         return 0;
     return (other ? strtol(other, NULL, 10) : 1) - (own ? strtol(own, NULL, 10) : 1);
+}
+
+/* The letters and digits of a URL that has lost its count, which `count` matches. */
+static const char *uncounted(const char *url, const char *count)
+{
+    return creel_regex_replace(creel_regex_replace(url, count, "/"),
+                               "^[^/]*//(?:www\\.)?|\\b(?:index|html?|php|aspx?)\\b|[\\W_]", "");
+}
+
+static bool begins(const char *text, const char *start)
+{
+    return text && start && strncmp(text, start, strlen(start)) == 0;
+}
+
+creel__turn creel__turn_between(const char *from, const char *to)
+{
+    static const struct {
+        const char *pattern;
+        long first;
+    } counts[] = {{page_number, 1}, {"(?i)" OFFSET, 0}, {LAST_NUMBER, 1}};
+
+    for (size_t i = 0; from && i < CREEL__COUNT(counts); i++) {
+        const char *count = counts[i].pattern;
+        const char *own = creel_regex(from, count), *other = creel_regex(to, count);
+
+        if (!own && !other)
+            continue;
+
+        /* The first page may have a shorter address, as in / before /posts/2/. */
+        const char *here = uncounted(from, count), *there = uncounted(to, count);
+        if (!(own && other ? agree(here, there) : own ? begins(here, there) : begins(there, here)))
+            return TURN_NONE;
+
+        long ahead = (other ? strtol(other, NULL, 10) : counts[i].first) -
+                     (own ? strtol(own, NULL, 10) : counts[i].first);
+        bool is_offset = counts[i].first == 0;
+        if (ahead < 0)
+            return TURN_BACK;
+        return ahead == 1 || (ahead && is_offset) ? TURN_ON : TURN_NONE;
+    }
+    return TURN_NONE;
 }
 
 /* Goes by the first number in which the two differ. One that only `to` has is the start of a count,
@@ -99,7 +145,7 @@ creel__step creel__step_between(const char *from, const char *to)
         return STEP_ELSEWHERE;
     if (strchr(to, '?') && agree(listing_of(from), listing_of(to)))
         return STEP_WITHIN;
-    return agree(creel_regex_replace(from, numbering, ""), creel_regex_replace(to, numbering, ""))
-               ? step_by_numbers(from, to)
-               : STEP_ELSEWHERE;
+    if (agree(creel_regex_replace(from, numbering, ""), creel_regex_replace(to, numbering, "")))
+        return step_by_numbers(from, to);
+    return creel__turn_between(from, to) == TURN_ON ? STEP_HIGHER_NUMBER : STEP_ELSEWHERE;
 }

@@ -19,6 +19,14 @@ enum {
     "след(?:ующ\\w+|ваща?|ећа)?|далее|дальше|впер[её]д|наступна|далі|напред|επόμεν[ηοα]|"          \
     "التالي[ة]?|הבא|بعدی?|अगला|tiếp(?: theo)?|sau|berikut(?:nya)?|selanjutnya|seterusnya|"         \
     "ถัดไป|ต่อไป|次へ?|다음)"
+#define PREVIOUS                                                                                   \
+    "(?:prev(?:ious)?|zurück|vorherige[rs]?|pr[ée]c[ée]dente?s?|anterior(?:es)?|precedent[ei]|"    \
+    "vorige|föregående|forrige|edelli(?:nen|set)|poprzedni[ae]?|předchozí|előző|önceki|назад|"     \
+    "пред(?:ыдущ\\w+)?|попередн\\w+|sebelumnya|trước|前[へのに]?|이전)"
+#define OLDER                                                                                      \
+    "(?:older|earlier|ältere|oudere|äldre|ældre|eldre|starsze|starší) (?!" ONE ")\\w+|"            \
+    "(?:entradas|articles|posts|postagens|publicações|articoli) (?:plus |mais |más |più |meno )?"  \
+    "(?:antig|anc|vecchi|(?<=meno )recenti)\\w*|(?:過去の|以前の|古い)投稿|(?:较早|较旧|較舊|更早)的?文章"
 #define PAGE                                                                                       \
     "(?:page|seite|p[aáà]gin[aă]|pag\\.?|sidan?|side|sivu|stro?a?n(?:a|ica)|stránka|oldal|sayfa|"  \
     "страница|сторінка|σελίδα|(?:ال)?صفح[ةه]|ה?עמוד|पृष्ठ|trang|halaman|หน้า|페이지|ページ)"
@@ -32,11 +40,11 @@ enum {
 static const char says_next_page[] =
     "(?i)^\\W*(?:(?:(?:go to|show|view|zur|aller à la|ir a la|vai alla) )?(?:the )?"
     "(?:" NEXT "\\.? ?" MANY "|" MANY " ?" NEXT ")(?: of \\w+)?|"
-    "(?:older|earlier|ältere|oudere|äldre|ældre|eldre|starsze|starší) (?!" ONE ")\\w+|"
-    "(?:entradas|articles|posts|postagens|publicações|articoli) (?:plus |mais |más |più |meno )?"
-    "(?:antig|anc|vecchi|recenti)\\w*|"
-    "[下后後]一?[页頁]|次の?ページへ?|次の\\d+件\\w*)\\W*$";
+    OLDER "|[下后後]一?[页頁]|次の?ページへ?|次の\\d+件\\w*)\\W*$";
 static const char says_next[] = "(?i)^\\W*(?:" NEXT "|older|älter|mehr laden)\\W*$";
+static const char says_previous[] =
+    "(?i)^\\W*(?:" PREVIOUS "(?:\\.? ?" MANY ")?|" MANY " ?" PREVIOUS "|[上前]一?[页頁])\\W*$|"
+    "^[\\[( ]*[<‹←❮◀«][\\]) ]*$";
 static const char says_more[] =
     "(?i)^\\W*(?:(?:load|show|view|see) more(?: \\w+)?|more(?: \\w+)?(?: results| posts| items)?|"
     "mehr anzeigen|weitere \\w+(?: laden)?|(?:voir|afficher|charger) plus|"
@@ -74,6 +82,16 @@ float creel__score_pager_words(const char *text)
 bool creel__says_earlier_posts(const char *text)
 {
     return creel_regex_test(text, "(?i)^\\W*previous (?:posts|entries|articles|stories)\\W*$");
+}
+
+bool creel__says_previous(const char *text)
+{
+    return *text && (creel_regex_test(text, says_previous) || creel__says_earlier_posts(text));
+}
+
+bool creel__says_older(const char *text)
+{
+    return creel_regex_test(text, "(?i)^\\W*(?:" OLDER "|older|älter)\\W*$");
 }
 
 float creel__score_pager_icon(const xmlNode *link)
