@@ -12,6 +12,7 @@ enum {
 };
 
 #define BY "(?i:written by|posted by|story by|words by|by|von|par|por|door|di|author|autor|auteur)"
+#define AUTHOR "(?:作者|著者|投稿者|執筆者?|작성자)"
 #define NAME "\\p{Lu}[\\p{L}.'’-]*(?: (?:(?:de|van|von|der|and|und|&) )?\\p{Lu}[\\p{L}.'’-]*){1,5}"
 
 /* The name in a byline, or NULL if the text is something else. */
@@ -19,7 +20,7 @@ static const char *name_in(const char *byline)
 {
     const char *name =
         creel_regex(creel__plain_line(byline),
-                    "^(?:" BY "[: ]+|(?:作者|著者|文)[:：/] ?)?(.+?)"
+                    "^(?:" BY "[: ]+|(?:" AUTHOR "|文)[:：/] ?)?(.+?)"
                     "(?:,? (?:on|am|[|·•–—/-]|(?i:published|updated)) .*| ?[,|·•])?$");
 
     if (!name || strlen(name) > MAX_NAME_BYTES ||
@@ -93,8 +94,8 @@ static const char *from_line_near_headline(creel__reading *self)
         creel__span text = creel__block_text(outline, i);
         const char *name = text.len > MAX_NAME_BYTES
                                ? NULL
-                               : creel_regex(text.data, "(?|(?:^|[\\d,|·•] )" BY ":? (" NAME ")|"
-                                                        "(?:作者|著者)[:：] ?([^\\s|]+))");
+                               : creel_regex(text.data, "(?|(?:^|[\\d,|·•] )" BY ":? (" NAME
+                                                        ")|" AUTHOR "[:：] ?([^\\s|]+))");
 
         if (name)
             return name;

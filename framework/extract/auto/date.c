@@ -80,6 +80,11 @@ static const char *from_url(finder *self, const char *url)
 /* Dates such as "2 days ago" are left alone, since they would be wrong on a stored page. */
 static bool may_hold_date(const creel__block *block, creel__span text)
 {
+    static const char *const years[] = {"２０", "１９", "٢٠", "١٩", "۲۰", "令和", "平成"};
+
+    for (size_t i = 0; i < CREEL__COUNT(years); i++)
+        if (memmem(text.data, text.len, years[i], strlen(years[i])))
+            return true;
     if (block->digits < 4)
         return false;
     for (const char *at = text.data; at + 3 < text.data + text.len; at++) {
@@ -151,7 +156,7 @@ static const char *day_in_line(finder *self, const char *line)
 {
     static const char pattern[] =
         "(?<!\\d)(?:\\d{4}[-./]\\d\\d?[-./]\\d\\d?|\\d\\d?[-./] ?\\d\\d?[-./] ?(?:\\d{4}|\\d\\d)|"
-        "\\d{4} ?[年년] ?\\d\\d? ?[月월] ?\\d\\d? ?[日일]|"
+        "(?:\\d{4}|(?:令和|平成) ?(?:\\d\\d?|元)) ?[年년] ?\\d\\d? ?[月월] ?\\d\\d? ?[日일]|"
         "\\d\\d?(?:st|nd|rd|th|er|\\.)?[ -]?(?:of |de )?\\p{L}{3,}\\.?,?[ -](?:de )?\\d{4}|"
         "\\p{L}{3,}\\.? \\d\\d?(?:st|nd|rd|th)?,? \\d{4})(?!\\d)";
     const char *day = NULL;
@@ -188,7 +193,7 @@ static void weigh_block(finder *self, uint32_t index)
         return;
     if (creel_regex_test(text.data,
                          "(?i)publi|posted|veröffentlich|erstellt|geschrieben|datum|"
-                         "\\bdate\\b|\\bstand\\b|\\b(?:by|von|vom)\\b|发布|發布|公開|投稿"))
+                         "\\bdate\\b|\\bstand\\b|\\b(?:by|von|vom)\\b|发布|發布|公開|投稿|掲載"))
         score += 2;
     else if (creel_regex_test(text.data,
                               "(?i)updated|modified|aktualisiert|geändert|mis à jour|更新"))

@@ -3,6 +3,7 @@
 
 #include "extract/content/echoes.h"
 #include "extract/content/model.h"
+#include "extract/content/structure.h"
 
 #include <stdlib.h>
 
@@ -117,35 +118,15 @@ static float least_chance(const creel__outline *outline, const float *chances)
     return least;
 }
 
-static bool is_plain_item(const creel__outline *outline, uint32_t index)
-{
-    const creel__block *block = &outline->blocks[index];
-    uint8_t tag = outline->boxes[block->container].tag;
-
-    return (tag == TAG_LI || tag == TAG_TD || tag == TAG_TH) && !block->linked_length &&
-           !creel__hints_near(outline, block->container, 1);
-}
-
-/* Short items and cells look like a menu's, but those without links in the midst of the content
- * are steps or figures, and a reader could not tell that some were missing. */
-static void fill_in_lists(const creel__outline *outline, bool *chosen)
-{
-    for (uint32_t first = 1, end; first < outline->block_count; first = end + 1) {
-        for (end = first;
-             end < outline->block_count && !chosen[end] && is_plain_item(outline, end);)
-            end++;
-        if (chosen[first - 1] && chosen[end])
-            memset(chosen + first, true, end - first);
-    }
-}
-
 const bool *creel__choose_by_chances(const creel__outline *outline, float *chances)
 {
-    uint32_t count = outline->block_count;
+    uint32_t count = outline->block_count, main = creel__declared_main(outline);
     bool *chosen = creel__arena_zalloc(outline->arena, count + 1);
 
     for (uint32_t i = 0; i < count; i++)
         chances[i] *= !outline->blocks[i].is_apart;
+    if (main)
+        creel__drop_footers(outline, main, chances);
     doubt_by_genre(outline, chances);
     trim_article(outline, chances);
     keep_wholes_together(outline, chances);
@@ -153,7 +134,7 @@ const bool *creel__choose_by_chances(const creel__outline *outline, float *chanc
     float least = least_chance(outline, chances);
     for (uint32_t i = 0; i < count; i++)
         chosen[i] = chances[i] > 0.5f || (chances[i] > least && !is_furniture(outline, i));
-    fill_in_lists(outline, chosen);
+    creel__complete_choice(outline, main, chosen);
     /* A heading between two parts of the content belongs to it. */
     for (uint32_t i = 1; i + 1 < count; i++) {
         uint8_t tag = outline->boxes[outline->blocks[i].container].tag;

@@ -68,8 +68,13 @@ static const char *text_of(reader *self, const xmlNode *element)
     static const char *const links[] = {"resource", "href", "src"};
     creel__tag tag = creel__element_tag(element);
     const char *text = creel__attr_of(element, "content");
+    /* By the standards a link's value is its URL, but listings mark their linked names so. */
+    bool is_linked_name =
+        tag == TAG_A &&
+        creel__ascii_equals(creel__span_of(creel__attr_of(element, self->dialect->property)),
+                            "name");
 
-    for (size_t i = 0; !text && i < CREEL__COUNT(links); i++) {
+    for (size_t i = 0; !text && !is_linked_name && i < CREEL__COUNT(links); i++) {
         const char *link = creel__attr_of(element, links[i]);
 
         if (link && !(text = creel__page_address(&self->data->base, link)))

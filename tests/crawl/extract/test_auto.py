@@ -1,6 +1,7 @@
 """The queries `auto:` and `schema:`, as fields of a crawl."""
 
 import json
+from itertools import product
 
 from support.harness import CrawlTest
 from support.server import Reply
@@ -33,7 +34,7 @@ def ld(value):
 
 
 class Fields(CrawlTest):
-    def values(self, pages, *queries):
+    def values(self, pages, *queries, kind=""):
         """For each page, the value of each query. A page is its markup, or its path and markup."""
         pages = [
             page if isinstance(page, tuple) else (f"/case-{chr(97 + at)}/", page)
@@ -44,15 +45,16 @@ class Fields(CrawlTest):
                 html, headers={"Content-Type": "text/html; charset=utf-8"}
             )
         urls = [self.server.url(path) for path, _ in pages]
-        self.crawl(
-            *urls, "--no-follow", *(f"--field=f{at}={query}" for at, query in enumerate(queries))
-        )
+        fields = [f"--field=f{at}{kind}={query}" for at, query in enumerate(queries)]
+        self.crawl(*urls, "--no-follow", *fields)
         columns = ", ".join(f"f{at}" for at in range(len(queries)))
         found = {row[0]: tuple(row[1:]) for row in self.rows(f"SELECT url, {columns} FROM page")}
         return [found[url] if len(queries) > 1 else found[url][0] for url in urls]
 
-    def check(self, cases, *queries):
-        self.assertEqual(self.values(cases, *queries), list(cases.values()))
+    def check(self, cases, *queries, kind=""):
+        for case, found in zip(cases, self.values(cases, *queries, kind=kind)):
+            with self.subTest(case):
+                self.assertEqual(found, cases[case])
 
 
 class Content(Fields):
@@ -92,6 +94,36 @@ class Content(Fields):
             self.values(map(framed, cases), "auto:text"), cases.items()
         ):
             with self.subTest(body[:40]):
+                self.assertEqual([part for part in wanted if part not in text], [])
+                self.assertEqual([part for part in FURNITURE if part in text], [])
+
+    def test_a_table_of_contents_is_content_and_a_wordy_footer_is_not(self):
+        names = [f"{name} — Functions of one kind" for name in "abc bisect copy dis enum".split()]
+        entries = "".join(f"<li><a href=/{at}>{name}</a>" for at, name in enumerate(names))
+        page = (
+            f"<title>Modules</title>{TOP}<div role=main><h1>Modules</h1><ul>{entries}</ul></div>"
+            f"<div class=footer>{'<br>'.join(PROSE)}</div>"
+        )
+        [text] = self.values([page], "auto:text")
+        self.assertEqual([line for line in text.splitlines() if line != "Modules"], names)
+
+    def test_code_terms_and_the_ends_of_lists_and_rows_of_cards_are_kept(self):
+        terms = "".join(
+            f"<dt class=sig><a href=/x>fun{at}</a><dd>{text * 3}" for at, text in enumerate(PROSE)
+        )
+        mugs = [f"Mug number {at}" for at in range(40)]
+        cards = "".join(
+            f"<div class=card><a href=/{at}>{mug}</a> ${at}</div>" for at, mug in enumerate(mugs)
+        )
+        cases = {
+            f"{STORY}<pre><a href=/m>import m</a></pre>": ["import m"],
+            f"<dl>{terms}</dl>": ["fun0", "fun1", "fun2"],
+            f"{STORY}<ol><li>{PROSE[0]}<ul><li>Oil<li>Salt</ul></ol>": ["Oil", "Salt"],
+            cards: mugs,
+        }
+        pages = [framed(f"<main><h1>Flood closes bridge</h1>{body}</main>") for body in cases]
+        for text, wanted in zip(self.values(pages, "auto:text"), cases.values()):
+            with self.subTest(wanted[0]):
                 self.assertEqual([part for part in wanted if part not in text], [])
                 self.assertEqual([part for part in FURNITURE if part in text], [])
 
@@ -248,6 +280,18 @@ class Facts(Fields):
             "auto:date",
         )
 
+    def test_datelines_in_other_digits_and_eras(self):
+        lines = {
+            "掲載日：令和6年4月1日 投稿者：はなこ": ("2024-04-01", "はなこ"),
+            "２０２４年３月５日": ("2024-03-05", None),
+            "١٥ مارس ٢٠٢٣": ("2023-03-15", None),
+        }
+        self.check(
+            {f"<h1>Flood</h1><p>{line}</p>{STORY}": facts for line, facts in lines.items()},
+            "auto:date",
+            "auto:author",
+        )
+
     def test_next_page(self):
         self.check(
             {
@@ -316,6 +360,67 @@ class Facts(Fields):
                     self.server.url(path.format(at + 1)) if at < 50 else None
                 )
         self.check(wanted, "auto:next")
+
+    def walk(self, listings):
+        """Each listing is its paths in order, and what its links onward and back say."""
+        wanted = {}
+        for paths, onward, back in listings:
+            for before, path, after in zip([None, *paths], paths, [*paths[1:], None]):
+                links = [(after, onward), (before, back)]
+                pager = "".join(f"<a href='{to}'>{text}</a>" for to, text in links if to)
+                wanted[path, f"{STORY}<div class=pager>{pager}</div>"] = (
+                    after and self.server.url(after)
+                )
+        self.check(wanted, "auto:next")
+
+    def test_a_listing_is_walked_from_its_first_page_whichever_way_its_words_point(self):
+        forms = [
+            ("", "?page={}"), ("?tag=c", "?tag=c&skip={}0"), ("index.html", "index{}.html"),
+            ("posts/", "posts/{}/"), ("", "posts/{}/"), ("", "page/{}/"),
+        ]
+        words = [
+            ("Previous", "Next"), ("« Previous Entries", "Next Entries »"), ("←", "→"),
+            ("Previous page", "Next page"), ("前のページ", "次のページ"), ("上一页", "下一页"),
+            ("Page précédente", "Page suivante"), ("Zurück", "Weiter"),
+        ]
+        cases = product(forms, words + [pair[::-1] for pair in words])
+        self.walk(
+            ([f"/b{at}x/{path}" for path in (first, *map(later.format, (2, 3, 4)))], *pair)
+            for at, ((first, later), pair) in enumerate(cases)
+        )
+
+    def test_a_blog_that_counts_down_is_walked_to_its_oldest_posts(self):
+        self.walk([
+            (["/a/", *(f"/a/index-{n}.html" for n in (3, 2, 1))], "Older posts", "Newer posts"),
+            (["/b/", *(f"/b/?page={n}" for n in (3, 2, 1))], "過去の投稿", "新しい投稿"),
+            (["/c/", "/c/?page=2", "/c/?page=3"], "Articoli meno recenti", "Articoli più recenti"),
+        ])
+
+    def test_other_links_that_say_previous_are_not_next_pages(self):
+        post = "<meta property=og:type content=article><body class=single-post>"
+        self.check(
+            {
+                ("/photos/3/", f"{post}<a href=../4/>Previous</a>"): None,
+                ("/a?page=3", "<a href='/b?page=4'>Previous</a>"): None,
+                ("/c", "<a href='?page=9'>Previous</a>"): None,
+                ("/d?after=x", "<a href='?offset=20'>Previous</a>"): None,
+                ("/e", "<div class=carousel><a href='?page=2'>Previous</a></div>"): None,
+                ("/f/3", "<a href=/f/4>Previous post</a>"): None,
+            },
+            "auto:next",
+        )
+
+    def test_the_url_of_a_picture_that_loads_late(self):
+        self.check(
+            {
+                "<img src='data:image/gif;base64,R0lG' data-src=/a.jpg>": self.server.url("/a.jpg"),
+                "<img src=/blank.gif data-lazy-src=/b.jpg>": self.server.url("/b.jpg"),
+                "<img src=/c.jpg srcset='/big.jpg 2x'>": self.server.url("/c.jpg"),
+                "<img src=/d.gif width=1 height=1>": self.server.url("/d.gif"),
+            },
+            "img",
+            kind=":url",
+        )
 
     def test_next_links_with_little_or_misleading_markup(self):
         url = self.server.url
@@ -546,6 +651,13 @@ class Schema(Fields):
             "schema:Product/name",
             "schema:Product/offers/price",
             "schema:Event/name",
+        )
+
+    def test_a_linked_name_is_its_text(self):
+        card = "<p itemscope itemtype=Product><a itemprop=name href=/b>Boots</a>"
+        card += "<a itemprop=url href=/b>More</a>"
+        self.check(
+            {card: ("Boots", self.server.url("/b"))}, "schema:Product/name", "schema:Product/url"
         )
 
     def test_each_gives_one_row_for_a_thing_however_often_it_is_described(self):
