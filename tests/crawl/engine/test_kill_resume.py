@@ -55,7 +55,7 @@ class Resuming(CrawlTest):
             reply.headers = {"Set-Cookie": "visitor=known"} if number == 0 else {}
             return reply
         if number % 97 == 5:
-            return Reply(status=500)
+            return Reply(status=408)  # after a 5xx, a probe would ask for a settled page again
         return Reply(f"<title>{request.header('Cookie')}</title>", delay=0.02)
 
     def results(self):
@@ -75,6 +75,7 @@ class Resuming(CrawlTest):
         expected = self.results()
         self.assertEqual(self.column("SELECT DISTINCT seen_as FROM product"), ["visitor=known"])
         self.assertEqual(expected["stats"]["retries"], 10)
+        self.assertEqual(len(self.server.requests), LISTS + LISTS * PER_LIST + 10)
         self.db = self.folder / "broken.db"
         self.server.forget()
         return expected
