@@ -39,7 +39,9 @@ class Writing(ArchiveTest):
             raw=b"HTTP/1.1 103 Early\r\n\r\n" + head % b"Transfer-Encoding" + chunks)
         self.crawl(self.server.url("/#part"), warc=self.warc)
         _, sent, got = self.records()
-        self.assertEqual(got.block, head % b"X-Archive-Orig-Transfer-Encoding" + body)
+        exact = head % b"X-Archive-Orig-Transfer-Encoding" + body
+        # Recent versions of libcurl join a folded line before Creel sees it.
+        self.assertIn(got.block, (exact, exact.replace(b"\r\n folded", b" folded")))
         lines = [f"{name}: {value}\r\n" for name, value in self.server.requests[0].header_list]
         self.assertEqual(sent.block.decode(), f"GET / HTTP/1.1\r\n{''.join(lines)}\r\n")
         self.assertEqual((got.url, got.fields["WARC-IP-Address"]), (self.server.url(), "127.0.0.1"))
