@@ -44,7 +44,8 @@ static void start(const char *path, bool fresh)
         exit(1);
     }
     store = creel__file_store(file);
-    check(creel__file_queued_callbacks(file) && creel__file_start(file, &(creel__run_options){0}));
+    check(creel__file_queued_callbacks(file) && creel__file_start(file, &(creel__run_options){0}) &&
+          store->results->opened(store));
 }
 
 static void stop(void)
@@ -83,6 +84,7 @@ static void write_all(int64_t pages, int64_t pending)
 {
     creel__count counts[] = {
         {"requests/done", 1}, {"items/scraped", 1}, {"downloads", 1}, {"downloads/bytes", 9000}};
+    char hash[33];
     creel__queued child;
     creel__outcome outcome = {.children = {&child, 1}};
     creel_item *item = product(&outcome.arena);
@@ -98,7 +100,7 @@ static void write_all(int64_t pages, int64_t pending)
                                        .claims_url = true,
                                        .latency = 0.01,
                                        .bytes = 9000,
-                                       .content_hash = "0123456789abcdef0123456789abcdef",
+                                       .content_hash = hash,
                                        .children = {&child, 1},
                                        .items = {&item, 1},
                                        .counts = {counts, CREEL__COUNT(counts)}};
@@ -106,6 +108,7 @@ static void write_all(int64_t pages, int64_t pending)
         if (id > pending)
             outcome.request = request(id - pending);
         child = request(id);
+        snprintf(hash, sizeof hash, "%032llx", (long long)id);
         outcome.at_ms = creel__wall_ms();
         check(store->results->write(store, &outcome));
         if (id % OUTCOMES_PER_COMMIT == 0)
@@ -154,6 +157,10 @@ int main(int argc, char **argv)
     start(argv[1], false);
     check(store->queue->each_fingerprint(store, take_fingerprint, NULL, &last_id) &&
           store->queue->each_backlog(store, query.host, false, take_backlog, NULL));
+    if (last_id != pages + pending) {
+        fprintf(stderr, "the file lacks some of the requests that were written\n");
+        return 1;
+    }
     printf("resume      %9.2f s per million requests\n",
            (cpu_seconds() - began) * 1e6 / (double)last_id);
 
