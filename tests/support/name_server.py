@@ -18,6 +18,8 @@ class NameServer:
         self.answers: dict[str, list[list[str] | str]] = {}
         self.asked: list[str] = []
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        # A crawl of many hosts asks in bursts, and a lost query costs seconds.
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
         self._socket.bind(("127.0.0.1", 53))
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
