@@ -58,10 +58,14 @@ class ManyHosts(CrawlTest):
         self.assertEqual(self.column("SELECT title FROM page"), ["Large"] * 24)
 
     def test_too_few_descriptors_lose_nothing(self):
-        self.server.fallback = Reply("<title>x</title>", delay=0.05)
+        self.server.fallback = Reply("<title>x</title>", hold=(held := threading.Event()))
+        self.addCleanup(held.set)
         urls, names = self.hosts(400)
-        result = self.creel("crawl", *self.flags(resolve=names), *urls,
-                            program=["sh", "-c", 'ulimit -n 100 && exec "$@"', "sh", CREEL])
+        running = self.start("crawl", *self.flags(resolve=names), *urls,
+                             program=["sh", "-c", 'ulimit -n 100 && exec "$@"', "sh", CREEL])
+        self.wait_until(lambda: "ulimit -n" in running.stderr)
+        held.set()
+        result = running.wait()
         self.assertEqual((self.count("page"), len(self.server.requests)), (400, 400))
         self.assertEqual(result.stderr.count("ulimit -n"), 1)
 

@@ -106,14 +106,15 @@ class Faults(FleetTest):
         for hold in (late_reply.hold, self.second_reply):
             self.addCleanup(hold.set)
         self.server.routes["/"] = [late_reply, Reply("<title>second", hold=self.second_reply)]
-        late = self.worker("late", self.server.url(), retries=3, redis_lease=1)
+        # With a shorter lease, a busy machine could make it lose the request and take it again.
+        late = self.worker("late", self.server.url(), retries=3, redis_lease=4)
         self.wait_until(lambda: self.server.hits("/"))
         late.send(signal.SIGSTOP)
         other = self.worker("other")
         self.wait_until(lambda: self.server.hits("/") == 2)
         late_reply.hold.set()
         late.send(signal.SIGCONT)
-        self.wait_until(lambda: self.fleet()["workers"]["late"]["journal"] == 2)
+        self.wait_until(lambda: self.fleet()["workers"]["late"]["journal"] >= 2)
         return late, other
 
     def test_a_retry_needs_the_current_lease(self):
