@@ -3,6 +3,7 @@
  * All the pages that find one session gone share one login. A page that is refused in every session
  * must not make logins without end, so a page's tries are bounded, and so are logins that help no
  * page. */
+#include "base/status_list.h"
 #include "steps.h"
 
 #include <libpsl.h>
@@ -154,8 +155,7 @@ static bool is_on_site(const session *self, const creel_request *req)
 
 static bool is_allowed(const creel_request *req, int status)
 {
-    return creel_regex_test(creel_value_json(creel_request_setting(req, "allow_status")),
-                            creel_format("(?i)%d|4xx|all", status));
+    return creel__status_listed(creel_request_setting(req, "allow_status"), status);
 }
 
 static sign sign_of(const session *self, const creel_response *res)

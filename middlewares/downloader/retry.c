@@ -7,6 +7,7 @@
 #include "../support/common.h"
 #include "../support/http_date.h"
 #include "../support/statuses.h"
+#include "base/status_list.h"
 
 #include <math.h>
 

@@ -11,6 +11,7 @@
 #include "../support/cookie_parse.h"
 #include "../support/proxy_list.h"
 #include "../support/statuses.h"
+#include "base/status_list.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,9 +2,9 @@
  *
  * It acts on the response, after redirects, retries and decompression. So the page itself is
  * fetched as any other is, and the stages nearer the engine see only what was drawn. */
+#include "base/status_list.h"
 #include "render.h"
 
-#include "../support/statuses.h"
 #include "shell.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* http_errors.c: a response outside 2xx fails its request, unless the spider asked to see it. */
 #include "../support/common.h"
 #include "../support/statuses.h"
+#include "base/status_list.h"
 
 static creel_deferred *check_status(creel_stage *self, creel_response *res)
 {

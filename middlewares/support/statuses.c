@@ -1,41 +1,13 @@
 #include "statuses.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-static bool read_range(const char *entry, int *low, int *high)
-{
-    if (strcasecmp(entry, "all") == 0) {
-        *low = 0;
-        *high = 999;
-    } else if (strlen(entry) == 3 && strspn(entry, "0123456789") == 3) {
-        *low = *high = (int)strtol(entry, NULL, 10);
-    } else if (entry[0] >= '1' && entry[0] <= '9' && strcasecmp(entry + 1, "xx") == 0) {
-        *low = (entry[0] - '0') * 100;
-        *high = *low + 99;
-    } else {
-        return false;
-    }
-    return true;
-}
-
-bool creel__status_listed(const creel_value *list, int status)
-{
-    int low, high;
-
-    CREEL_EACH(entry, creel_value_members(list))
-        if (read_range(creel_value_text(entry), &low, &high) && status >= low && status <= high)
-            return true;
-    return false;
-}
+#include "base/status_list.h"
 
 static bool are_statuses(const creel_value *list)
 {
     int low, high;
 
     CREEL_EACH(entry, creel_value_members(list))
-        if (!read_range(creel_value_text(entry), &low, &high))
+        if (!creel__status_range(creel_value_text(entry), &low, &high))
             return false;
     return true;
 }

@@ -1,4 +1,4 @@
-/* statuses.h: settings that list HTTP statuses, as "404", "5xx" or "all". */
+/* statuses.h: the check for a setting that lists HTTP statuses. */
 #ifndef CREEL_MIDDLEWARES_SUPPORT_STATUSES_H
 #define CREEL_MIDDLEWARES_SUPPORT_STATUSES_H
 
@@ -7,7 +7,5 @@
 #include <creel/creel.h>
 
 extern const creel__setting_check creel__statuses;
-
-bool creel__status_listed(const creel_value *list, int status);
 
 #endif

@@ -151,6 +151,22 @@ class Sessions(CrawlTest):
                                      "ORDER BY 1"), ["HTTP 401", "HTTP 403"])
         self.assertEqual(self.server.hits("/theirs"), 1)
 
+    def test_a_refusal_that_allow_status_lists_calls_for_no_login(self):
+        self.lasts, self.links = 100, ["/admin"]
+
+        def expire_once(request):
+            if self.logins > 1:
+                return self.private(request)
+            self.left = 0
+            return Reply(status=401)
+
+        self.server.routes["/admin"] = expire_once
+        for allowed, logins in ("401", 1), ("404,4XX", 1), ("all", 1), ("403,5xx", 2):
+            with self.subTest(allowed):
+                self.logins = 0
+                self.run_file("--fresh", allow_status=allowed)
+                self.assertEqual(self.logins, logins)
+
     def test_forbidden_pages_do_not_use_up_the_logins_for_good(self):
         self.lasts, self.refusal = 100, Reply(status=403)
         forbidden = [f"/admin/{n}" for n in range(4)]
