@@ -4,6 +4,7 @@
  * must not make logins without end, so a page's tries are bounded, and so are logins that help no
  * page. */
 #include "base/status_list.h"
+#include "base/stored_errors.h"
 #include "steps.h"
 
 #include <libpsl.h>
@@ -76,10 +77,9 @@ static bool is_stale(const session *self, const creel_request *req)
                                       creel_once_version(self->login);
 }
 
-/* storage/query/findings.c fails the run for a page whose error begins with these words. */
 static creel_deferred *give_up(const char *evidence)
 {
-    return creel_fail("the session has probably ended: %s", evidence);
+    return creel_fail(CREEL__SESSION_ENDED "%s", evidence);
 }
 
 static creel_deferred *retry_after_login(const session *self, const creel_request *req)

@@ -1,5 +1,6 @@
 #include "storage/query/findings.h"
 
+#include "base/stored_errors.h"
 #include "storage/file/crowds.h"
 #include "storage/query/connection.h"
 #include "storage/query/traps.h"
@@ -153,15 +154,13 @@ static void check_refusals(creel__review *review)
     }
 }
 
-/* The error is that of spiders/relogin.c. */
 static void check_session(creel__review *review)
 {
     creel__db *db = review->db;
     sqlite3_stmt *row = CREEL__PLAIN_SQL(
-        db,
-        "SELECT pages, url FROM (SELECT count(*) AS pages, min(request) AS first"
-        " FROM creel_shelf CROSS JOIN creel_settled USING (request)"
-        " WHERE error GLOB 'the session has probably ended: *') JOIN creel_found ON id = first");
+        db, "SELECT pages, url FROM (SELECT count(*) AS pages, min(request) AS first"
+            " FROM creel_shelf CROSS JOIN creel_settled USING (request)"
+            " WHERE error GLOB '" CREEL__SESSION_ENDED "*') JOIN creel_found ON id = first");
 
     while (creel__db_row(db, row))
         creel__review_add(review, "session", true,

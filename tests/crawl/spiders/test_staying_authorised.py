@@ -140,6 +140,9 @@ class Sessions(CrawlTest):
         self.server.routes["/logout"] = log_out
         self.assertIn("/logout; `deny` any link that logs out", self.run_file(status=1).stderr)
         self.assert_complete()
+        # The files of earlier versions are judged by these words too.
+        self.assertRegex(self.value("SELECT error FROM creel_requests WHERE state = 'failed'"),
+                         "^the session has probably ended: ")
 
     def test_a_refusal_that_is_not_about_the_session_is_an_ordinary_failure(self):
         self.lasts = 100
