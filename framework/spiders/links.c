@@ -3,20 +3,23 @@
 
 #include <string.h>
 
-/* One pattern that matches where any of them does. */
+/* One pattern that matches where any of them does. "(?|" keeps each one's group numbers, and
+ * "\E" ends any quoting. */
 static const char *any_pattern(const creel__steps *steps, const char **patterns)
 {
     const char *choices = NULL;
 
     CREEL_EACH(pattern, patterns) {
         creel_regex_test("", pattern);
-        choices =
-            choices ? creel_format("%s" CREEL__PATTERNS_JOINT "%s", choices, pattern) : pattern;
+        choices = choices ? creel_format("%s\\E)|(?:%s", choices, pattern) : pattern;
     }
     if (!choices || !patterns[1])
         return choices;
-    return creel__steps_keep(steps,
-                             creel_format(CREEL__PATTERNS_START "%s" CREEL__PATTERNS_END, choices));
+
+    const char *joined = creel__steps_keep(steps, creel_format("(?|(?:%s\\E))", choices));
+
+    creel__blueprint_note_patterns(steps->blueprint, joined, patterns);
+    return joined;
 }
 
 /* The hosts that a list of URLs or of domains names, once each; NULL if there are none. */

@@ -70,6 +70,19 @@ void creel__blueprint_add_callback(creel__blueprint *blueprint, const char *name
     callback->data = data;
 }
 
+void creel__blueprint_note_patterns(creel__blueprint *blueprint, const char *joined,
+                                    const char *const *patterns)
+{
+    creel__arena *arena = &blueprint->arena;
+    CREEL__ARRAY(const char *) copies = {0};
+
+    CREEL_EACH(pattern, patterns)
+        *CREEL__APPEND(arena, copies) = creel__arena_strdup(arena, pattern);
+    *CREEL__APPEND(arena, copies) = NULL;
+    *CREEL__APPEND(arena, blueprint->joined_patterns) =
+        (creel__joined_patterns){creel__arena_strdup(arena, joined), copies.list};
+}
+
 creel__callback *creel__callback_named(const creel__blueprint *blueprint, const char *name)
 {
     for (size_t i = 0; name && i < blueprint->callbacks.count; i++) {

@@ -39,6 +39,10 @@ bool creel__blueprint_has_callback(const creel__blueprint *blueprint, const char
 void creel__blueprint_shape_starts(creel__blueprint *blueprint, creel__start_shaper *shape,
                                    void *data);
 void creel__start_shape(creel_request *req);
+/* Says that `joined` stands for `patterns`, so that the summary names those as they were written.
+ * Both are copied. An open hook may still call this. */
+void creel__blueprint_note_patterns(creel__blueprint *blueprint, const char *joined,
+                                    const char *const *patterns);
 /* Copies `declaration`, which is the struct for that kind. */
 void creel__blueprint_add_stage(creel__blueprint *blueprint, creel_kind kind,
                                 const void *declaration, creel__stage_options options);
@@ -49,11 +53,6 @@ creel_request *creel__request_set_callback(creel_request *req, const char *name)
 creel_request *creel__request_set_errback(creel_request *req, const char *name);
 /* As creel_follow, with the method, headers, body, meta and settings of the page's own request. */
 creel_request *creel__follow_again(creel_response *res, const char *link);
-/* Several patterns joined as one, which the summary takes apart again. "(?|" keeps each one's group
- * numbers, and "\E" ends any quoting. */
-#define CREEL__PATTERNS_START "(?|(?:"
-#define CREEL__PATTERNS_JOINT "\\E)|(?:"
-#define CREEL__PATTERNS_END "\\E))"
 /* Whether the URL matches a step's `allow`. The summary names a pattern that none ever did. */
 bool creel__url_is_allowed(const char *url, const char *pattern);
 /* Whether the crawl applies the spider's rules to a page that this callback handles. */

@@ -61,11 +61,17 @@ typedef struct creel__callback {
     creel__meter meter;
 } creel__callback;
 
+typedef struct creel__joined_patterns {
+    const char *joined;
+    const char *const *patterns;
+} creel__joined_patterns;
+
 struct creel__blueprint {
     creel__arena arena;
     creel_spider spider; /* once it is finished, its rules are at full size */
     void *data;
     CREEL__ARRAY(creel__callback) callbacks;
+    CREEL__ARRAY(creel__joined_patterns) joined_patterns;
     creel__start_shaper *shape_start; /* may be NULL */
     void *shape_start_data;
     creel__chain stages, chains[CREEL__HOOK_COUNT];

@@ -55,19 +55,17 @@ static int compare_texts(const void *one, const void *other)
 typedef CREEL__ARRAY(const char *) texts;
 
 /* Patterns that were joined are listed as they were written. */
-static void add_query(texts *list, creel__arena *arena, const char *query)
+static void add_query(texts *list, creel__arena *arena, const creel__blueprint *blueprint,
+                      const char *query)
 {
-    size_t len = strlen(query), start = strlen(CREEL__PATTERNS_START),
-           end = strlen(CREEL__PATTERNS_END);
+    const char *const *written = CREEL_LIST(query);
 
-    if (len >= start + end && strncmp(query, CREEL__PATTERNS_START, start) == 0 &&
-        strcmp(query + len - end, CREEL__PATTERNS_END) == 0) {
-        query = creel__arena_copy(arena, query + start, len - start - end);
-        for (const char *joint; (joint = strstr(query, CREEL__PATTERNS_JOINT));
-             query = joint + strlen(CREEL__PATTERNS_JOINT))
-            *CREEL__APPEND(arena, *list) = creel__arena_copy(arena, query, (size_t)(joint - query));
+    for (size_t i = 0; i < blueprint->joined_patterns.count; i++) {
+        if (strcmp(blueprint->joined_patterns.list[i].joined, query) == 0)
+            written = blueprint->joined_patterns.list[i].patterns;
     }
-    *CREEL__APPEND(arena, *list) = query;
+    CREEL_EACH(text, written)
+        *CREEL__APPEND(arena, *list) = text;
 }
 
 const char **creel__jobs_unmatched_queries(const creel__jobs *jobs, creel__arena *arena)
@@ -76,7 +74,7 @@ const char **creel__jobs_unmatched_queries(const creel__jobs *jobs, creel__arena
 
     for (const creel__table_entry *at = NULL; (at = creel__table_next(&jobs->queries, at));) {
         if (!at->value)
-            add_query(&unmatched, arena, at->key);
+            add_query(&unmatched, arena, jobs->context.blueprint, at->key);
     }
     *CREEL__APPEND(arena, unmatched) = NULL;
     qsort(unmatched.list, unmatched.count - 1, sizeof *unmatched.list, compare_texts);

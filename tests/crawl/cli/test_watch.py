@@ -111,6 +111,14 @@ class Watch(CrawlTest):
                           self.crawl(*words, "/x/", "--allow", "y|z$").stderr)
             self.assertNotIn('"/c/"', self.crawl(*words, "/x/", "--allow", "/c/").stderr)
 
+    def test_a_pattern_is_named_whole_whatever_it_holds(self):
+        self.server.routes["/list"] = page(links=["/c/tea.html"])
+        pattern = r"(?|(?:/x/\E)|(?:/y/\E))"
+        words = [self.server.url("/list"), "--fresh", "--allow", pattern]
+        self.assertIn(f'Never matched in this run: "{pattern}"\n', self.crawl(*words).stderr)
+        self.assertIn(f'Never matched in this run: "{pattern}", "/z/"\n',
+                      self.crawl(*words, "--allow", "/z/").stderr)
+
     def test_a_carried_name_that_no_page_had_is_named(self):
         self.server.routes["/list"] = page()
         urls = self.write("urls.csv", f"Kunde,Ort,url\n7,,{self.server.url('/list')}\n")
