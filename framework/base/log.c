@@ -1,6 +1,7 @@
 #include "base/log.h"
 
-#include <ctype.h>
+#include "base/secret_rule.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -87,24 +88,19 @@ void creel__add_printable(creel__buffer *out, const char *text, size_t len)
 }
 
 /* Where the secret next stands in `whole`, at or after `from`; or NULL. */
-static const char *find_secret(const struct hidden *secret, const char *whole, const char *from)
+static const char *find_secret(const struct hidden *secret, creel__span whole, const char *from)
 {
-    size_t len = strlen(secret->text);
-    const char *at = strstr(from, secret->text);
+    const creel__secret_places places = {.in_url = secret->in_url, .alone = true};
+    creel__span found = {strstr(from, secret->text), strlen(secret->text)};
 
-    for (; at && len < CREEL__UNMISTAKABLE_BYTES; at = strstr(at + 1, secret->text)) {
-        unsigned char before = at > whole ? (unsigned char)at[-1] : 0;
-        unsigned char after = (unsigned char)at[len];
-
-        if (secret->in_url ? before == ':' && after == '@' : !isalnum(before) && !isalnum(after))
-            break;
-    }
-    return at;
+    while (found.data && !creel__secret_counts(whole, found, places))
+        found.data = strstr(found.data + 1, secret->text);
+    return found.data;
 }
 
-static void add_without_secrets(creel__buffer *line, const char *whole)
+static void add_without_secrets(creel__buffer *line, creel__span whole)
 {
-    for (const char *message = whole;;) {
+    for (const char *message = whole.data;;) {
         const char *first = NULL;
         size_t len = 0;
 
@@ -137,7 +133,7 @@ void creel_log(creel_level level, const char *format, ...)
     va_end(args);
 
     pthread_mutex_lock(&lock);
-    add_without_secrets(&line, message);
+    add_without_secrets(&line, creel__span_of(message));
     if (current_sink)
         current_sink(level, creel__buffer_text(&line), sink_data);
     else

@@ -12,9 +12,6 @@ void creel__log_set_sink(creel__log_sink *sink, void *data);
 void creel__log_set_level(creel_level lowest);
 bool creel__log_enabled(creel_level level);
 const char *creel__level_name(creel_level level);
-/* A shorter secret, such as "admin", also occurs by chance, and counts only where it stands alone.
- */
-#define CREEL__UNMISTAKABLE_BYTES 8
 /* From now on `secret` is shown as "***". creel__secrets_learn gives it each spelling. With
  * `in_url`, a short one counts only as a URL's password, between ":" and "@". */
 void creel__log_hide(const char *secret, bool in_url);

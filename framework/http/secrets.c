@@ -1,7 +1,7 @@
 #include "http/secrets.h"
 
 #include "base/log.h"
-#include "text/ascii.h"
+#include "base/secret_rule.h"
 
 enum {
     ARGUMENT = CREEL__SECRET_ARGUMENT,
@@ -17,8 +17,7 @@ enum {
 static const struct {
     unsigned kinds, short_kinds;
     bool marks;
-    const char *before,
-        *after; /* what a short one stands between; NULL for all but letters and digits */
+    const char *before, *after; /* as in creel__secret_places */
 } rules[] = {
     [CREEL__HIDE] = {MARKED, MARKED, false, "=", "&"},
     [CREEL__HIDE_IN_MESSAGE] = {ANY, ANY, false, NULL, NULL},
@@ -111,22 +110,15 @@ static bool starts_with(const char *at, const char *end, creel__span prefix)
            memcmp(at, prefix.data, prefix.len) == 0;
 }
 
-static bool is_edge(const char *edges, char c)
-{
-    return edges ? strchr(edges, c) != NULL : !creel__ascii_letter(c) && !creel__ascii_digit(c);
-}
-
 static bool counts_at(const creel__spelling *spelling, creel__masking masking, creel__span text,
                       const char *at)
 {
-    const char *end = at + spelling->text.len;
+    const creel__secret_places places = {.in_url = spelling->in_url && !rules[masking].marks,
+                                         .alone = spelling->kind & rules[masking].short_kinds,
+                                         .before = rules[masking].before,
+                                         .after = rules[masking].after};
 
-    if (spelling->text.len < CREEL__UNMISTAKABLE_BYTES && spelling->in_url && !rules[masking].marks)
-        return at > text.data && at[-1] == ':' && end < text.data + text.len && *end == '@';
-    return spelling->text.len >= CREEL__UNMISTAKABLE_BYTES ||
-           ((spelling->kind & rules[masking].short_kinds) &&
-            (at == text.data || is_edge(rules[masking].before, at[-1])) &&
-            (end == text.data + text.len || is_edge(rules[masking].after, *end)));
+    return creel__secret_counts(text, (creel__span){at, spelling->text.len}, places);
 }
 
 typedef struct replacement {
