@@ -71,6 +71,8 @@ typedef struct creel__failure_group {
     const char *cause; /* such as "timeout" or "http 404" */
     int64_t count;
     const char *url, *error; /* of one of them */
+    bool has_exact_cause;    /* and not just "failed" */
+    bool error_says_more;    /* than the cause does */
 } creel__failure_group;
 
 typedef struct creel__table_summary {

@@ -112,10 +112,17 @@ static void read_failures(creel__db *db, creel__arena *arena, creel__summary *su
             " FROM creel_shelf CROSS JOIN creel_settled USING (request) GROUP BY cause)"
             " JOIN creel_found ON id = first ORDER BY total DESC, cause");
 
-    while (creel__db_row(db, row))
-        *CREEL__APPEND(arena, groups) =
-            (creel__failure_group){copy_text(arena, row, 0), sqlite3_column_int64(row, 1),
-                                   copy_text(arena, row, 2), copy_text(arena, row, 3)};
+    while (creel__db_row(db, row)) {
+        const char *cause = copy_text(arena, row, 0), *error = copy_text(arena, row, 3);
+
+        *CREEL__APPEND(arena, groups) = (creel__failure_group){
+            .cause = cause,
+            .count = sqlite3_column_int64(row, 1),
+            .url = copy_text(arena, row, 2),
+            .error = error,
+            .has_exact_cause = strcmp(cause, creel_code_name(CREEL_FAILED)) != 0,
+            .error_says_more = error && strncmp(cause, "http ", strlen("http ")) != 0};
+    }
     summary->failures = groups.list;
     summary->failure_count = groups.count;
 }

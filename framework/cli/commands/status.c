@@ -201,8 +201,7 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
         add_line(out, "Held back", "%" PRId64 " past max_items", summary->held_items);
     for (size_t i = 0; i < summary->failure_count; i++) {
         const creel__failure_group *group = &summary->failures[i];
-        bool adds = group->error && strncmp(group->cause, "http ", strlen("http ")) != 0;
-        bool is_named = strcmp(group->cause, "failed") != 0;
+        bool adds = group->error_says_more, is_named = group->has_exact_cause;
 
         add_line(out, i ? "" : "Failures", "%s%s%" PRId64 ", such as %s%s%s",
                  is_named ? group->cause : "", is_named ? ": " : "", group->count, group->url,

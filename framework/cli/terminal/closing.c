@@ -117,11 +117,9 @@ static void print_failures(const closing *self)
 
     for (size_t i = 0; i < summary->failure_count && i < MOST_LISTED; i++) {
         const creel__failure_group *group = &summary->failures[i];
-        bool explains = group->error && strncmp(group->cause, "http ", 5) != 0;
-        /* "failed" is the code of a failure that has no more exact one. */
-        const char *label = strcmp(group->cause, "failed") == 0
-                                ? ""
-                                : creel__arena_printf(self->arena, " (%s)", group->cause);
+        bool explains = group->error_says_more;
+        const char *label =
+            group->has_exact_cause ? creel__arena_printf(self->arena, " (%s)", group->cause) : "";
 
         creel_log(CREEL_INFO, "  Failed%s: %s, such as %s%s%s", label,
                   creel__counted(self->arena, group->count, "request"), group->url,
