@@ -19,8 +19,10 @@ static creel_deferred *report(const creel_result *result, void *failed)
     const creel_value *crawl = creel_result_value(result);
 
     if (creel_result_ok(result)) {
-        printf("%s holds %s items\n", creel_value_text(creel_value_get(crawl, "db")),
-               creel_value_text(creel_value_get(crawl, "items")));
+        long long items = creel_value_int(creel_value_get(crawl, "items"), 0);
+
+        printf("%s holds %lld item%s\n", creel_value_text(creel_value_get(crawl, "db")), items,
+               items == 1 ? "" : "s");
     } else {
         fprintf(stderr, "%s\n", creel_result_message(result));
         *(bool *)failed = true;

@@ -2,6 +2,7 @@
  *
  * A request is never let through to the browser's own network. One that belongs to no page that is
  * being drawn is refused. */
+#include "base/plural.h"
 #include "browser/private.h"
 
 #include "base/clock.h"
@@ -308,8 +309,9 @@ static void route_navigation(creel__drawing *drawing, const creel_value *paused)
     } else if (++drawing->navigations > order->max_navigations) {
         refuse(drawing->browser, id);
         creel__drawing_fail(drawing, CREEL_BAD_REDIRECT,
-                            "more than %d redirects in the browser; the last was to %.200s",
-                            (int)order->max_navigations, url);
+                            "more than %d redirect%s in the browser; the last was to %.200s",
+                            (int)order->max_navigations, creel__plural(order->max_navigations),
+                            url);
     } else if (!order->steps &&
                creel__same_text(creel__text_at(paused, "/request/method"), "GET") &&
                !creel__same_text(creel_url_part(url, CREEL_URL_HOST),

@@ -1,4 +1,5 @@
 /* steps.c: carries out a page's steps. Clicks and keys are real input, as a person's would be. */
+#include "base/plural.h"
 #include "browser/private.h"
 
 #include "base/folders.h"
@@ -96,8 +97,8 @@ static bool begin_round(creel__drawing *drawing, const creel_value *step, int64_
         return rounds < strtoll(times, NULL, 10);
     if (drawing->limit <= 0 || *spent < drawing->limit)
         return true;
-    creel_warn("%s was still loading more after %lld rounds; raise timeout, or give it \"times\"",
-               drawing->awaits, (long long)rounds);
+    creel_warn("%s was still loading more after %lld round%s; raise timeout, or give it \"times\"",
+               drawing->awaits, (long long)rounds, creel__plural(rounds));
     return false;
 }
 

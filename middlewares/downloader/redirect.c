@@ -6,6 +6,7 @@
 
 #include "../support/common.h"
 #include "../support/referer_policy.h"
+#include "base/plural.h"
 #include "text/hex.h"
 
 static const char *const body_headers[] = {"Content-Type",     "Content-Length",
@@ -50,8 +51,9 @@ creel_deferred *creel__redirect_to(const creel_response *res, const char *link, 
     int64_t most = creel_value_int(creel_request_setting(req, "max_redirects"), 20);
 
     if (creel_request_redirects(req) >= most)
-        return creel_fail_with(CREEL_BAD_REDIRECT, "more than %d redirects; the last was to %.200s",
-                               (int)most, link);
+        return creel_fail_with(CREEL_BAD_REDIRECT,
+                               "more than %d redirect%s; the last was to %.200s", (int)most,
+                               creel__plural(most), link);
 
     creel_request *next = creel_request_redirect(req, link);
     if (!next)

@@ -83,9 +83,10 @@ static creel_deferred *sample(creel_stage *self, creel_response *res, creel__les
     int64_t missed =
         creel__lessons_learn(lessons, view_url(creel_request_url(req)).path, outline, changed);
     if (missed > 0)
-        creel_warn("drawing added to this page, but %lld like it were kept as they were sent; "
+        creel_warn("drawing added to this page, but %lld like it %s sent; "
                    "-s render=always draws them all",
-                   (long long)missed);
+                   (long long)missed,
+                   missed == 1 ? "was kept as it was" : "were kept as they were");
     creel_store_put(self, creel_request_host(req), creel__lessons_save(lessons));
     creel_stats_add(creel_stage_crawl(self), "render/samples", 1);
     if (page.ending != CREEL__PAGE_FAILED)

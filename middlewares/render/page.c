@@ -2,6 +2,7 @@
  *
  * A page can end at another URL, as after a login. Its request is then replaced, as for a redirect,
  * and the new one is answered with the DOM that is already drawn: its arrival. */
+#include "base/plural.h"
 #include "render.h"
 
 #include "../downloader/sessions.h"
@@ -177,8 +178,9 @@ static creel_deferred *move_to(creel_stage *self, const creel_request *req,
     int64_t most = creel_value_int(creel_request_setting(req, "max_redirects"), 0);
 
     if (!next || (page->ending == CREEL__PAGE_LEFT && creel_request_redirects(req) >= most))
-        return creel_fail_with(CREEL_BAD_REDIRECT, "more than %d redirects; the last was to %.200s",
-                               (int)most, page->url);
+        return creel_fail_with(CREEL_BAD_REDIRECT,
+                               "more than %d redirect%s; the last was to %.200s", (int)most,
+                               creel__plural(most), page->url);
     creel_request_set_body(next, NULL, NULL, 0);
     creel_request_set_method(next, "GET");
     if (!same_origin(creel_request_url(req), creel_request_url(next))) {

@@ -108,11 +108,17 @@ static creel_deferred *open_render(creel_stage *self)
 static creel_deferred *close_render(creel_stage *self)
 {
     creel__renderer *state = creel_stage_data(self);
+    bool is_common = state->shells * 10 >= state->examined;
 
     if (state->shells == 1 && state->examined == 1)
         creel_log(CREEL_WARNING, "the page looks like an empty shell that a script fills; "
                                  "-s render=auto draws it in a browser");
-    else if (state->shells > 0 && state->shells * 10 >= state->examined)
+    else if (state->shells == 1 && is_common)
+        creel_log(CREEL_WARNING,
+                  "1 of %" PRId64 " pages examined looks like an empty shell that a script fills; "
+                  "-s render=auto draws it in a browser",
+                  state->examined);
+    else if (state->shells > 1 && is_common)
         creel_log(CREEL_WARNING,
                   "%" PRId64 " of %" PRId64 " pages examined look like empty shells that a script "
                   "fills; -s render=auto draws them in a browser",

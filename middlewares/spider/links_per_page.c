@@ -18,7 +18,8 @@ static creel_deferred *check_position(creel_stage *self, const creel_response *f
     if (position < *limit)
         return creel_pass();
     if (position == *limit)
-        creel_warn("only the first %zu links are followed; max_links_per_page sets that", *limit);
+        creel_warn("only the first %s followed; max_links_per_page sets that",
+                   *limit == 1 ? "link is" : creel_format("%zu links are", *limit));
     return creel_drop("links_per_page");
 }
 

@@ -1,5 +1,6 @@
 /* table.c: columns aligned for a terminal. The first rows set the widths, so that the rest can
  * stream; a later cell that is wider pushes its own line along. */
+#include "base/plural.h"
 #include "storage/export/format.h"
 
 #include "base/log.h"
@@ -173,7 +174,7 @@ static void add_row(creel__sheet *sheet, const creel_value *const *cells)
         creel__span text = type == CREEL_BLOB
                                ? creel__span_of(creel__arena_printf(
                                      &self->arena, "<%zu byte%s>", cells[i]->bytes.len,
-                                     cells[i]->bytes.len == 1 ? "" : "s"))
+                                     creel__plural((int64_t)cells[i]->bytes.len)))
                                : creel__cell_text(sheet, cells[i]);
 
         keep_cell(self, text, type == CREEL_INT || type == CREEL_REAL);

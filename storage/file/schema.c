@@ -9,6 +9,7 @@
  */
 #include "storage/file/schema.h"
 
+#include "base/plural.h"
 #include "storage/file/unreached.h"
 
 #include <stdlib.h>
@@ -293,6 +294,7 @@ creel__fingerprint creel__column_fingerprint(creel__db *db, sqlite3_stmt *row, i
     if (stored.len == sizeof bytes)
         memcpy(&bytes, stored.data, sizeof bytes);
     else
-        creel__db_fail(db, "is damaged: a fingerprint has %zu bytes", stored.len);
+        creel__db_fail(db, "is damaged: a fingerprint has %zu byte%s", stored.len,
+                       creel__plural((int64_t)stored.len));
     return (creel__fingerprint){le64toh(bytes.words[0]), le64toh(bytes.words[1])};
 }

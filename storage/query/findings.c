@@ -1,5 +1,6 @@
 #include "storage/query/findings.h"
 
+#include "base/plural.h"
 #include "base/stored_errors.h"
 #include "storage/file/crowds.h"
 #include "storage/query/connection.h"
@@ -79,12 +80,12 @@ static void check_counts(creel__review *review)
 
     if (review->items < expected->min_items)
         creel__review_add(review, "min_items", true,
-                          "%" PRId64 " items were stored, but min_items is %" PRId64, review->items,
-                          expected->min_items);
+                          "%" PRId64 " %s stored, but min_items is %" PRId64, review->items,
+                          review->items == 1 ? "item was" : "items were", expected->min_items);
     if (review->failed > expected->max_failed)
         creel__review_add(review, "max_failed", true,
-                          "%" PRId64 " requests failed, but max_failed is %" PRId64, review->failed,
-                          expected->max_failed);
+                          "%" PRId64 " request%s failed, but max_failed is %" PRId64,
+                          review->failed, creel__plural(review->failed), expected->max_failed);
 }
 
 /* One failure of all tells only when the whole pass is in this file. */

@@ -1,4 +1,5 @@
 /* shortfalls.c: the findings about rows and fields, which a redesign of the site takes away. */
+#include "base/plural.h"
 #include "storage/query/fills.h"
 #include "storage/query/findings.h"
 
@@ -40,9 +41,10 @@ static void apply_rule(creel__review *review, const creel__table_fill *tables,
             if ((double)fill->filled * 100 / (double)table->rows < rule->percent)
                 creel__review_add(review, "min_fill", true,
                                   "%s.%s is filled in %" PRId64 " of %" PRId64
-                                  " rows (%g%%), but min_fill asks for %g%%",
+                                  " row%s (%g%%), but min_fill asks for %g%%",
                                   table->table, fill->field, fill->filled, table->rows,
-                                  percent(fill->filled, table->rows), rule->percent);
+                                  creel__plural(table->rows), percent(fill->filled, table->rows),
+                                  rule->percent);
         }
     }
     /* Other workers may have had all of the rows. */
@@ -59,7 +61,7 @@ static void compare(creel__review *review, const creel__table_fill *now,
         (before->rows >= TELLING_ROWS || !now->rows))
         creel__review_add(review, "fewer_rows", false,
                           "%s has %" PRId64 " row%s, but had %" PRId64 " in the pass before",
-                          now->table, now->rows, now->rows == 1 ? "" : "s", before->rows);
+                          now->table, now->rows, creel__plural(now->rows), before->rows);
     for (size_t i = 0; i < now->fields.count && now->rows && before->rows; i++) {
         int64_t filled = now->fields.list[i].filled, was_filled = before->fields.list[i].filled;
         double expected = (double)was_filled / (double)before->rows * (double)now->rows;

@@ -1,4 +1,5 @@
 /* capture_read.c: turns a capture's records back into the answer that the server gave. */
+#include "base/plural.h"
 #include "storage/warc/captures.h"
 
 #include "http/decode.h"
@@ -74,8 +75,9 @@ static void take_payload(creel__records *records, int64_t max_body, creel__archi
     }
     if (!is_whole || (max_body && (int64_t)records->block.len > max_body)) {
         answer->code = CREEL_TOO_LARGE;
-        answer->error = creel__arena_printf(
-            &answer->arena, "the body is larger than max_body (%" PRId64 " bytes)", max_body);
+        answer->error = creel__arena_printf(&answer->arena,
+                                            "the body is larger than max_body (%" PRId64 " byte%s)",
+                                            max_body, creel__plural(max_body));
         return;
     }
     answer->body = records->block;

@@ -1,4 +1,5 @@
 /* recovery.c: makes the archive's files and the crawl file's record of them agree. */
+#include "base/plural.h"
 #include "storage/warc/archive.h"
 
 #include "storage/file/db.h"
@@ -60,9 +61,9 @@ bool creel__archive_check_file(creel__db *db, const char *path, int64_t size)
         return creel__db_fail(db, "needs its archive %s, which cannot be found: %s", path,
                               strerror(errno));
     return status.st_size >= size ||
-           creel__db_fail(db,
-                          "needs its archive %s, which has been shortened from %lld to %lld bytes",
-                          path, (long long)size, (long long)status.st_size);
+           creel__db_fail(
+               db, "needs its archive %s, which has been shortened from %lld to %lld byte%s", path,
+               (long long)size, (long long)status.st_size, creel__plural(status.st_size));
 }
 
 void creel__archive_check(creel__db *db, const char *folder, int64_t pass)

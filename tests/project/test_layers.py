@@ -25,8 +25,9 @@ BLUEPRINT = "engine/job/blueprint.h"
 FOR_SPIDERS = (BLUEPRINT, "extract/references.h")
 BROWSER = "browser/browser.h"
 # These hold only types and inline code, so a plugin could copy them.
-SELF_CONTAINED = {"base/clock.h", "base/folders.h", "base/list.h", "base/setting_spec.h",
-                  "base/status_list.h", "base/stored_errors.h", "text/hex.h"}
+SELF_CONTAINED = {"base/clock.h", "base/folders.h", "base/list.h", "base/plural.h",
+                  "base/setting_spec.h", "base/status_list.h", "base/stored_errors.h",
+                  "text/hex.h"}
 
 
 def declared_in(*headers):

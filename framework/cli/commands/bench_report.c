@@ -1,4 +1,5 @@
 /* bench_report.c: the runs of `creel bench`, summed up. */
+#include "base/plural.h"
 #include "cli/commands/bench.h"
 
 #include "base/value.h"
@@ -138,10 +139,11 @@ void creel__bench_print(creel__arena *arena, const creel_value *runs)
     const creel_value *summary = summarise(arena, runs);
     const creel_value *parts = creel_value_get(summary, "per_page");
     size_t count = creel_value_count(runs);
+    int64_t most_items = (int64_t)extreme(runs, "items", fmax);
 
-    printf("Runs     %zu, with %s done, %s failed and %s items%s\n", count,
+    printf("Runs     %zu, with %s done, %s failed and %s item%s%s\n", count,
            counted(arena, runs, "pages"), counted(arena, runs, "failed"),
-           counted(arena, runs, "items"), count > 1 ? " each" : "");
+           counted(arena, runs, "items"), creel__plural(most_items), count > 1 ? " each" : "");
     printf("Time     mean %s, fastest %s, slowest %s\n", brief_time(arena, figure(summary, "mean")),
            brief_time(arena, figure(summary, "fastest")),
            brief_time(arena, figure(summary, "slowest")));

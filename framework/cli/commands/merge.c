@@ -1,5 +1,6 @@
 /* merge.c: `creel merge`. */
 #include "storage/merge/merge.h"
+#include "base/plural.h"
 #include "cli/command.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ static int merge(creel__args *args)
     printf("%s %s: %" PRId64 " done, %" PRId64 " failed, %" PRId64 " skipped; %" PRId64
            " item%s.\n",
            report.unchanged ? "Nothing new for" : "Merged into", out, report.done, report.failed,
-           report.skipped, report.items, report.items == 1 ? "" : "s");
+           report.skipped, report.items, creel__plural(report.items));
     CREEL_EACH(name, report.absent_workers)
         creel_log(CREEL_WARNING, "the file of the worker %s was not given", name);
     if (report.pending)

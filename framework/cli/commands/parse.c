@@ -1,5 +1,6 @@
 /* parse.c: `creel parse`. Each item and request becomes a record, which is printed in either form.
  */
+#include "base/plural.h"
 #include "cli/memory_store.h"
 #include "cli/terminal/inspect.h"
 #include "cli/trial.h"
@@ -154,7 +155,7 @@ static int sum_up(const parse *self)
     CREEL_EACH(query, creel__crawl_unmatched_queries(self->trial.launch->crawl))
         creel_log(CREEL_INFO, "nothing matches %s", query);
     creel_log(CREEL_INFO, "%" PRId64 " item%s, %" PRId64 " request%s", self->items,
-              self->items == 1 ? "" : "s", self->requests, self->requests == 1 ? "" : "s");
+              creel__plural(self->items), self->requests, creel__plural(self->requests));
     return self->failed_items ? CREEL__EXIT_FAILED : CREEL__EXIT_OK;
 }
 

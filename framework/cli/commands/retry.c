@@ -1,4 +1,5 @@
 /* retry.c: `creel retry`. */
+#include "base/plural.h"
 #include "cli/command.h"
 #include "storage/file/crawl_file.h"
 
@@ -19,7 +20,7 @@ static int retry(creel__args *args)
         printf("No failed request %s.\n", condition ? "meets the condition" : "is in this pass");
     else
         printf("Queued %" PRId64 " request%s again. Fetch with: creel resume %s\n", queued,
-               queued == 1 ? "" : "s", creel__shell_quote(&args->arena, path));
+               creel__plural(queued), creel__shell_quote(&args->arena, path));
     creel__file_close(file);
     free(error);
     return result;

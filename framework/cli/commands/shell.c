@@ -1,5 +1,6 @@
 /* shell.c: `creel shell`. No command is named like an HTML element, so any other line is a query.
  */
+#include "base/plural.h"
 #include "base/scope.h"
 #include "cli/memory_store.h"
 #include "cli/terminal/inspect.h"
@@ -121,10 +122,11 @@ static int load(shell *self, const char *source, const char *base_url, const cha
 
     const creel_response *res = next.response;
 
-    creel__print_line("%s: %d, %s, %s, %zu bytes",
+    creel__print_line("%s: %d, %s, %s, %zu byte%s",
                       next.from_file ? source : creel_response_url(res), res->status,
                       *creel_response_type(res) ? creel_response_type(res) : "no type",
-                      creel__response_page_text(res)->charset, res->body.len);
+                      creel__response_page_text(res)->charset, res->body.len,
+                      creel__plural((int64_t)res->body.len));
     return status;
 }
 

@@ -3,6 +3,7 @@
 
 #include "app/launch/words.h"
 #include "base/log.h"
+#include "base/plural.h"
 #include "cli/command.h"
 #include "cli/commands/fleet_status.h"
 #include "cli/terminal/waiting.h"
@@ -195,7 +196,7 @@ static void write_text(creel__buffer *out, creel__args *args, const creel__summa
         const creel__table_summary *table = &summary->tables[i];
 
         add_line(out, i ? "" : "Tables", "%s: %" PRId64 " row%s%s", table->name, table->rows,
-                 table->rows == 1 ? "" : "s", empty_fields(&args->arena, summary, table));
+                 creel__plural(table->rows), empty_fields(&args->arena, summary, table));
     }
     if (summary->held_items)
         add_line(out, "Held back", "%" PRId64 " past max_items", summary->held_items);

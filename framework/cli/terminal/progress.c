@@ -1,6 +1,7 @@
 /* progress.c: how far a crawl has come: a line kept up to date on a terminal, or else logged. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/plural.h"
 #include "cli/terminal/waiting.h"
 #include "cli/terminal/watch.h"
 
@@ -32,7 +33,7 @@ const char *creel__grouped(creel__arena *arena, int64_t number)
 const char *creel__counted(creel__arena *arena, int64_t count, const char *noun)
 {
     return creel__arena_printf(arena, "%s %s%s", creel__grouped(arena, count), noun,
-                               count == 1 ? "" : "s");
+                               creel__plural(count));
 }
 
 const char *creel__duration(creel__arena *arena, double seconds)
@@ -76,10 +77,10 @@ static const char *describe(creel__arena *arena, const creel__progress *now, dou
         return creel__arena_printf(
             arena, "%s done, %s, %s queued, %s failed", creel__grouped(arena, now->done), waiting,
             creel__grouped(arena, now->pending), creel__grouped(arena, now->failed));
-    creel__buffer_printf(&line, "%s done, %s%s queued, %s failed, %s items, ",
+    creel__buffer_printf(&line, "%s done, %s%s queued, %s failed, %s, ",
                          creel__grouped(arena, now->done), creel__grouped(arena, now->pending),
                          now->starting ? "+" : "", creel__grouped(arena, now->failed),
-                         creel__grouped(arena, now->items));
+                         creel__counted(arena, now->items, "item"));
     if (rate < 100)
         creel__buffer_printf(&line, "%.1f/s", rate);
     else

@@ -5,6 +5,7 @@
  *
  * While the pool is full, bodies wait as they are. Unpacked, they would wait for their callbacks in
  * several times the memory, and be out of the cache by then. */
+#include "base/plural.h"
 #include "engine/job/private.h"
 
 #include "http/decode.h"
@@ -56,8 +57,9 @@ static void finish(decoding *self)
     creel__buffer_free(&self->encoded);
     creel__buffer_free(&self->decoded);
     if (self->code == CREEL_TOO_LARGE)
-        creel_reject(self->done, self->code, "the body decompresses to more than %s (%zu bytes)",
-                     creel__request_body_limit(self->response->request).name, self->max_body);
+        creel_reject(self->done, self->code, "the body decompresses to more than %s (%zu byte%s)",
+                     creel__request_body_limit(self->response->request).name, self->max_body,
+                     creel__plural((int64_t)self->max_body));
     else if (self->code)
         creel_reject(self->done, self->code, "%s", self->error);
     else

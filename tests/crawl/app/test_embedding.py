@@ -106,7 +106,7 @@ class Embedding(CrawlTest):
         self.server.routes["/one"] = Reply("<h1>A</h1><h1>B</h1>", hold=other_asked)
         self.server.routes["/two"] = lambda request: other_asked.set() or page(title="Two")
         urls = self.server.url("/one"), self.server.url("/two")
-        expected = ["headings.db holds 2 items", "other.db holds 1 items"]
+        expected = ["headings.db holds 2 items", "other.db holds 1 item"]
         for _ in "crawling", "finished already":
             result = self.creel(*urls, program=program, env={"CREEL_CONCURRENCY": "unread"})
             self.assertEqual(sorted(result.stdout.splitlines()), expected)

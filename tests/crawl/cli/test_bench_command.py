@@ -96,7 +96,7 @@ class Bench(CrawlTest):
 
     def test_prints_a_table_of_five_runs(self):
         text = self.bench(spider="site").stdout
-        self.assertIn("5, with 1 done, 0 failed and 1 items each", text)
+        self.assertIn("5, with 1 done, 0 failed and 1 item each", text)
         self.assertRegex(text, r"mean [\d.]+ \w+, fastest [\d.]+ \w+, slowest [\d.]+ \w+")
         self.assertRegex(text, r"(?m)^storage +[\d.]+ \w+ +[\d.]+%$")
         plain = self.bench("--no-profile", "--runs", 1, spider="site").stdout

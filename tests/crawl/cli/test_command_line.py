@@ -114,8 +114,10 @@ class Runs(CrawlTest):
         self.server.routes["/"] = "<a href=/gone></a>"
         for _ in range(2):
             self.assertIn("min_items is 2", self.crawl(self.url, min_items=2, status=1).stderr)
-        self.assertIn("min_items is 2", self.creel("resume", self.db, status=1).stderr)
-        self.assertIn("max_failed is 0", self.crawl(self.url, max_failed=0, status=1).stderr)
+        self.assertIn("1 item was stored, but min_items is 2",
+                      self.creel("resume", self.db, status=1).stderr)
+        self.assertIn("1 request failed, but max_failed is 0",
+                      self.crawl(self.url, max_failed=0, status=1).stderr)
         self.crawl(self.url, min_items=1, max_failed=1)
         self.assertEqual(self.server.hits("/"), 1)
 

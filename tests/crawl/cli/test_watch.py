@@ -12,7 +12,7 @@ import termios
 import threading
 
 from support.harness import CREEL, CrawlTest
-from support.server import Reply, page
+from support.server import Reply, page, redirect
 
 
 class Watch(CrawlTest):
@@ -48,7 +48,7 @@ class Watch(CrawlTest):
         return shown.decode()
 
     def test_a_log_has_plain_lines_of_progress(self):
-        log = self.logged("1 done, 1 queued, 1 failed, 1 items")
+        log = self.logged("1 done, 1 queued, 1 failed, 1 item,")
         self.assertNotRegex(log, "[\r\x1b]")
         for line in log.splitlines():
             self.assertRegex(line, r"^\d{4}-\d\d-\d\dT[\d:]{8}Z ")
@@ -118,6 +118,16 @@ class Watch(CrawlTest):
         self.assertIn(f'Never matched in this run: "{pattern}"\n', self.crawl(*words).stderr)
         self.assertIn(f'Never matched in this run: "{pattern}", "/z/"\n',
                       self.crawl(*words, "--allow", "/z/").stderr)
+
+    def test_a_count_of_one_takes_the_singular(self):
+        self.server.routes.update({"/list": page(links=["/loop", "/other"]),
+                                   "/loop": redirect("/on"), "/on": redirect("/further")})
+        self.assertIn("filled in 0 of 1 row (0%)",
+                      self.crawl(self.server.url("/list"), "--field", "name=h6", status=1,
+                                 max_links_per_page=1, max_redirects=1, min_fill="name=50%").stderr)
+        messages = "\n".join(self.column("SELECT message FROM creel_errors"))
+        self.assertIn("only the first link is followed;", messages)
+        self.assertIn("more than 1 redirect;", messages)
 
     def test_a_carried_name_that_no_page_had_is_named(self):
         self.server.routes["/list"] = page()
