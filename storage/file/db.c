@@ -2,9 +2,11 @@
 #include "storage/file/db.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     SMALLEST_DATABASE_BYTES = 512,
@@ -305,6 +307,18 @@ bool creel__db_begin(creel__db *db)
     if (!db->error && sqlite3_get_autocommit(db->handle))
         creel__db_run(db, CREEL__PLAIN_SQL(db, "BEGIN IMMEDIATE"));
     return !db->error;
+}
+
+void creel__db_start_writeback(const creel__db *db)
+{
+    /* SQLite holds no lock on the log, so closing this descriptor drops none. */
+    int log = open(sqlite3_filename_wal(sqlite3_db_filename(db->handle, "main")),
+                   O_RDONLY | O_CLOEXEC);
+
+    if (log >= 0) {
+        sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(log);
+    }
 }
 
 bool creel__db_commit(creel__db *db)

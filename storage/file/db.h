@@ -53,6 +53,8 @@ int64_t creel__db_int(creel__db *db, sqlite3_stmt *statement);
 /* These two do nothing when a transaction is, or is not, already open. */
 bool creel__db_begin(creel__db *db);
 bool creel__db_commit(creel__db *db);
+/* Has the kernel begin to write the log to the disk, so that the next checkpoint waits for less. */
+void creel__db_start_writeback(const creel__db *db);
 
 #define CREEL__SQL(db, sql, ...)                                \
     creel__db_bind(db, sql, (const creel_value[]){__VA_ARGS__}, \

@@ -175,7 +175,12 @@ bool creel__file_commit(creel__file *file)
 
 static bool commit(creel__store *store)
 {
-    return creel__file_commit(creel__file_of(store));
+    creel__file *file = creel__file_of(store);
+    bool committed = creel__file_commit(file);
+
+    if (committed)
+        creel__db_start_writeback(&file->db);
+    return committed;
 }
 
 static bool each_count(creel__store *store, void (*visit)(const creel__count *count, void *data),
