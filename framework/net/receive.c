@@ -1,5 +1,6 @@
 /* receive.c: what libcurl tells a transfer: header lines and body bytes, all capped. */
 #include "base/clock.h"
+#include "base/plural.h"
 #include "net/handle.h"
 
 #include <stdlib.h>
@@ -31,8 +32,9 @@ static void refuse_size(creel__transfer *transfer)
 {
     const char *name = transfer->options.max_body_name;
 
-    creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the body is larger than %s (%zu bytes)",
-                           name ? name : "max_body", transfer->options.max_body);
+    creel__transfer_refuse(transfer, CREEL_TOO_LARGE, "the body is larger than %s (%zu byte%s)",
+                           name ? name : "max_body", transfer->options.max_body,
+                           creel__plural((int64_t)transfer->options.max_body));
 }
 
 static void begin_body(creel__handle *handle)
