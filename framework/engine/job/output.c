@@ -10,7 +10,8 @@
 #include <xxhash.h>
 
 enum {
-    MOST_WAITING_ITEMS = 100
+    MOST_WAITING_ITEMS = 100,
+    REQUESTS_AHEAD = 8
 };
 
 static void apply_to_request(creel__job *job, const creel_result *result)
@@ -56,6 +57,18 @@ static creel_stage *next_stage(creel__job *job, const creel_request *req)
     return stage;
 }
 
+/* A parallel callback's requests are in another core's cache. */
+static void expect_request(const creel__job *job, size_t index)
+{
+    const creel_request *req =
+        index < job->output.requests.count ? job->output.requests.list[index] : NULL;
+
+    if (req) {
+        __builtin_prefetch(&req->fingerprint);
+        __builtin_prefetch(&req->dont_filter);
+    }
+}
+
 /* Stops early to wait for a hook. */
 static void pass_requests(creel__job *job)
 {
@@ -66,7 +79,7 @@ static void pass_requests(creel__job *job)
         call.request = job->output.requests.list[job->output.next_request];
         call.stage = call.request && job->response ? next_stage(job, call.request) : NULL;
         if (!call.stage) {
-            job->output.next_request++;
+            expect_request(job, job->output.next_request++ + REQUESTS_AHEAD);
             job->output.index = 0;
             continue;
         }
