@@ -78,22 +78,30 @@ typedef struct creel__link_scan {
     size_t count;
     const char *base_href; /* or NULL */
     const char *title;     /* white space collapsed, or NULL */
+    bool damaged;          /* one of these was not valid in the charset */
 } creel__link_scan;
 
-/* Finds what the tree would hold, without building it. `kinds` has the bits of the wanted links. */
-void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
-                          bool with_anchor_text, creel__link_scan *scan);
+/* Finds what the tree would hold, without building it. `kinds` has the bits of the wanted links.
+ * What is found is converted from `charset`, which keeps ASCII; for NULL it is left as it is. */
+void creel__html_scan_for(creel__arena *arena, creel__span page, const char *charset,
+                          unsigned kinds, bool with_anchor_text, creel__link_scan *scan);
 
 static inline void creel__html_scan(creel__arena *arena, creel__span text, bool with_anchor_text,
                                     creel__link_scan *scan)
 {
-    creel__html_scan_for(arena, text, CREEL__ANCHOR_LINK, with_anchor_text, scan);
+    creel__html_scan_for(arena, text, NULL, CREEL__ANCHOR_LINK, with_anchor_text, scan);
 }
+
+/* False if the page, in any charset that keeps ASCII, has no <meta http-equiv="refresh">. */
+bool creel__html_may_refresh(creel__span page);
 
 /* The charset that undecoded markup declares in a <meta> or an XML declaration, or NULL. */
 const char *creel__html_declared_charset(creel__span bytes);
-/* A page's text: by `forced`, else its byte order mark, else `content_type`, else its own
- * declaration, else `fallback`, else as UTF-8. The three may be NULL. */
+/* A page's charset: `forced`, else by its byte order mark, else `content_type`, else its own
+ * declaration, else `fallback`, else UTF-8. The three may be NULL. */
+const char *creel__page_charset(creel__span bytes, const char *content_type, const char *forced,
+                                const char *fallback);
+/* A page's text, in that charset. */
 typedef struct creel__page_text {
     creel__span text;
     const char *charset;

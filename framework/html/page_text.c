@@ -245,12 +245,10 @@ static const char *own_declaration(creel__span bytes, const char *content_type)
     return xml_charset(bytes);
 }
 
-creel__page_text creel__page_decode(creel__arena *arena, creel__span bytes,
-                                    const char *content_type, const char *forced,
-                                    const char *fallback)
+const char *creel__page_charset(creel__span bytes, const char *content_type, const char *forced,
+                                const char *fallback)
 {
     const char *charset = forced ? creel__charset_for_label(creel__span_of(forced)) : NULL;
-    creel__page_text page;
 
     if (!charset)
         charset = creel__charset_of_bom(bytes);
@@ -260,7 +258,15 @@ creel__page_text creel__page_decode(creel__arena *arena, creel__span bytes,
         charset = own_declaration(bytes, content_type);
     if (!charset)
         charset = creel__charset_for_label(creel__span_of(fallback));
-    page.charset = charset ? charset : "UTF-8";
+    return charset ? charset : "UTF-8";
+}
+
+creel__page_text creel__page_decode(creel__arena *arena, creel__span bytes,
+                                    const char *content_type, const char *forced,
+                                    const char *fallback)
+{
+    creel__page_text page = {.charset = creel__page_charset(bytes, content_type, forced, fallback)};
+
     page.text = creel__charset_decode(arena, bytes, page.charset, &page.damaged);
     return page;
 }

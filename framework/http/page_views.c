@@ -27,16 +27,29 @@ static const char *charset_setting(const creel_response *res, const char *name)
     return label ? creel__charset_for_label(creel__span_of(label)) : NULL;
 }
 
-creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
-                                        const char *content_type)
+static const char *charset_of(const creel_response *res, creel__span bytes,
+                              const char *content_type)
 {
     const char *forced = charset_setting(res, "force_encoding");
 
     /* The browser has read a rendered page in that charset already, and written it as UTF-8. */
     if (forced && creel_response_header(res, "Creel-Rendered"))
         forced = NULL;
-    return creel__page_decode(creel__response_arena(res), bytes, content_type, forced,
-                              charset_setting(res, "encoding"));
+    return creel__page_charset(bytes, content_type, forced, charset_setting(res, "encoding"));
+}
+
+creel__span creel__response_decode(const creel_response *res, creel__span bytes)
+{
+    return creel__charset_decode(creel__response_arena(res), bytes, charset_of(res, bytes, NULL),
+                                 NULL);
+}
+
+static creel__span body_of(const creel_response *res)
+{
+    creel__span bytes;
+
+    bytes.data = creel_response_body(res, &bytes.len);
+    return bytes;
 }
 
 /* The one Content-Type that the headers and the body amount to. */
@@ -49,27 +62,44 @@ static const char *content_type_of(const creel_response *res)
                    : type;
 }
 
-const creel__page_text *creel__response_page_text(const creel_response *res)
+const char *creel__response_charset(const creel_response *res)
 {
     CREEL__METER(&creel__meters.parsing);
-    if (first_use(res, CREEL__USES_TEXT)) {
-        creel__span bytes;
+    if (!res->derived.text.charset)
+        derived_of(res)->text.charset = charset_of(res, body_of(res), content_type_of(res));
+    return res->derived.text.charset;
+}
 
-        bytes.data = creel_response_body(res, &bytes.len);
-        derived_of(res)->text = creel__response_decode(res, bytes, content_type_of(res));
+/* The text, for a form that is made from it. That does not count as a use of the text itself. */
+static creel__span text_of(const creel_response *res)
+{
+    CREEL__METER(&creel__meters.parsing);
+    creel__derived *derived = derived_of(res);
+
+    if (!(derived->made & CREEL__USES_TEXT)) {
+        derived->made |= CREEL__USES_TEXT;
+        derived->text.text =
+            creel__charset_decode(creel__response_arena(res), body_of(res),
+                                  creel__response_charset(res), &derived->text.damaged);
     }
-    return &res->derived.text;
+    return derived->text.text;
+}
+
+creel__span creel__response_text(const creel_response *res)
+{
+    derived_of(res)->used |= CREEL__USES_TEXT;
+    return text_of(res);
 }
 
 const char *creel_response_text(const creel_response *res)
 {
     /* Lent or converted, the text ends where a NUL follows. */
-    return res ? creel__response_page_text(res)->text.data : NULL;
+    return res ? creel__response_text(res).data : NULL;
 }
 
 static creel__span html_source(const creel_response *res)
 {
-    creel__span text = creel__response_page_text(res)->text;
+    creel__span text = text_of(res);
 
     if (creel__response_markup(res) != CREEL__XHTML_MARKUP)
         return text;
@@ -90,8 +120,7 @@ static creel_node *xml_of(const creel_response *res)
 {
     CREEL__METER(&creel__meters.parsing);
     if (first_use(res, CREEL__USES_XML))
-        derived_of(res)->xml =
-            creel__xml_parse(creel__response_arena(res), creel__response_page_text(res)->text);
+        derived_of(res)->xml = creel__xml_parse(creel__response_arena(res), text_of(res));
     return res->derived.xml;
 }
 
@@ -109,8 +138,7 @@ static const creel_value *json_of(const creel_response *res)
 
     if (first_use(res, CREEL__USES_JSON))
         derived->json =
-            creel__json_parse(creel__response_arena(res), creel__response_page_text(res)->text,
-                              NULL, &derived->json_error);
+            creel__json_parse(creel__response_arena(res), text_of(res), NULL, &derived->json_error);
     return derived->json;
 }
 
@@ -121,16 +149,41 @@ const creel_value *creel_json(const creel_response *res)
     return res ? res->derived.json : NULL;
 }
 
+static void scan_in(const creel_response *res, creel__span page, const char *charset,
+                    bool with_anchor_text)
+{
+    creel__html_scan_for(creel__response_arena(res), page, charset,
+                         CREEL__ANCHOR_LINK | CREEL__FRAME_LINK, with_anchor_text,
+                         &derived_of(res)->scan);
+}
+
+/* Scans the bytes as they came, and says whether that gave what the text would.
+ *
+ * Converting a whole page takes several times as long as scanning it, so the scan converts only
+ * what it finds. UTF-8 needs only a check, which is quicker once the scan has warmed the cache. */
+static bool scan_body(const creel_response *res)
+{
+    const char *charset = creel__response_charset(res);
+    bool is_utf8 = strcmp(charset, "UTF-8") == 0;
+
+    if (res->derived.made & CREEL__USES_TEXT || !creel__charset_keeps_ascii(charset) ||
+        creel__response_markup(res) != CREEL__HTML_MARKUP)
+        return false;
+    scan_in(res, body_of(res), is_utf8 ? NULL : charset, false);
+    if (is_utf8)
+        text_of(res);
+    return !res->derived.text.damaged;
+}
+
 static const creel__link_scan *scan_of(const creel_response *res, bool with_anchor_text)
 {
     CREEL__METER(&creel__meters.parsing);
     creel__derived *derived = derived_of(res);
 
     if (!derived->scanned || (with_anchor_text && !derived->scanned_anchor_text)) {
-        if (creel_response_is_html(res))
-            creel__html_scan_for(creel__response_arena(res), html_source(res),
-                                 CREEL__ANCHOR_LINK | CREEL__FRAME_LINK, with_anchor_text,
-                                 &derived->scan);
+        /* Anchors' text has too many pieces to be converted one at a time. */
+        if (creel_response_is_html(res) && (with_anchor_text || !scan_body(res)))
+            scan_in(res, html_source(res), NULL, with_anchor_text);
         derived->scanned = true;
         derived->scanned_anchor_text = with_anchor_text;
         derived->made &= ~(unsigned)CREEL__USES_LINKS;
@@ -149,8 +202,7 @@ const char *creel_response_title(const creel_response *res)
 /* NULL stands for UTF-8, which is also what links use on a page that is not HTML. */
 static const char *query_charset(const creel_response *res)
 {
-    const char *charset =
-        creel_response_is_html(res) ? creel__response_page_text(res)->charset : NULL;
+    const char *charset = creel_response_is_html(res) ? creel__response_charset(res) : NULL;
 
     return charset && strncmp(charset, "UTF-", 4) != 0 ? charset : NULL;
 }
@@ -222,7 +274,7 @@ creel__page_links creel__response_links(const creel_response *res, bool with_anc
 void creel__response_prepare(creel_response *res, unsigned uses)
 {
     if (uses & CREEL__USES_TEXT)
-        creel__response_page_text(res);
+        text_of(res);
     if (uses & CREEL__USES_HTML)
         creel_html(res);
     if (uses & CREEL__USES_XML)

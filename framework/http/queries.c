@@ -28,7 +28,7 @@ static const creel_value *json_of(const void *res)
     if (has_syntax(res, "json"))
         return creel_json(res);
 
-    creel__span text = creel__response_page_text(res)->text;
+    creel__span text = creel__response_text(res);
     char first = text.data[strspn(text.data, " \t\r\n")];
 
     return first == '{' || first == '['

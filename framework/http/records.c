@@ -26,7 +26,7 @@ static creel__span text_of(const creel_response *res)
     creel__span bytes = {res->body.data, res->body.len};
 
     if (!is_gzip(bytes))
-        return creel__response_page_text(res)->text;
+        return creel__response_text(res);
 
     size_t limit = creel__request_body_limit(res->request).bytes;
     creel__buffer *unpacked = creel__arena_zalloc(arena, sizeof *unpacked);
@@ -48,7 +48,7 @@ static creel__span text_of(const creel_response *res)
         bytes = (creel__span){creel__buffer_text(unpacked), unpacked->len};
     }
     /* The Content-Type is that of the archive, and says nothing of the text in it. */
-    return creel__response_decode(res, bytes, NULL).text;
+    return creel__response_decode(res, bytes);
 }
 
 static creel__record_file file_of(const creel_response *res)

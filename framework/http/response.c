@@ -3,14 +3,9 @@
 
 #include "base/scope.h"
 #include "text/ascii.h"
-#include "text/hex.h"
 
 #include <stdlib.h>
 #include <strings.h>
-#include <xxhash.h>
-#ifdef CREEL_WITH_XXH_DISPATCH
-#include <xxh_x86dispatch.h> /* the same hash, with the widest vectors that the processor has */
-#endif
 
 creel_response *creel__response_new(const creel_request *req, int status)
 {
@@ -31,7 +26,7 @@ void creel__response_free(creel_response *res)
 
 void creel__response_take_body(creel_response *res, creel__buffer *body)
 {
-    if (res->derived.made)
+    if (res->derived.made || res->derived.scanned)
         creel__arena_defer(&res->arena, free,
                            res->body.data); /* text that was lent may point into it */
     else
@@ -146,20 +141,6 @@ const void *creel_response_body(const creel_response *res, size_t *len)
     if (!res)
         return NULL;
     return res->body.data ? creel__buffer_text((creel__buffer *)&res->body) : "";
-}
-
-const char *creel_response_hash(const creel_response *res)
-{
-    if (res && !res->derived.hash) {
-        char *hex =
-            creel__arena_alloc(creel__response_arena(res), 2 * sizeof(XXH128_canonical_t) + 1);
-        XXH128_canonical_t hash;
-
-        XXH128_canonicalFromHash(&hash, XXH3_128bits(res->body.data, res->body.len));
-        creel__put_hex(hex, hash.digest, sizeof hash.digest);
-        ((creel_response *)res)->derived.hash = hex;
-    }
-    return res ? res->derived.hash : NULL;
 }
 
 void creel_response_add_header(creel_response *res, const char *name, const char *value)

@@ -21,6 +21,12 @@ enum {
     CREEL__USES_LINKS = 16
 };
 
+/* What is asked of nearly every body, and takes a pass over its bytes. */
+typedef struct creel__body_facts {
+    bool hashed, searched, may_refresh;
+    char hash[33];
+} creel__body_facts;
+
 typedef struct creel__derived {
     unsigned made, used;
     creel__page_text text;
@@ -38,6 +44,7 @@ typedef struct creel__derived {
     creel__markup markup;
     const char *charset; /* that the headers name, or NULL */
     creel__span html_source;
+    creel__body_facts facts;
     const char *hash;
 } creel__derived;
 
@@ -59,15 +66,18 @@ creel_response *creel__response_new(const creel_request *req, int status);
 void creel__response_free(creel_response *res);
 /* Takes the buffer as the body, and forgets what was derived from the old one. */
 void creel__response_take_body(creel_response *res, creel__buffer *body);
+/* For a body that is still in the cache, and will become a response's. Any thread may ask. */
+creel__body_facts creel__body_facts_of(creel__span body);
 creel__arena *creel__response_arena(const creel_response *res);
 /* Makes those derived forms now. It reports nothing, and needs no scope. */
 void creel__response_prepare(creel_response *res, unsigned uses);
 
 creel__markup creel__response_markup(const creel_response *res);
-const creel__page_text *creel__response_page_text(const creel_response *res);
-/* Text from bytes, by the request's encoding settings. `content_type` may be NULL. */
-creel__page_text creel__response_decode(const creel_response *res, creel__span bytes,
-                                        const char *content_type);
+/* The charset that the body is read in. */
+const char *creel__response_charset(const creel_response *res);
+creel__span creel__response_text(const creel_response *res);
+/* Text from other bytes, by what they declare and the request's encoding settings. */
+creel__span creel__response_decode(const creel_response *res, creel__span bytes);
 /* The URL that links are resolved against, with <base> honoured. */
 const creel__url *creel__response_base(const creel_response *res);
 creel__link_resolver *creel__response_resolver(const creel_response *res);

@@ -151,6 +151,11 @@ static bool is_read_only(const char *charset)
     return strncmp(charset, "UTF-16", 6) == 0 || strcmp(charset, "replacement") == 0;
 }
 
+bool creel__charset_keeps_ascii(const char *charset)
+{
+    return !is_read_only(charset) && strcmp(charset, "ISO-2022-JP") != 0;
+}
+
 creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const char *charset,
                                   bool *damaged)
 {
@@ -167,9 +172,8 @@ creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const 
     }
     if (!bytes.len)
         return creel__span_of("");
-
-    bool keeps_ascii = !is_read_only(charset) && strcmp(charset, "ISO-2022-JP") != 0;
-    if (is_utf8 ? creel__is_utf8(bytes) : keeps_ascii && creel__is_ascii(bytes))
+    if (is_utf8 ? creel__is_utf8(bytes)
+                : creel__is_ascii(bytes) && creel__charset_keeps_ascii(charset))
         return bytes;
     if (!creel__may_take(bytes.len * MAX_UTF8_PER_BYTE, "its text"))
         return creel__span_of("");

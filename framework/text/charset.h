@@ -12,6 +12,8 @@ const char *creel__charset_of_bom(creel__span bytes);
 const char *creel__charset_of_content_type(creel__span content_type);
 /* The charset after the first `name=`, quoted or not, or NULL. `name` is in lower case. */
 const char *creel__charset_of_parameter(creel__span text, const char *name);
+/* Whether ASCII is written as itself. Then no other character holds a byte such as '<' or '"'. */
+bool creel__charset_keeps_ascii(const char *charset);
 /* UTF-8 without a byte order mark, with U+FFFD for bad bytes; `*damaged` says if there were any.
  * Valid UTF-8 is lent, not copied; a copy has a NUL after it. */
 creel__span creel__charset_decode(creel__arena *arena, creel__span bytes, const char *charset,

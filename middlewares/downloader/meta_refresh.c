@@ -2,81 +2,12 @@
  *
  * Few pages have one, so a look at the bytes comes first, and only a hit pays for a tree. */
 #include "../support/common.h"
+#include "http/refresh.h"
 #include "redirect.h"
 
 #include <strings.h>
 
 #define SPACE " \t\r\n\f"
-
-enum {
-    BLOCK_BYTES = 256,
-    CACHE_LINE_BYTES = 64,
-    AHEAD_BYTES = 2048,
-    Q_TO_V = 3
-};
-
-/* Passes over the blocks in which no "q??v" begins, in any case. Every page is searched, on the
- * loop, so this is written for the compiler to turn into vector code. */
-__attribute__((always_inline)) static inline const char *skip_blocks(const char *at,
-                                                                     const char *end)
-{
-    for (; end - at > BLOCK_BYTES + Q_TO_V; at += BLOCK_BYTES) {
-        uint8_t least = UINT8_MAX;
-
-#pragma GCC unroll 4
-        for (size_t i = 0; i < BLOCK_BYTES; i += CACHE_LINE_BYTES)
-            __builtin_prefetch(at + i + (end - at > 2 * AHEAD_BYTES ? AHEAD_BYTES : 0));
-#pragma GCC unroll 8
-        for (size_t i = 0; i < BLOCK_BYTES; i++) {
-            uint8_t difference = ((at[i] ^ 'q') | (at[i + Q_TO_V] ^ 'v')) & 0xdf;
-
-            least = difference < least ? difference : least;
-        }
-        if (!least)
-            break;
-    }
-    return at;
-}
-
-#ifdef __x86_64__
-__attribute__((target("avx2"))) static const char *skip_with_avx2(const char *at, const char *end)
-{
-    return skip_blocks(at, end);
-}
-#endif
-
-static const char *skip_to_marker(const char *at, const char *end)
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
-        return skip_with_avx2(at, end);
-#endif
-    return skip_blocks(at, end);
-}
-
-/* The text ends with a NUL. */
-static bool is_marker(const char *at)
-{
-    return (*at | 0x20) == 'q' && strncasecmp(at, "quiv", 4) == 0 &&
-           strncasecmp(at + 4 + strspn(at + 4, SPACE "=\"'"), "refresh", 7) == 0;
-}
-
-/* Looks for `equiv="refresh`. */
-static bool may_refresh(const creel_response *res)
-{
-    size_t len = 0;
-    const char *at = creel_response_body(res, &len);
-
-    if (len >= 4 && memchr(at, '\0', 4)) /* UTF-16 */
-        len = strlen(at = creel_response_text(res));
-    for (const char *end = at + len; at < end;) {
-        at = skip_to_marker(at, end);
-        for (size_t i = 0; i < BLOCK_BYTES && at < end; i++)
-            if (is_marker(at++))
-                return true;
-    }
-    return false;
-}
 
 /* What stands in <noscript> leads to a page that asks for JavaScript. */
 static bool is_inert(const creel_node *node)
@@ -148,7 +79,7 @@ static const char *refresh_target(const creel_response *res, double *seconds)
         return link ? creel_url_join(creel_response_url(res), link) : NULL;
     }
 
-    const char *content = is_html && may_refresh(res) ? refresh_content(res) : NULL;
+    const char *content = is_html && creel__response_may_refresh(res) ? refresh_content(res) : NULL;
     return content ? creel_response_resolve(res, read_content(content, seconds)) : NULL;
 }
 

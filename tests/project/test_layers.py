@@ -22,8 +22,9 @@ MODULES = ["commit", "hosts", "schedule", "job", "crawl"]
 STORAGE_INTERFACES = {"engine/schedule/frontier.h", "engine/schedule/seen.h", "engine/hosts/gate.h",
                       "engine/commit/store.h", "engine/commit/outcome.h", "engine/control.h"}
 BLUEPRINT = "engine/job/blueprint.h"
-FOR_SPIDERS = (BLUEPRINT, "extract/references.h")
 BROWSER = "browser/browser.h"
+# Private headers that a layer of plugins may use.
+GRANTED = {"spiders": (BLUEPRINT, "extract/references.h"), "middlewares": ("http/refresh.h",)}
 # These hold only types and inline code, so a plugin could copy them.
 SELF_CONTAINED = {"base/clock.h", "base/folders.h", "base/list.h", "base/plural.h",
                   "base/setting_spec.h", "base/status_list.h", "base/stored_errors.h",
@@ -54,7 +55,7 @@ def include_fault(source, header):
     user, owner, name = layer_of(source), layer_of(header), str(header).removeprefix("framework/")
     if user != owner:
         if user in LIKE_PLUGINS:
-            allowed = name in SELF_CONTAINED or (user == "spiders" and name in FOR_SPIDERS)
+            allowed = name in SELF_CONTAINED or name in GRANTED.get(user, ())
             return None if allowed or (renders(source) and name == BROWSER) else "is not public"
         if RANK[owner] >= RANK[user]:
             return "is not in an earlier layer"
@@ -83,7 +84,7 @@ def fault(user, owner, symbol):
     """Why `user` may not use a symbol of the layer `owner`, or None."""
     if user == owner:
         return None
-    if user == "spiders" and symbol in declared_in(*FOR_SPIDERS):
+    if symbol in declared_in(*GRANTED.get(user, ())):
         return None
     if (user, owner) == ("storage", "engine") and symbol.startswith("creel__"):
         return None if symbol in declared_in(*STORAGE_INTERFACES) else "is not for storage"

@@ -122,11 +122,10 @@ static int load(shell *self, const char *source, const char *base_url, const cha
 
     const creel_response *res = next.response;
 
-    creel__print_line("%s: %d, %s, %s, %zu byte%s",
-                      next.from_file ? source : creel_response_url(res), res->status,
-                      *creel_response_type(res) ? creel_response_type(res) : "no type",
-                      creel__response_page_text(res)->charset, res->body.len,
-                      creel__plural((int64_t)res->body.len));
+    creel__print_line(
+        "%s: %d, %s, %s, %zu byte%s", next.from_file ? source : creel_response_url(res),
+        res->status, *creel_response_type(res) ? creel_response_type(res) : "no type",
+        creel__response_charset(res), res->body.len, creel__plural((int64_t)res->body.len));
     return status;
 }
 

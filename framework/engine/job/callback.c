@@ -73,7 +73,7 @@ static void end_callback(creel__job *job)
         return;
     if (job->response) {
         job->handling.callback->uses = job->response->derived.used;
-        if (job->response->derived.text.damaged)
+        if (job->response->derived.text.damaged || job->response->derived.scan.damaged)
             creel__job_count(job, "pages/bad_bytes", 1);
     }
     if (!job->failure) {
@@ -215,8 +215,6 @@ static void work_on_pool(creel__work *work)
         return;
 
     creel__scope *previous = creel__scope_enter(job->callback_scope);
-    if (job->response->status / 100 == 2)
-        creel_response_hash(job->response);
     if (job->jobs->context.blueprint->spider.parallel) {
         run_callback(job);
         for (size_t i = 0; i < job->output.requests.count; i++)
@@ -225,6 +223,9 @@ static void work_on_pool(creel__work *work)
     } else {
         creel__response_prepare(job->response, (unsigned)job->handling.step);
     }
+    /* Last, when the body is in this core's cache. */
+    if (job->response->status / 100 == 2)
+        creel_response_hash(job->response);
     creel__scope_enter(previous);
 }
 

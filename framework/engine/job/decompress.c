@@ -24,6 +24,7 @@ typedef struct decoding {
     creel_deferred *done;
     const char *codings;
     creel__buffer encoded, decoded;
+    creel__body_facts facts;
     size_t allowance, max_body;
     creel_code code;
     const char *error;
@@ -38,6 +39,8 @@ static void decode(creel__work *work)
     self->code =
         creel__decode_content((creel__span){self->encoded.data, self->encoded.len}, self->codings,
                               self->allowance, &self->decoded, &self->error);
+    if (self->code == CREEL_OK)
+        self->facts = creel__body_facts_of((creel__span){self->decoded.data, self->decoded.len});
 }
 
 static void finish(decoding *self)
@@ -49,6 +52,7 @@ static void finish(decoding *self)
     creel__wake(creel__job_control(job));
     creel__response_take_body(self->response, changed ? &self->decoded : &self->encoded);
     if (changed) {
+        self->response->derived.facts = self->facts;
         creel_response_remove_header(self->response, "Content-Encoding");
         creel_response_remove_header(self->response, "Content-Length");
     }

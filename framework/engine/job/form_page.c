@@ -193,7 +193,7 @@ static const char *charset_of(const submission *s)
         if (!charset)
             charset = creel__charset_for_label(creel__span_of(label));
     if (!charset)
-        charset = creel__response_page_text(s->res)->charset;
+        charset = creel__response_charset(s->res);
     return charset && strncmp(charset, "UTF-", 4) != 0 ? charset : NULL;
 }
 

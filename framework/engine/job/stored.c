@@ -27,7 +27,7 @@ static const char *charset_of(const creel_response *res)
 
     /* Asked on the side: it must not count as the callback's reading of the page. */
     creel_response look = {.request = res->request, .headers = res->headers, .body = res->body};
-    const char *charset = creel__response_page_text(&look)->charset;
+    const char *charset = creel__response_charset(&look);
 
     creel__arena_clear(&look.arena);
     return charset;

@@ -80,29 +80,25 @@ static inline uint64_t bytes_after(uint64_t bits, uint64_t *last)
     return after;
 }
 
-WITH_AVX2 static inline void keep_if_named(creel__token *token, const char *at, const char *end,
-                                           const char *opening)
+ALWAYS_INLINE void keep_if_named(creel__token *token, const char *at, const char *end,
+                                 const char *opening, find_stop_fn *find_stop)
 {
     size_t len = strlen(opening);
 
     if (memcmp(at, opening, len) != 0)
         return;
 
-    const char *start = at + len, *stop = find_stop_256(start, end, '"');
-    bool is_plain = stop == end || *stop == '"';
+    creel__attribute *attribute = &token->attributes[token->attribute_count++];
 
-    if (!is_plain && !(stop = memchr(stop, '"', end - stop)))
-        stop = end;
-    token->attributes[token->attribute_count++] = (creel__attribute){
-        .name = {at, len - strlen("=\"")},
-        .value = span_between(start, stop),
-        .decoding = is_plain ? 0 : DECODE_VALUE,
-    };
+    *attribute = (creel__attribute){.name = {at, len - strlen("=\"")}};
+    read_quoted_value(at + len, end, '"', attribute, find_stop);
 }
 
 /* `at` is just after "<a". Returns where the tag ends, or NULL if it is not plain. */
-WITH_AVX2 ALWAYS_INLINE const char *
-read_attributes(const char *at, const char *end, creel__token *token, block classify(const char *))
+WITH_AVX2 ALWAYS_INLINE const char *read_attributes(const char *at, const char *end,
+                                                    creel__token *token,
+                                                    block classify(const char *),
+                                                    find_stop_fn *find_stop)
 {
     carry last = {.value_end = 1};
 
@@ -124,8 +120,8 @@ read_attributes(const char *at, const char *end, creel__token *token, block clas
         if (faults & in_tag)
             return NULL;
         for (uint64_t rest = names & bits.initials & in_tag; rest; rest &= rest - 1) {
-            keep_if_named(token, at + __builtin_ctzll(rest), end, "href=\"");
-            keep_if_named(token, at + __builtin_ctzll(rest), end, "rel=\"");
+            keep_if_named(token, at + __builtin_ctzll(rest), end, "href=\"", find_stop);
+            keep_if_named(token, at + __builtin_ctzll(rest), end, "rel=\"", find_stop);
         }
         if (closes)
             return at + __builtin_ctzll(closes) + 1;
@@ -137,13 +133,13 @@ read_attributes(const char *at, const char *end, creel__token *token, block clas
 WITH_AVX2 __attribute__((flatten)) static const char *read_256(const char *at, const char *end,
                                                                creel__token *token)
 {
-    return read_attributes(at, end, token, classify_256);
+    return read_attributes(at, end, token, classify_256, find_stop_256);
 }
 
 WITH_AVX512 __attribute__((flatten)) static const char *read_512(const char *at, const char *end,
                                                                  creel__token *token)
 {
-    return read_attributes(at, end, token, classify_512);
+    return read_attributes(at, end, token, classify_512, find_stop_512);
 }
 #endif
 

@@ -4,9 +4,11 @@
  * and <script> hold markup, and CDATA is allowed. So open elements are tracked there and nowhere
  * else. docs/html.md lists the broken markup for which that is not enough. */
 #include "html/parser/foreign.h"
+#include "text/charset.h"
 
 enum {
     MAX_TRACKED = 128,
+    ANCHOR_SOURCE = 0,
     /* skip.c stops at the tags of these kinds. A scan for any other reads every tag. */
     KINDS_THAT_SKIP = CREEL__ANCHOR_LINK | CREEL__FRAME_LINK
 };
@@ -18,7 +20,7 @@ typedef struct link_source {
 } link_source;
 
 static const link_source link_sources[] = {
-    {TAG_A, CREEL__ANCHOR_LINK, "href"},
+    [ANCHOR_SOURCE] = {TAG_A, CREEL__ANCHOR_LINK, "href"},
     {TAG_AREA, CREEL__ANCHOR_LINK, "href"},
     {TAG_FRAME, CREEL__FRAME_LINK, "src"},
     {TAG_IFRAME, CREEL__FRAME_LINK, "src"},
@@ -33,6 +35,7 @@ typedef struct open_element {
 typedef struct scanner {
     creel__tokenizer tokenizer;
     creel__link_scan *scan;
+    const char *charset;
     unsigned kinds;
     size_t link_capacity;
     size_t templates; /* how many are open; a base or title in one does not count */
@@ -43,6 +46,26 @@ typedef struct scanner {
     size_t depth; /* from the outermost <svg> or <math> */
     open_element open[MAX_TRACKED];
 } scanner;
+
+static inline creel__span decoded(const scanner *self, creel__span raw, unsigned decoding)
+{
+    if (self->charset) {
+        bool damaged;
+
+        raw = creel__charset_decode(self->tokenizer.arena, raw, self->charset, &damaged);
+        self->scan->damaged |= damaged;
+    }
+    return decoding ? creel__html_decode(self->tokenizer.arena, raw, decoding) : raw;
+}
+
+/* Its `data` is NULL if the tag has no such attribute. */
+static inline creel__span address_in(const scanner *self, const creel__token *token,
+                                     const char *name)
+{
+    const creel__attribute *attribute = find_attribute(token, name);
+
+    return attribute ? decoded(self, attribute->value, attribute->decoding) : (creel__span){0};
+}
 
 static const char *collapse_spaces(creel__arena *arena, creel__span text)
 {
@@ -87,7 +110,7 @@ add_link(scanner *self, const creel__token *token, const link_source *source, bo
 {
     creel__arena *arena = self->tokenizer.arena;
     creel__link_scan *scan = self->scan;
-    creel__span href = attribute_value(arena, token, source->attribute);
+    creel__span href = address_in(self, token, source->attribute);
 
     /* Only an anchor means the page itself by an empty address. */
     if (!href.data || (!href.len && source->kind != CREEL__ANCHOR_LINK))
@@ -123,7 +146,7 @@ static void track_anchor(scanner *self, const creel__token *token)
     if (token->tag == TAG_A) {
         end_anchor(self);
     } else if (token->kind == TOKEN_TEXT) {
-        creel__span text = creel__html_decode(self->tokenizer.arena, token->text, token->decoding);
+        creel__span text = decoded(self, token->text, token->decoding);
 
         creel__buffer_add(&self->text, text.data, text.len);
     } else if (tag_is(token->tag, IS_SPECIAL) && !tag_is(token->tag, IS_VOID)) {
@@ -192,7 +215,7 @@ static void start_tag(scanner *self, const creel__token *token)
     if (token->tag == TAG_TEMPLATE) {
         self->templates++;
     } else if (token->tag == TAG_BASE && !scan->base_href && !self->templates) {
-        creel__span href = attribute_value(self->tokenizer.arena, token, "href");
+        creel__span href = address_in(self, token, "href");
 
         if (href.data)
             scan->base_href = creel__arena_copy(self->tokenizer.arena, href.data, href.len);
@@ -245,19 +268,18 @@ static void end_tag(scanner *self, const creel__token *token)
 /* Goes as far as it can without the tokenizer. An anchor's text needs every token. */
 static void skip_ahead(scanner *self, creel__token *token)
 {
-    static const link_source anchor = {TAG_A, CREEL__ANCHOR_LINK, "href"};
     creel__tokenizer *tokenizer = &self->tokenizer;
 
     while (!self->in_anchor) {
         tokenizer->at = creel__html_skip(tokenizer->at, tokenizer->end);
         if (!(self->kinds & CREEL__ANCHOR_LINK) || !creel__html_read_plain_anchor(tokenizer, token))
             return;
-        add_link(self, token, &anchor, true);
+        add_link(self, token, &link_sources[ANCHOR_SOURCE], true);
     }
 }
 
-void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
-                          bool with_anchor_text, creel__link_scan *scan)
+void creel__html_scan_for(creel__arena *arena, creel__span page, const char *charset,
+                          unsigned kinds, bool with_anchor_text, creel__link_scan *scan)
 {
     creel__tokenize_fn *tokenize = creel__html_tokenize_fn();
     creel__token token;
@@ -265,11 +287,12 @@ void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
     creel__tokenizer *tokenizer = &self.tokenizer;
 
     *scan = (creel__link_scan){0};
-    if (!text.len)
+    if (!page.len)
         return;
     memset(&self, 0, offsetof(scanner, open));
-    *tokenizer = (creel__tokenizer){.at = text.data, .end = text.data + text.len, .arena = arena};
+    *tokenizer = (creel__tokenizer){.at = page.data, .end = page.data + page.len, .arena = arena};
     self.scan = scan;
+    self.charset = charset;
     self.kinds = kinds;
     self.wants_text = with_anchor_text;
     do {
@@ -280,8 +303,7 @@ void creel__html_scan_for(creel__arena *arena, creel__span text, unsigned kinds,
         tokenize(tokenizer, &token);
 
         if (self.in_title && token.kind == TOKEN_TEXT)
-            scan->title =
-                collapse_spaces(arena, creel__html_decode(arena, token.text, token.decoding));
+            scan->title = collapse_spaces(arena, decoded(&self, token.text, token.decoding));
         self.in_title = false;
         if (self.in_anchor)
             track_anchor(&self, &token);

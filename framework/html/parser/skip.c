@@ -12,7 +12,8 @@
 
 enum {
     BLOCK_BYTES = 64,
-    PREFIX_BYTES = 3
+    PREFIX_BYTES = 3,
+    AHEAD_BYTES = 2048
 };
 
 /* A bit for each byte of a block. */
@@ -69,6 +70,9 @@ ALWAYS_INLINE const char *skip(const char *start, const char *end, block classif
     const char *at = start;
 
     for (; end - at >= BLOCK_BYTES + PREFIX_BYTES; at += BLOCK_BYTES) {
+        /* The scan is the first to read a page, and has work to do while memory answers. */
+        __builtin_prefetch(end - at > AHEAD_BYTES ? at + AHEAD_BYTES : at);
+
         block bits = classify(at);
         uint64_t values = bits.before_values << 1 | before_value;
         uint64_t ends = next_stops(bits.opens, bits.opens | bits.closes, &in_tag);

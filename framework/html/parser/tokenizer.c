@@ -5,7 +5,6 @@
 
 #include "html/parser/vectors.h"
 
-typedef const char *find_stop_fn(const char *at, const char *end, char stop);
 typedef const char *skip_name_fn(const char *at, const char *end);
 
 creel__vectors creel__html_vectors;
@@ -45,23 +44,6 @@ static const char *read_unquoted_value(const char *at, const char *end, creel__a
     }
     attribute->value = span_between(start, at);
     return at;
-}
-
-ALWAYS_INLINE const char *read_quoted_value(const char *at, const char *end, char quote,
-                                            creel__attribute *attribute, find_stop_fn *find_stop)
-{
-    const char *start = at;
-
-    at = find_stop(at, end, quote);
-    if (at == end)
-        return end;
-    if (*at != quote) {
-        attribute->decoding = DECODE_VALUE;
-        if (!(at = memchr(at, quote, end - at)))
-            return end;
-    }
-    attribute->value = span_between(start, at);
-    return at + 1;
 }
 
 ALWAYS_INLINE const char *read_attribute(const creel__tokenizer *tokenizer, const char *at,

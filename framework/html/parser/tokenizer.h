@@ -153,20 +153,25 @@ static inline bool span_is_any_case(creel__span span, const char *word)
     return span.len == strlen(word) && begins_with(span.data, span.data + span.len, word);
 }
 
+static inline const creel__attribute *find_attribute(const creel__token *token, const char *name)
+{
+    for (size_t i = 0; i < token->attribute_count; i++) {
+        if (span_is(token->attributes[i].name, name))
+            return &token->attributes[i];
+    }
+    return NULL;
+}
+
 /* The decoded value of an attribute; its `data` is NULL if the tag has none of that name. */
 static inline creel__span attribute_value(creel__arena *arena, const creel__token *token,
                                           const char *name)
 {
-    for (size_t i = 0; i < token->attribute_count; i++) {
-        const creel__attribute *attribute = &token->attributes[i];
+    const creel__attribute *attribute = find_attribute(token, name);
 
-        if (!span_is(attribute->name, name))
-            continue;
-        return attribute->decoding
-                   ? creel__html_decode(arena, attribute->value, attribute->decoding)
-                   : attribute->value;
-    }
-    return (creel__span){0};
+    if (!attribute)
+        return (creel__span){0};
+    return attribute->decoding ? creel__html_decode(arena, attribute->value, attribute->decoding)
+                               : attribute->value;
 }
 
 #endif

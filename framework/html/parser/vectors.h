@@ -6,6 +6,8 @@
 #ifndef CREEL_HTML_PARSER_VECTORS_H
 #define CREEL_HTML_PARSER_VECTORS_H
 
+#include "html/parser/tokenizer.h"
+
 #include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -105,6 +107,18 @@ WITH_AVX2 static inline const char *find_stop_256(const char *at, const char *en
     return find_stop_scalar(at, end, stop);
 }
 
+WITH_AVX512 static inline const char *find_stop_512(const char *at, const char *end, char stop)
+{
+    for (; end - at >= 64; at += 64) {
+        __m512i bytes = _mm512_loadu_si512(at);
+        uint64_t found = equal_512(bytes, stop) | equal_512(bytes, '&') | equal_512(bytes, '\r') |
+                         equal_512(bytes, '\0');
+        if (found)
+            return at + __builtin_ctzll(found);
+    }
+    return find_stop_scalar(at, end, stop);
+}
+
 #elif defined(__aarch64__) && defined(__AARCH64EL__)
 #include <arm_neon.h>
 
@@ -155,5 +169,25 @@ static inline const char *skip_plain_name_128(const char *at, const char *end)
     return skip_plain_name_scalar(at, end);
 }
 #endif
+
+typedef const char *find_stop_fn(const char *at, const char *end, char stop);
+
+/* `at` is after the opening quote. Returns where the closing one ends, or `end`. */
+ALWAYS_INLINE const char *read_quoted_value(const char *at, const char *end, char quote,
+                                            creel__attribute *attribute, find_stop_fn *find_stop)
+{
+    const char *start = at;
+
+    at = find_stop(at, end, quote);
+    if (at == end)
+        return end;
+    if (*at != quote) {
+        attribute->decoding = DECODE_VALUE;
+        if (!(at = memchr(at, quote, end - at)))
+            return end;
+    }
+    attribute->value = span_between(start, at);
+    return at + 1;
+}
 
 #endif

@@ -75,6 +75,20 @@ class Watch(CrawlTest):
         self.assertIn("error: ", result.stderr)
         self.assertNotIn("Try", result.stderr)
 
+    def test_titles_and_links_are_converted_and_their_bad_bytes_counted(self):
+        self.server.routes.update({
+            "/jp": Reply("<meta charset=sjis><title>ソ</title><a href=/ア?ア>".encode("sjis")),
+            "/%E3%82%A2": Reply(b"<meta charset=euc-jp><title>\xa4</title><a href=/last>"),
+            "/last": Reply(b"<title>caf\xe9</title>")})
+        for path in "/jp", "/%E3%82%A2":
+            self.server.routes[path].content_type = "text/html"
+        log = self.crawl(self.server.url("/jp")).stderr
+        self.assertEqual(self.rows("SELECT url, title FROM page ORDER BY _id"),
+                         [(self.server.url("/jp"), "ソ"),
+                          (self.server.url("/%E3%82%A2?%83A"), "\ufffd"),
+                          (self.server.url("/last"), "caf\ufffd")])
+        self.assertIn("Bad bytes: 2 pages", log)
+
     def test_the_summary_names_what_was_stored_and_what_went_wrong(self):
         self.server.routes["/slow"] = Reply(b"<p>caf\xe9")
         log = self.crawl(self.url, "--field", "price=.price").stderr

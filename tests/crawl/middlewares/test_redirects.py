@@ -1,5 +1,7 @@
 """Redirects, meta refresh, and staying on a site."""
 
+import gzip
+
 from support.harness import CrawlTest, resolve
 from support.server import Reply, page, redirect
 
@@ -115,6 +117,19 @@ class Redirects(CrawlTest):
         stored = "/ /there /bare-there /reload /self /slow /noscript /comment".split()
         self.assertCountEqual(self.column("SELECT url FROM page"), map(self.server.url, stored))
         self.assertEqual(self.states()["/loop"], "failed")
+
+    def test_a_compressed_page_has_the_refresh_and_the_hash_of_a_plain_one(self):
+        def packed(body):
+            return Reply(gzip.compress(body), headers={"Content-Encoding": "gzip"})
+
+        late = b"<p>text" * 5000 + b"<META HTTP-EQUIV=REFRESH content='0;/packed'>"
+        self.server.routes.update({"/": page(links=["/late", "/plain"]), "/late": packed(late),
+                                   "/packed": packed(b"<p>same"), "/plain": b"<p>same"})
+        self.crawl(self.server.url())
+        hashes = dict(self.rows("SELECT url, content_hash FROM page"))
+        self.assertCountEqual(hashes, map(self.server.url, ["/", "/packed", "/plain"]))
+        self.assertEqual(hashes[self.server.url("/packed")], hashes[self.server.url("/plain")])
+        self.assertEqual(len(set(hashes.values())), 2)
 
 
 class Offsite(CrawlTest):
