@@ -312,8 +312,8 @@ bool creel__db_begin(creel__db *db)
 void creel__db_start_writeback(const creel__db *db)
 {
     /* SQLite holds no lock on the log, so closing this descriptor drops none. */
-    int log = open(sqlite3_filename_wal(sqlite3_db_filename(db->handle, "main")),
-                   O_RDONLY | O_CLOEXEC);
+    int log =
+        open(sqlite3_filename_wal(sqlite3_db_filename(db->handle, "main")), O_RDONLY | O_CLOEXEC);
 
     if (log >= 0) {
         sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);

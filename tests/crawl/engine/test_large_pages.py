@@ -30,7 +30,8 @@ class LargePages(CrawlTest):
         self.check(Reply(packed, headers={"Content-Encoding": "gzip"}), "decompresses")
 
     def test_text_and_a_tree(self):
-        self.check(Reply(b"\x80" * 25 * MB, content_type="text/html; charset=latin1"), "its text")
+        title = b"<title>" + b"\x80" * 25 * MB
+        self.check(Reply(title, content_type="text/html; charset=latin1"), "its text")
         self.check(Reply(b"<p>x" * MB), "its tree", "--field", "text=p")
 
     def test_a_table(self):
