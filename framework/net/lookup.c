@@ -1,6 +1,7 @@
 /* lookup.c: finds every address that a transfer needs, so that libcurl never looks a name up. */
 #include "async/timer.h"
 #include "http/request.h"
+#include "net/query_line.h"
 #include "net/trip.h"
 
 #include <curl/curl.h>
@@ -143,18 +144,25 @@ static void on_answered(creel__name_waiter *waiter, const creel__name *name)
         creel__lookup_start(trip);
 }
 
+static void on_asked(creel__name_waiter *waiter, double silence)
+{
+    creel__trip *trip = CREEL__CONTAINER(waiter, creel__trip, waiter);
+
+    if (trip->waiting_since)
+        return;
+    trip->waiting_since = creel__now();
+    set_timer(trip, creel__query_wait(patience_of(&trip->transfer->options), silence));
+}
+
 void creel__lookup_start(creel__trip *trip)
 {
+    trip->waiter.asked = on_asked;
     trip->waiter.answered = on_answered;
     trip->waiter.distrusts_cache = trip->transfer->options.fresh;
     while (trip->stops_found < trip->stop_count) {
         const creel__name name = creel__resolver_look_up(
             trip->network->resolver, trip->stops[trip->stops_found].host, &trip->waiter);
 
-        if (name.state == CREEL__NAME_PENDING && !trip->waiting_since) {
-            trip->waiting_since = creel__now();
-            set_timer(trip, patience_of(&trip->transfer->options));
-        }
         if (name.state == CREEL__NAME_PENDING || !take_name(trip, &name))
             return;
     }
@@ -163,4 +171,13 @@ void creel__lookup_start(creel__trip *trip)
         trip->transfer->lookup_time = creel__now() - trip->waiting_since;
     }
     creel__admission_request(trip);
+}
+
+/* The host may have moved. Or one family's lookup failed, which c-ares does not report if the other
+ * had addresses, and this machine has no route to those. */
+void creel__lookup_end(creel__trip *trip)
+{
+    creel__resolver_stop_waiting(&trip->waiter);
+    if (trip->transfer->unreachable && trip->stops_found)
+        creel__resolver_doubt(trip->network->resolver, trip->stops[0].host);
 }

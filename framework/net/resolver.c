@@ -6,6 +6,7 @@
 #include "base/meter.h"
 #include "base/table.h"
 #include "http/request.h"
+#include "net/query_line.h"
 #include "net/sockets.h"
 
 #include <ares.h>
@@ -34,9 +35,12 @@ typedef struct entry {
     int status; /* of c-ares */
     int family; /* that was last asked for */
     char *addresses, *lowest_address;
-    double expires;
+    double settled_at, expires;
+    double silence; /* seconds for which its latest lookups went unanswered */
+    bool sent;
+    creel__query query;
     creel__list waiters;
-    creel__link link; /* in `finished` or `cached`, or in neither while c-ares has it */
+    creel__link link; /* in `finished` or `cached`, or in neither while it is being looked up */
 } entry;
 
 struct creel__resolver {
@@ -49,7 +53,7 @@ struct creel__resolver {
 
     ares_channel channel; /* NULL until it is needed */
     struct stat configuration;
-    size_t asked;
+    creel__query_line line;
     creel__sockets sockets;
     struct event *tick, *announce;
 };
@@ -108,7 +112,6 @@ static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo
         keep_addresses(self, answer->nodes);
     if (answer)
         ares_freeaddrinfo(answer);
-    resolver->asked--;
     creel__list_add(&resolver->finished, &self->link);
     event_active(resolver->announce, EV_TIMEOUT, 0);
 }
@@ -122,6 +125,9 @@ static void settle(entry *self)
 {
     double seconds = self->resolver->cache_seconds;
 
+    self->settled_at = creel__now();
+    self->silence =
+        self->status == ARES_ETIMEOUT ? self->silence + self->settled_at - self->query.since : 0;
     if (self->status == ARES_SUCCESS) {
         self->state = CREEL__NAME_FOUND;
     } else if (is_missing(self->status) || self->status == ARES_EBADNAME) {
@@ -131,10 +137,33 @@ static void settle(entry *self)
         self->state = CREEL__NAME_FAILED;
         seconds = 0;
     }
-    self->expires = creel__now() + fmax(seconds, shortest_seconds);
+    self->expires = self->settled_at + fmax(seconds, shortest_seconds);
 }
 
 static void ask(creel__resolver *resolver, entry *self, int family);
+
+static void ask_next(creel__resolver *resolver)
+{
+    for (creel__query *query; (query = creel__query_line_next(&resolver->line, creel__now()));) {
+        entry *self = CREEL__CONTAINER(query, entry, query);
+
+        ask(resolver, self, self->family);
+        for (creel__link *link = self->waiters.first; link && !self->sent; link = link->next) {
+            creel__name_waiter *waiter = CREEL__CONTAINER(link, creel__name_waiter, link);
+
+            waiter->asked(waiter, self->silence);
+        }
+        self->sent = true;
+    }
+    if (!creel__query_line_is_empty(&resolver->line) && !evtimer_pending(resolver->tick, NULL))
+        creel__timer_set(resolver->tick, tick_seconds);
+}
+
+/* c-ares gives a busy name server's refusal the same status as any other failure. */
+static bool may_be_refusal(int status)
+{
+    return status == ARES_ECONNREFUSED || status == ARES_EREFUSED || status == ARES_ESERVFAIL;
+}
 
 static void on_announce(evutil_socket_t fd, short what, void *data)
 {
@@ -144,7 +173,9 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
         entry *self = CREEL__CONTAINER(link, entry, link);
 
         if (self->status == ARES_EDESTRUCTION) { /* the name servers have changed */
-            ask(resolver, self, AF_UNSPEC);
+            creel__query_line_answered(&resolver->line, &self->query, false, creel__now());
+            creel__query_line_join(&resolver->line, &self->query, true);
+            self->family = AF_UNSPEC;
             continue;
         }
         /* Asked for both families, c-ares reports only the later answer, and an empty one hides the
@@ -153,6 +184,9 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
             ask(resolver, self, self->family == AF_UNSPEC ? AF_INET : AF_INET6);
             continue;
         }
+        if (creel__query_line_answered(&resolver->line, &self->query, may_be_refusal(self->status),
+                                       creel__now()))
+            continue;
         settle(self);
         creel__list_add(&resolver->cached, &self->link);
         /* A waiter may ask again, and those behind it then wait for that lookup. */
@@ -167,6 +201,7 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
         if (resolver->looked_up && self->state != CREEL__NAME_PENDING)
             resolver->looked_up(resolver->data, self->host);
     }
+    ask_next(resolver);
     while (resolver->entries.count > MOST_CACHED && resolver->cached.first) {
         entry *oldest = CREEL__CONTAINER(creel__list_pop(&resolver->cached), entry, link);
 
@@ -214,14 +249,13 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
 {
     creel__resolver *resolver = data;
 
-    if (configuration_changed(resolver)) {
+    if (resolver->channel && configuration_changed(resolver)) {
         ares_destroy(resolver->channel);
         resolver->channel = NULL;
-        return;
+    } else if (resolver->channel) {
+        on_ready(ARES_SOCKET_BAD, 0, resolver);
     }
-    on_ready(ARES_SOCKET_BAD, 0, resolver);
-    if (resolver->asked)
-        creel__timer_set(resolver->tick, tick_seconds);
+    ask_next(resolver);
 }
 
 static int open_channel(creel__resolver *resolver)
@@ -244,20 +278,25 @@ static void ask(creel__resolver *resolver, entry *self, int family)
     const struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
     int status = resolver->channel ? ARES_SUCCESS : open_channel(resolver);
 
+    self->family = family;
+    if (status == ARES_SUCCESS)
+        ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, self);
+    else
+        on_answer(self, status, 0, NULL);
+}
+
+static void begin_lookup(creel__resolver *resolver, entry *self)
+{
     creel__list_remove(&resolver->cached, &self->link);
     free(self->addresses);
     free(self->lowest_address);
     self->addresses = self->lowest_address = NULL;
     self->state = CREEL__NAME_PENDING;
-    self->family = family;
-    resolver->asked++;
-    if (status != ARES_SUCCESS) {
-        on_answer(self, status, 0, NULL);
-        return;
-    }
-    if (!evtimer_pending(resolver->tick, NULL))
-        creel__timer_set(resolver->tick, tick_seconds);
-    ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, self);
+    self->family = AF_UNSPEC;
+    self->sent = false;
+    /* A name that has failed before is more likely broken than crowded out. */
+    creel__query_line_join(&resolver->line, &self->query, !may_be_refusal(self->status));
+    ask_next(resolver);
 }
 
 static bool read_literal(creel__resolver *resolver, creel__span host)
@@ -293,12 +332,27 @@ creel__name creel__resolver_look_up(creel__resolver *resolver, creel__span host,
     if (self->state != CREEL__NAME_PENDING &&
         (creel__now() >= self->expires ||
          (waiter && (waiter->distrusts_cache || self->state == CREEL__NAME_FAILED))))
-        ask(resolver, self, AF_UNSPEC);
+        begin_lookup(resolver, self);
     if (waiter && self->state == CREEL__NAME_PENDING) {
         waiter->list = &self->waiters;
         creel__list_add(waiter->list, &waiter->link);
+        if (self->sent)
+            waiter->asked(waiter, self->silence);
     }
     return name_of(self);
+}
+
+void creel__resolver_doubt(creel__resolver *resolver, creel__span host)
+{
+    entry *self = creel__table_get(&resolver->entries, host.data, host.len);
+
+    if (self && self->state == CREEL__NAME_FOUND)
+        self->expires = self->settled_at + shortest_seconds;
+}
+
+size_t creel__resolver_slow_lookups(const creel__resolver *resolver)
+{
+    return resolver->line.sent_count - resolver->line.recent_count;
 }
 
 void creel__resolver_stop_waiting(creel__name_waiter *waiter)

@@ -27,6 +27,8 @@ typedef struct creel__name {
 
 /* Embedded in what waits for a name. */
 typedef struct creel__name_waiter {
+    /* The lookup has had its turn. Earlier ones of the name went unanswered for `silence`. */
+    void (*asked)(struct creel__name_waiter *waiter, double silence);
     void (*answered)(struct creel__name_waiter *waiter, const creel__name *name);
     bool distrusts_cache;
     creel__list *list; /* NULL unless it is waiting */
@@ -50,5 +52,9 @@ void creel__resolver_watch(creel__resolver *resolver, creel__looked_up_fn *looke
 creel__name creel__resolver_look_up(creel__resolver *resolver, creel__span host,
                                     creel__name_waiter *waiter);
 void creel__resolver_stop_waiting(creel__name_waiter *waiter);
+/* The host's addresses could not be reached, so they are not to be used for long. */
+void creel__resolver_doubt(creel__resolver *resolver, creel__span host);
+/* How many lookups have been sent, and have had no prompt answer. */
+size_t creel__resolver_slow_lookups(const creel__resolver *resolver);
 
 #endif

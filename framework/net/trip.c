@@ -16,7 +16,7 @@ void creel__trip_end(creel__trip *trip)
     size_t bytes = transfer->answer.body.len;
     bool was_overdrawn = allowance->overdrawn == transfer;
 
-    creel__resolver_stop_waiting(&trip->waiter);
+    creel__lookup_end(trip);
     creel__list_remove(&network->queued, &trip->link);
     if (trip->timer)
         event_free(trip->timer);

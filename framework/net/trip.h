@@ -65,6 +65,7 @@ creel__returned_fn creel__trip_returned;
 creel__span creel__lookup_plan(creel__trip *trip);
 /* Goes on to admission, or else ends the trip from the loop. */
 void creel__lookup_start(creel__trip *trip);
+void creel__lookup_end(creel__trip *trip);
 
 /* admission.c */
 void creel__admission_open(creel__network *network);

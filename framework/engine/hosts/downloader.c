@@ -172,6 +172,11 @@ creel__name creel__downloader_look_up(creel__downloader *downloader, const char 
                                    creel__span_of(host), NULL);
 }
 
+size_t creel__downloader_slow_lookups(const creel__downloader *downloader)
+{
+    return creel__resolver_slow_lookups(creel__network_resolver(downloader->network));
+}
+
 void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_up_fn *looked_up,
                                    void *data)
 {

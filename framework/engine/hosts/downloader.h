@@ -60,6 +60,7 @@ void creel__downloader_close_host(creel__downloader *downloader, const char *hos
 /* What is known of the name; if nothing is, this begins a lookup. A transfer does that by itself,
  * but holds its slot meanwhile. Do not ask for a host that is reached through a proxy. */
 creel__name creel__downloader_look_up(creel__downloader *downloader, const char *host);
+size_t creel__downloader_slow_lookups(const creel__downloader *downloader);
 /* Has `looked_up` called from the loop whenever a name has ceased to be pending. */
 void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_up_fn *looked_up,
                                    void *data);

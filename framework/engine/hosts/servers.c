@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_FORESIGHT = 256
+    LONGEST_FORESIGHT = 256,
+    MOST_SLOW_LOOKUPS = 4096
 };
 
 static void join_server(creel__host *host, const char *prefix, const char *name)
@@ -169,9 +170,13 @@ static void expect(creel__hosts *hosts, const char *authority)
     free(name);
 }
 
+/* Slow names do not count, or those of one dead domain would keep all other hosts out. */
 static bool may_enter(const creel__hosts *hosts)
 {
-    return hosts->lookups < hosts->concurrency + LONGEST_FORESIGHT;
+    size_t slow = creel__downloader_slow_lookups(hosts->downloader);
+
+    return hosts->lookups < hosts->concurrency + LONGEST_FORESIGHT +
+                                (slow < MOST_SLOW_LOOKUPS ? slow : MOST_SLOW_LOOKUPS);
 }
 
 static void enter(creel__hosts *hosts, const char *authority, creel__stay *stay)
@@ -180,7 +185,7 @@ static void enter(creel__hosts *hosts, const char *authority, creel__stay *stay)
     creel__host *host = stay->host = creel__host_ref(creel__host_named(hosts, name));
 
     free(name);
-    if (creel__server_of(host) && has_seat(host) && !host->connected && may_look_ahead(hosts))
+    if (creel__server_of(host) && has_seat(host) && may_look_ahead(hosts))
         look_up(host);
     if (host->looking_up)
         wait_in(stay, &host->unnamed);

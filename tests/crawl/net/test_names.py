@@ -112,6 +112,30 @@ class Names(CrawlTest):
         self.assertEqual(self.count("creel_requests", "state = 'pending'"), 1)
         running.kill()
 
+    def test_many_silent_names_keep_no_other_host_out(self):
+        silent = [f"{n}.dead.test" for n in range(300)]
+        self.names.answers.update({name: [SILENCE] for name in silent})
+        urls = [self.server.url("/", host) for host in ["listed.test", *silent, "z.localhost"]]
+        running = self.start_crawl(*urls, concurrency=1, connect_timeout=0, timeout=0)
+        self.wait_until(lambda: self.count("page") == 2)
+        self.assertEqual(self.count("creel_requests", "state = 'pending'"), 300)
+        running.kill()
+
+    def test_a_failure_in_a_crowd_of_lookups_uses_no_retry(self):
+        silent = [f"{n}.dead.test" for n in range(70)]
+        self.names.answers.update({name: [SILENCE] for name in silent})
+        self.names.answers["z.test"] = [FAILURE] * 8 + [["127.0.0.1"]]
+        urls = [self.server.url("/", host) for host in ["listed.test", *silent, "z.test"]]
+        running = self.start_crawl(*urls, retries=0, connect_timeout=0, timeout=0)
+        self.wait_until(lambda: self.count("creel_requests", "state != 'pending'") >= 2)
+        self.assertEqual(self.count("page"), 2)
+        running.kill()
+
+    def test_a_name_is_looked_up_again_when_its_addresses_cannot_be_reached(self):
+        self.names.answers["a.test"] = [["2001:db8::1"], ["2001:db8::1", "127.0.0.1"]]
+        self.crawl(self.server.url("/", "a.test"), retries=2, retry_wait="1s", outage_limit=0)
+        self.assertEqual(self.count("page"), 1)
+
     def test_a_change_of_name_server_is_noticed(self):
         self.names.answers["a.test"] = [SILENCE]
         running = self.start_crawl(self.server.url("/", "a.test"), connect_timeout=0, timeout=0,
