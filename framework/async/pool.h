@@ -12,6 +12,12 @@ struct event_base;
  * alternate stack on which a crash handler can run. False, with errno set, if it could not. */
 bool creel__thread_start(pthread_t *thread, void *(*run)(void *), void *data, const char *name);
 
+/* When all cores are busy, a batching thread that is woken waits its turn, and then finds more to
+ * do than if it had displaced its waker. Started threads batch. These two are for the calling one.
+ * The first says whether it changed anything; a policy that the user chose is left alone. */
+bool creel__thread_begin_batching(void);
+void creel__thread_end_batching(void);
+
 /* Embedded in whatever is handed over; the owner keeps it alive until `done` has run. */
 typedef struct creel__work {
     struct creel__work *next;

@@ -44,6 +44,22 @@ void creel__handler_stack_free(void *stack)
     free(stack);
 }
 
+static bool change_policy(int from, int to)
+{
+    return sched_getscheduler(0) == from &&
+           sched_setscheduler(0, to, &(struct sched_param){0}) == 0;
+}
+
+bool creel__thread_begin_batching(void)
+{
+    return change_policy(SCHED_OTHER, SCHED_BATCH);
+}
+
+void creel__thread_end_batching(void)
+{
+    change_policy(SCHED_BATCH, SCHED_OTHER);
+}
+
 static void *thread_main(void *data)
 {
     const launch thread = *(launch *)data;
@@ -51,6 +67,7 @@ static void *thread_main(void *data)
 
     free(data);
     pthread_setname_np(pthread_self(), thread.name);
+    creel__thread_begin_batching();
 
     void *result = thread.run(thread.data);
     creel__handler_stack_free(handler_stack);

@@ -5,11 +5,13 @@
 #include "net/lane_load.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
     FEWEST_SENDS = 64, /* between two measurements */
     /* A thread is never stopped, and a burst of new hosts should not start one. */
-    OVERLOADS_IN_A_ROW = 3
+    OVERLOADS_IN_A_ROW = 3,
+    THREAD_NICENESS = 3
 };
 
 static const double shortest_measurement = 0.1;
@@ -37,6 +39,9 @@ static void on_stop(creel__work *message)
 
 static void *run_thread(void *lane)
 {
+    /* When cores are short, the pages that have come are dealt with before more hosts are opened.
+     * On Linux this changes only the calling thread. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + THREAD_NICENESS);
     event_base_dispatch(((creel__lane *)lane)->base);
     return NULL;
 }
@@ -67,6 +72,8 @@ static void add_thread(creel__lanes *lanes)
         lane->client = creel__client_new(lane->base, lanes->shared, lanes->returned, lanes->owner);
         if (creel__thread_start(&lane->thread, run_thread, lane, "creel-net")) {
             lanes->threads[lanes->thread_count++] = lane;
+            /* The loop would now be woken for every answer. */
+            lanes->loop_batches |= creel__thread_begin_batching();
             return;
         }
     }
@@ -169,6 +176,8 @@ void creel__lanes_stop(creel__lanes *lanes)
         creel__mailbox_free(lane->inbox);
         lane->inbox = NULL;
     }
+    if (lanes->loop_batches)
+        creel__thread_end_batching();
 }
 
 void creel__lanes_close(creel__lanes *lanes)

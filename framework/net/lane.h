@@ -30,6 +30,7 @@ typedef struct creel__lanes {
     creel__lane local;
     creel__lane **threads;
     size_t thread_count;
+    bool loop_batches; /* because of these threads */
     double measured_at, process_cpu_seconds;
     unsigned overloads;         /* the measurements in a row that called for a thread */
     size_t sent;                /* since then */

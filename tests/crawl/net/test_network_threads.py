@@ -1,5 +1,6 @@
 """Many hosts: the threads that carry them, and the descriptors that they share."""
 
+import os
 import threading
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from support.server import Reply, page
 
 def network_threads(running):
     tasks = Path(f"/proc/{running.process.pid}/task")
-    return [name.read_text() for name in tasks.glob("*/comm")].count("creel-net\n")
+    return [int(task.name) for task in tasks.iterdir()
+            if (task / "comm").read_text() == "creel-net\n"]
 
 
 class ManyHosts(CrawlTest):
@@ -35,7 +37,10 @@ class ManyHosts(CrawlTest):
             self.server.fallback = Reply("<title>x</title>", hold=(held := threading.Event()))
             running = self.start_crawl(*urls, "--fresh", resolve=names, network_threads=setting)
             self.wait_until(lambda: len(self.server.requests) == 10)
-            self.assertEqual(network_threads(running), expected)
+            threads = network_threads(running)
+            self.assertEqual([os.getpriority(os.PRIO_PROCESS, thread) for thread in threads],
+                             [min(os.nice(0) + 3, 19)] * expected)
+            self.assertEqual(os.getpriority(os.PRIO_PROCESS, running.process.pid), os.nice(0))
             held.set()
             running.wait()
 

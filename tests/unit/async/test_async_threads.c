@@ -170,6 +170,44 @@ static void a_thread_is_named_and_takes_only_its_own_faults(void **state)
     assert_false(sigismember(&blocked, SIGINT));
 }
 
+static void *note_policy(void *policy)
+{
+    *(int *)policy = sched_getscheduler(0);
+    return NULL;
+}
+
+static void *batch_when_idle(void *changed)
+{
+    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    *(bool *)changed = creel__thread_begin_batching();
+    creel__thread_end_batching();
+    *(bool *)changed |= sched_getscheduler(0) != SCHED_IDLE;
+    return NULL;
+}
+
+static void threads_batch_unless_the_user_chose_a_policy(void **state)
+{
+    pthread_t thread;
+    int policy = -1;
+    bool changed = true;
+
+    if (sched_getscheduler(0) != SCHED_OTHER)
+        skip();
+    assert_true(creel__thread_start(&thread, note_policy, &policy, "creel-test"));
+    pthread_join(thread, NULL);
+    assert_int_equal(policy, SCHED_BATCH);
+    assert_int_equal(sched_getscheduler(0), SCHED_OTHER);
+
+    assert_true(creel__thread_begin_batching());
+    assert_false(creel__thread_begin_batching());
+    creel__thread_end_batching();
+    assert_int_equal(sched_getscheduler(0), SCHED_OTHER);
+
+    assert_true(creel__thread_start(&thread, batch_when_idle, &changed, "creel-test"));
+    pthread_join(thread, NULL);
+    assert_false(changed);
+}
+
 static const char *meet_others(void *met)
 {
     pthread_barrier_wait(&meeting);
@@ -309,6 +347,7 @@ int main(void)
         LOOP_TEST(a_small_backlog_starts_one_thread),
         LOOP_TEST(work_is_not_left_behind_a_slow_piece),
         LOOP_TEST(a_thread_is_named_and_takes_only_its_own_faults),
+        LOOP_TEST(threads_batch_unless_the_user_chose_a_policy),
         LOOP_TEST(blocking_calls_run_together_and_let_the_loop_end),
         LOOP_TEST(cancelling_fails_at_once_and_frees_when_the_work_ends),
         LOOP_TEST(a_step_can_detach_the_loop_while_work_remains),

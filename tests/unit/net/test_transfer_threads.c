@@ -14,6 +14,7 @@
 
 typedef struct fixture {
     struct event_base *base;
+    int policy; /* of the loop's thread, before there was a network */
     creel__network *network;
     int listener, connection, port;
     const char *reply; /* sent once the request's headers have come */
@@ -57,6 +58,7 @@ static int set_up(void **state)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
 
+    self->policy = sched_getscheduler(0);
     self->base = event_base_new();
     self->network = creel__network_new(
         self->base, &(creel__network_config){
@@ -75,6 +77,7 @@ static int tear_down(void **state)
     fixture *self = *state;
 
     creel__network_free(self->network);
+    assert_int_equal(sched_getscheduler(0), self->policy);
     assert_int_equal(self->returns, 1);
     creel__transfer_free(self->transfer);
     event_base_free(self->base);
