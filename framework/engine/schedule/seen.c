@@ -1,4 +1,4 @@
-/* seen.c: open addressing at 20 to 30 bytes a fingerprint.
+/* seen.c: open addressing at 20 to 25 bytes a fingerprint.
  *
  * The low byte of a fingerprint picks its shard, so a slot uses that byte for the sighting. */
 #include "engine/schedule/seen.h"
@@ -27,7 +27,7 @@ static void grow(struct creel__seen_shard *shard)
 {
     struct creel__seen_shard old = *shard;
 
-    shard->capacity = old.capacity + old.capacity / 2 + 16;
+    shard->capacity = old.capacity + old.capacity / 4 + 16;
     shard->slots = creel__calloc(shard->capacity * sizeof *shard->slots);
     for (uint32_t i = 0; i < old.capacity; i++) {
         if (old.slots[i].low)
