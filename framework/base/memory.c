@@ -84,7 +84,7 @@ void *creel__arena_grow(creel__arena *arena, size_t size)
     if (creel__asan_is_loaded())
         return add_block(arena, size); /* so that the sanitizer sees each object's bounds */
 
-    size_t block_size = arena->bytes ? arena->bytes * 4 : FIRST_BLOCK_BYTES;
+    size_t block_size = arena->bytes ? arena->bytes * 3 : FIRST_BLOCK_BYTES;
 
     if (block_size > LARGEST_BLOCK_BYTES)
         block_size = LARGEST_BLOCK_BYTES;

@@ -3,25 +3,30 @@
 
 #include "base/clock.h"
 
-/* The entry can be freed before the outcome is written, so the outcome gets its own text. */
-static void describe(creel__outcome *outcome, const creel__queued *queued,
-                     const creel__callback *callback)
+static void describe(creel__outcome *outcome, const creel__queued *queued)
+{
+    outcome->request = *queued;
+    outcome->request.packed = (creel__span){0};
+    outcome->request.attempts++;
+    outcome->request.due_ms = 0;
+}
+
+/* The entry can be freed before the outcome is written, so the outcome gets its own text. Until the
+ * download ends it borrows the entry's, since thousands of pages may be waiting for servers. */
+static void copy_description(creel__outcome *outcome, const creel__queued *queued,
+                             const creel__callback *callback)
 {
     creel__arena *arena = &outcome->arena;
 
-    outcome->request = *queued;
     outcome->request.url = creel__arena_strdup(arena, queued->url);
     outcome->request.host = creel__arena_strdup(arena, queued->host);
     outcome->request.method = creel__arena_strdup(arena, queued->method);
     outcome->request.callback =
         callback ? callback->name : creel__arena_strdup(arena, queued->callback);
     outcome->request.errback = creel__arena_strdup(arena, queued->errback);
-    outcome->request.packed = (creel__span){0};
     if (queued->packed.len)
         outcome->packed_request = (creel__span){
             creel__arena_copy(arena, queued->packed.data, queued->packed.len), queued->packed.len};
-    outcome->request.attempts++;
-    outcome->request.due_ms = 0;
 }
 
 /* Returns NULL, or why the stored request cannot be used. */
@@ -60,6 +65,7 @@ static const char *restore_request(creel__job *job)
 
 static void leave_downloader(creel__job *job)
 {
+    copy_description(job->outcome, creel__entry_request(job->entry), job->handling.callback);
     job->jobs->load.downloading--;
     job->jobs->load.processing++;
     job->downloaded = true;
@@ -137,7 +143,7 @@ void creel__page_start(creel__jobs *jobs, creel__entry *entry, const char *failu
     job->site.url = creel__arena_strdup(job->arena, queued->url);
     job->site.fingerprint = queued->fingerprint;
     job->handling.callback = creel__callback_named(context->blueprint, queued->callback);
-    describe(job->outcome, queued, job->handling.callback);
+    describe(job->outcome, queued);
 
     const char *damage = restore_request(job);
     if (damage) {
