@@ -4,6 +4,7 @@ Creel has its default settings, robots.txt and autothrottle included, but for co
 name resolves after 20 ms. In the cases with five pages to a host, one name in fifty takes 2 s and
 one in twenty does not exist; speed is taken when 95% of the pages have been sent, so that the
 slowest names do not count. bare-fetch knows every address, and unpacks and stores nothing.
+bare-links is bare-fetch, but it unpacks each page and finds its links with Creel's code.
 
 It all runs in a network namespace of its own, which needs root or user namespaces. The pages are
 those of CREEL_VECTORS, or else generated. A missed target is printed as MISSED; the exit status is
@@ -61,6 +62,8 @@ class Web:
         authorities = self.work / "ca.pem"
         if crawler == "bare-fetch":
             return [BUILD / "tests/bare_fetch_hosts", "urls", authorities]
+        if crawler == "bare-links":
+            return [BUILD / "tests/bare_links", "urls", authorities]
         if crawler == "aiohttp":
             return [crawlers.PEERS / "py/bin/python", crawlers.SCRIPTS / "hosts_with_aiohttp.py",
                     "urls", authorities, str(AT_ONCE), "items.jsonl"]
@@ -128,10 +131,12 @@ def defaults(web: Web) -> None:
 
 def http(web: Web) -> None:
     """10,000 such hosts over plain HTTP, and 1,000: what a page costs without a handshake."""
-    many, few, bare = web.compare(("creel", "http", web.scaled(10_000)),
-                                  ("creel", "http", web.scaled(1000)),
-                                  ("bare-fetch", "http", web.scaled(10_000)))
+    hosts = web.scaled(10_000)
+    many, few, bare, links = web.compare(
+        ("creel", "http", hosts), ("creel", "http", web.scaled(1000)),
+        ("bare-fetch", "http", hosts), ("bare-links", "http", hosts))
     show("CPU time a page against bare-fetch's", many.cpu_per_page / bare.cpu_per_page, "x", most=6)
+    show("against bare-links'", many.cpu_per_page / links.cpu_per_page, "x")
     show("against its own on a tenth of the hosts", many.cpu_per_page / few.cpu_per_page, "x",
          most=1.2)
 

@@ -58,9 +58,10 @@ class Benchmark(CrawlTest):
         if subprocess.run("unshare -r -n -m ip link set lo up", shell=True).returncode:
             self.skipTest("needs a network namespace")
         options = {"CREEL_VECTORS": "none", "PEERS": "none"}
-        text = self.script("hosts.py", "https", "million", "--scale=0.002", **options)
+        text = self.script("hosts.py", "https", "http", "million", "--scale=0.002", **options)
         self.assertIn("generated pages", text)
         self.assertRegex(text, r"creel +10 +50 ")
+        self.assertRegex(text, r"bare-links +20 +95 ")
         self.assertRegex(text, r"speed on 2,000 hosts")
         self.assertIn("WRONG", self.script("hosts.py", "https", "--scale=0.002", status=1,
                                            CREEL=shutil.which("true"), **options))

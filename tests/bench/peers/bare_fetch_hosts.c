@@ -1,7 +1,14 @@
 /* bare_fetch_hosts.c: the limit for many hosts. Usage: bare_fetch_hosts LIST CA_FILE
  *
  * Fetches each host's robots.txt and five pages on one verified connection, with libcurl and
- * libevent on one thread. It knows every address, and unpacks, parses and stores nothing. */
+ * libevent on one thread. It knows every address, and unpacks, parses and stores nothing.
+ *
+ * Built with FINDS_LINKS, it also unpacks each page and resolves its links, as any crawler must. */
+#ifdef FINDS_LINKS
+#include "extract/links.h"
+#include "http/decode.h"
+#endif
+
 #include <curl/curl.h>
 #include <event2/event.h>
 #include <stdio.h>
@@ -16,6 +23,9 @@ typedef struct visit {
     CURL *easy;
     struct curl_slist *address;
     int host, page; /* -1 is robots.txt */
+#ifdef FINDS_LINKS
+    creel__buffer body;
+#endif
 } visit;
 
 static CURLM *multi;
@@ -25,9 +35,35 @@ static FILE *list;
 static int in_flight;
 static char scheme[6];
 
-static size_t discard(char *data, size_t size, size_t count, void *unused)
+static size_t receive(char *data, size_t size, size_t count, void *v)
 {
+#ifdef FINDS_LINKS
+    creel__buffer_add(&((visit *)v)->body, data, size * count);
+#endif
     return size * count;
+}
+
+static void find_links(visit *v)
+{
+#ifdef FINDS_LINKS
+    creel__buffer page = {0};
+    creel__arena arena = {0};
+    creel__url url;
+    creel__link_resolver resolver = {.page_url = &url, .base = &url};
+    creel__link_scan scan;
+    const char *error, *address;
+
+    curl_easy_getinfo(v->easy, CURLINFO_EFFECTIVE_URL, &address);
+    if (!creel__url_split(address, &url) ||
+        creel__decode_content((creel__span){v->body.data, v->body.len}, "gzip", 0, &page, &error))
+        abort();
+    creel__html_scan(&arena, (creel__span){page.data, page.len}, false, &scan);
+    if (v->page >= 0 && creel__resolve_scan(&resolver, &arena, &scan).count < PAGES)
+        abort();
+    creel__arena_clear(&arena);
+    creel__buffer_free(&page);
+    v->body.len = 0;
+#endif
 }
 
 static int next_host(visit *v)
@@ -76,6 +112,7 @@ static void on_ready(int fd, short what, void *unused)
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &v);
         curl_multi_remove_handle(multi, message->easy_handle);
         in_flight--;
+        find_links((visit *)v);
         start_next((visit *)v);
     }
     if (in_flight == 0)
@@ -122,7 +159,8 @@ int main(int argc, char **argv)
     for (visit *v = visits; v < visits + AT_ONCE; v++) {
         *v = (visit){.easy = curl_easy_init(), .page = PAGES};
         curl_easy_setopt(v->easy, CURLOPT_PRIVATE, v);
-        curl_easy_setopt(v->easy, CURLOPT_WRITEFUNCTION, discard);
+        curl_easy_setopt(v->easy, CURLOPT_WRITEFUNCTION, receive);
+        curl_easy_setopt(v->easy, CURLOPT_WRITEDATA, v);
         curl_easy_setopt(v->easy, CURLOPT_NOSIGNAL, 1L);
         curl_easy_setopt(v->easy, CURLOPT_BUFFERSIZE, 65536L);
         curl_easy_setopt(v->easy, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
