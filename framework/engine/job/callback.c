@@ -73,7 +73,7 @@ static void end_callback(creel__job *job)
         return;
     if (job->response) {
         job->handling.callback->uses = job->response->derived.used;
-        if (job->response->derived.text.damaged || job->response->derived.scan.damaged)
+        if (job->response->derived.text.damaged)
             creel__job_count(job, "pages/bad_bytes", 1);
     }
     if (!job->failure) {

@@ -131,6 +131,14 @@ class Charsets(CrawlTest):
             query = unquote_to_bytes(request.target.partition("?q=")[2])
             self.assertEqual(query, word.encode(charset))
 
+    def test_a_broken_character_does_not_take_the_last_digit_of_a_title_or_link(self):
+        # In GBK, these two bytes could begin a character of four.
+        self.server.routes["/"] = Reply(b"<title>\x817</title><a href='/\x817'></a>",
+                                        content_type="text/html; charset=gbk")
+        self.server.routes["/%EF%BF%BD7"] = "<title>Reached</title>"
+        self.crawl(self.server.url())
+        self.assertEqual(self.column("SELECT title FROM page ORDER BY _id"), ["\ufffd7", "Reached"])
+
     def test_forms_go_out_in_the_pages_charset(self):
         form = "<h1>WORD</h1><form id=main action=/s method=post><input name=h value=WORD></form>"
         self.run_spider(FORMS, *self.serve_each(form))
