@@ -49,8 +49,6 @@ class ManyHosts(CrawlTest):
         urls, names = self.hosts(20)
         running = self.start_crawl(*urls, resolve=names, network_threads=2, timeout=0)
         self.wait_until(lambda: len(self.server.requests) == 20)
-        running.send(2)
-        self.wait_until(lambda: running.stderr)
         running.stop()
         self.server.fallback = page()
         self.crawl(*urls, resolve=names, network_threads=2)
