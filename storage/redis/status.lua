@@ -32,8 +32,16 @@ local function describe(prefix, state)
             done = state.done, failed = state.failed, skipped = state.skipped, workers = workers}
 end
 
+local names = redis.pcall('SMEMBERS', 'creel:crawls')
+if names.err and (names.err:find("access") or names.err:find('NOPERM.* key')) then
+    return redis.error_reply('this user may not read the key creel:crawls, which lists the crawls; ' ..
+        'add ~creel:crawls to its ACL rules, and to those of the workers')
+elseif names.err then
+    return names
+end
+
 local crawls = {}
-for _, name in ipairs(run('SMEMBERS', 'creel:crawls')) do
+for _, name in ipairs(names) do
     local state = redis.pcall('GET', 'creel:' .. name .. ':state') -- it may be another user's
     if type(state) == 'string' then
         crawls[name] = describe('creel:' .. name .. ':', cjson.decode(state))

@@ -64,6 +64,10 @@ class SecureRedis(FleetTest):
         self.assertEqual(self.count("page", db="a.db"), 61)
         other = self.worker("b", self.server.url(), redis=url, redis_crawl="other", **self.settings)
         self.assertIn("keys", other.wait(1).stderr)
+        env = {f"CREEL_{name.upper()}": value for name, value in self.settings.items()}
+        refusal = self.creel("status", url, env=env, status=1).stderr
+        self.assertIn("add ~creel:crawls", refusal)
+        self.assertNotIn("script", refusal)
 
     def test_a_limited_user_sees_only_its_own_crawl(self):
         self.worker("a", self.server.url("/a"), redis_crawl="other", **self.settings).wait()
