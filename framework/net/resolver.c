@@ -1,5 +1,8 @@
 /* resolver.c: each name is looked up once however many wait for it, and the oldest answers make way
- * for new ones. Answers are handed out from an event of ours, never from inside c-ares. */
+ * for new ones. Answers are handed out from an event of ours, never from inside c-ares.
+ *
+ * c-ares waits for both families, and for seconds before it repeats a query. So a lookup that is
+ * overdue is joined by a second, for one family, which counts if it comes clearly sooner. */
 #include "net/resolver.h"
 
 #include "async/timer.h"
@@ -27,6 +30,13 @@ enum {
 static const double tick_seconds = 0.1;
 static const double shortest_seconds = 1; /* an answer lasts until those who asked have read it */
 static const double missing_seconds = 10;
+static const double head_start_seconds = 0.05; /* the Resolution Delay of RFC 8305 */
+
+/* One call of c-ares, which cannot be cancelled. */
+typedef struct call {
+    struct entry *entry; /* NULL once its answer is not wanted */
+    int family;
+} call;
 
 typedef struct entry {
     creel__resolver *resolver;
@@ -35,18 +45,21 @@ typedef struct entry {
     int status; /* of c-ares */
     int family; /* that was last asked for */
     char *addresses, *lowest_address;
-    double settled_at, expires;
-    double silence; /* seconds for which its latest lookups went unanswered */
+    call *first, *second; /* that are under way */
+    double asked_at, settled_at, expires;
+    double overtaken_at; /* when the second call was answered before the first, or 0 */
+    double silence;      /* seconds for which its latest lookups went unanswered */
     bool sent;
+    bool doubted; /* its addresses could not be reached, so both families are worth a wait */
     creel__query query;
     creel__list waiters;
-    creel__link link; /* in `finished` or `cached`, or in neither while it is being looked up */
+    creel__link link; /* in `overtaken`, `finished` or `cached`, or in none */
 } entry;
 
 struct creel__resolver {
     double cache_seconds;
     creel__table fixed, entries;
-    creel__list finished, cached; /* oldest first */
+    creel__list overtaken, finished, cached; /* oldest first */
     creel__looked_up_fn *looked_up;
     void *data;
     char literal[ADDRESS_BYTES];
@@ -67,10 +80,17 @@ static void free_entry(void *data)
     free(self);
 }
 
+/* For any failure that a name server reports, c-ares says that it could not be contacted. */
+static const char *error_of(int status)
+{
+    return status == ARES_ECONNREFUSED ? "the name server reported a failure, or cannot be reached"
+                                       : ares_strerror(status);
+}
+
 static creel__name name_of(const entry *self)
 {
     return (creel__name){self->state, self->addresses, self->lowest_address,
-                         self->state == CREEL__NAME_FAILED ? ares_strerror(self->status) : NULL};
+                         self->state == CREEL__NAME_FAILED ? error_of(self->status) : NULL};
 }
 
 static void write_address(char text[static ADDRESS_BYTES], int family, const void *bytes)
@@ -98,22 +118,10 @@ static void keep_addresses(entry *self, const struct ares_addrinfo_node *node)
         if (of_family[v6]++ < MOST_ADDRESSES / 2)
             end = stpcpy(stpcpy(end, end == all ? "" : ","), text);
     }
+    free(self->addresses);
+    free(self->lowest_address);
     self->addresses = creel__strdup(all);
     self->lowest_address = creel__strdup(lowest);
-}
-
-static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo *answer)
-{
-    entry *self = data;
-    creel__resolver *resolver = self->resolver;
-
-    self->status = status == ARES_SUCCESS && !answer->nodes ? ARES_ENODATA : status;
-    if (self->status == ARES_SUCCESS)
-        keep_addresses(self, answer->nodes);
-    if (answer)
-        ares_freeaddrinfo(answer);
-    creel__list_add(&resolver->finished, &self->link);
-    event_active(resolver->announce, EV_TIMEOUT, 0);
 }
 
 static bool is_missing(int status)
@@ -121,13 +129,67 @@ static bool is_missing(int status)
     return status == ARES_ENOTFOUND || status == ARES_ENODATA;
 }
 
+static bool is_answer(int status)
+{
+    return status == ARES_SUCCESS || is_missing(status);
+}
+
+static void finish(entry *self)
+{
+    creel__resolver *resolver = self->resolver;
+
+    if (self->first)
+        self->first->entry = NULL;
+    if (self->second)
+        self->second->entry = NULL;
+    self->first = self->second = NULL;
+    creel__list_remove(&resolver->overtaken, &self->link);
+    creel__list_add(&resolver->finished, &self->link);
+    event_active(resolver->announce, EV_TIMEOUT, 0);
+}
+
+static void take_answer(const call *from, int status, const struct ares_addrinfo *answer)
+{
+    entry *self = from->entry;
+    bool is_first = from == self->first;
+
+    if (status == ARES_SUCCESS || (is_first ? !self->overtaken_at : is_missing(status))) {
+        self->status = status;
+        self->family = from->family;
+    }
+    if (status == ARES_SUCCESS)
+        keep_addresses(self, answer->nodes);
+    if (is_first) {
+        self->overtaken_at = 0;
+        finish(self);
+        return;
+    }
+    self->second = NULL;
+    if (is_answer(status)) {
+        self->overtaken_at = creel__now();
+        creel__list_add(&self->resolver->overtaken, &self->link);
+    }
+}
+
+static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo *answer)
+{
+    call *from = data;
+
+    if (from->entry)
+        take_answer(from, status == ARES_SUCCESS && !answer->nodes ? ARES_ENODATA : status, answer);
+    if (answer)
+        ares_freeaddrinfo(answer);
+    free(from);
+}
+
 static void settle(entry *self)
 {
     double seconds = self->resolver->cache_seconds;
 
     self->settled_at = creel__now();
+    self->doubted &= !is_answer(self->status);
     self->silence =
-        self->status == ARES_ETIMEOUT ? self->silence + self->settled_at - self->query.since : 0;
+        self->status == ARES_ETIMEOUT ? self->silence + self->settled_at - self->asked_at : 0;
     if (self->status == ARES_SUCCESS) {
         self->state = CREEL__NAME_FOUND;
     } else if (is_missing(self->status) || self->status == ARES_EBADNAME) {
@@ -140,14 +202,20 @@ static void settle(entry *self)
     self->expires = self->settled_at + fmax(seconds, shortest_seconds);
 }
 
-static void ask(creel__resolver *resolver, entry *self, int family);
+static void ask(entry *self, call **place, int family);
 
 static void ask_next(creel__resolver *resolver)
 {
     for (creel__query *query; (query = creel__query_line_next(&resolver->line, creel__now()));) {
         entry *self = CREEL__CONTAINER(query, entry, query);
 
-        ask(resolver, self, self->family);
+        if (query->overdue) {
+            if (self->first && !self->doubted)
+                ask(self, &self->second, self->first->family == AF_INET6 ? AF_INET6 : AF_INET);
+            continue;
+        }
+        self->asked_at = query->since;
+        ask(self, &self->first, self->family);
         for (creel__link *link = self->waiters.first; link && !self->sent; link = link->next) {
             creel__name_waiter *waiter = CREEL__CONTAINER(link, creel__name_waiter, link);
 
@@ -165,6 +233,13 @@ static bool may_be_refusal(int status)
     return status == ARES_ECONNREFUSED || status == ARES_EREFUSED || status == ARES_ESERVFAIL;
 }
 
+static creel__query_end end_of(const entry *self)
+{
+    if (is_answer(self->status))
+        return self->overtaken_at ? CREEL__QUERY_OVERTAKEN : CREEL__QUERY_ANSWERED;
+    return may_be_refusal(self->status) ? CREEL__QUERY_REFUSED : CREEL__QUERY_UNANSWERED;
+}
+
 static void on_announce(evutil_socket_t fd, short what, void *data)
 {
     creel__resolver *resolver = data;
@@ -173,7 +248,7 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
         entry *self = CREEL__CONTAINER(link, entry, link);
 
         if (self->status == ARES_EDESTRUCTION) { /* the name servers have changed */
-            creel__query_line_answered(&resolver->line, &self->query, false, creel__now());
+            creel__query_line_ended(&resolver->line, &self->query, end_of(self), creel__now());
             creel__query_line_join(&resolver->line, &self->query, true);
             self->family = AF_UNSPEC;
             continue;
@@ -181,11 +256,10 @@ static void on_announce(evutil_socket_t fd, short what, void *data)
         /* Asked for both families, c-ares reports only the later answer, and an empty one hides the
          * other's failure. "No such name" is final, so each family must say it alone. */
         if (is_missing(self->status) && self->family != AF_INET6) {
-            ask(resolver, self, self->family == AF_UNSPEC ? AF_INET : AF_INET6);
+            ask(self, &self->first, self->family == AF_UNSPEC ? AF_INET : AF_INET6);
             continue;
         }
-        if (creel__query_line_answered(&resolver->line, &self->query, may_be_refusal(self->status),
-                                       creel__now()))
+        if (creel__query_line_ended(&resolver->line, &self->query, end_of(self), creel__now()))
             continue;
         settle(self);
         creel__list_add(&resolver->cached, &self->link);
@@ -255,6 +329,13 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
     } else if (resolver->channel) {
         on_ready(ARES_SOCKET_BAD, 0, resolver);
     }
+    while (resolver->overtaken.first) {
+        entry *self = CREEL__CONTAINER(resolver->overtaken.first, entry, link);
+
+        if (creel__now() < self->overtaken_at + head_start_seconds)
+            break;
+        finish(self);
+    }
     ask_next(resolver);
 }
 
@@ -273,16 +354,19 @@ static int open_channel(creel__resolver *resolver)
     return ares_init_options(&resolver->channel, &options, given);
 }
 
-static void ask(creel__resolver *resolver, entry *self, int family)
+static void ask(entry *self, call **place, int family)
 {
+    creel__resolver *resolver = self->resolver;
     const struct ares_addrinfo_hints hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
     int status = resolver->channel ? ARES_SUCCESS : open_channel(resolver);
+    call *made = *place = creel__malloc(sizeof *made);
 
-    self->family = family;
+    *made = (call){self, family};
+    self->overtaken_at = 0;
     if (status == ARES_SUCCESS)
-        ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, self);
+        ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, made);
     else
-        on_answer(self, status, 0, NULL);
+        on_answer(made, status, 0, NULL);
 }
 
 static void begin_lookup(creel__resolver *resolver, entry *self)
@@ -346,8 +430,10 @@ void creel__resolver_doubt(creel__resolver *resolver, creel__span host)
 {
     entry *self = creel__table_get(&resolver->entries, host.data, host.len);
 
-    if (self && self->state == CREEL__NAME_FOUND)
+    if (self && self->state == CREEL__NAME_FOUND) {
         self->expires = self->settled_at + shortest_seconds;
+        self->doubted = true;
+    }
 }
 
 size_t creel__resolver_slow_lookups(const creel__resolver *resolver)
