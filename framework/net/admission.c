@@ -57,6 +57,8 @@ static void admit(creel__trip *trip)
     creel__network *network = trip->network;
     creel__peers *peers = &network->peers;
 
+    if (!trip->peer)
+        trip->peer = creel__peers_use(peers, trip->peer_name);
     for (int i = 0; i < CLOSED_AT_ONCE; i++) {
         if (peers->placed + !trip->peer->lane > network->shared.max_connections ||
             has_too_many_open(network))
@@ -103,6 +105,9 @@ static void queue(creel__trip *trip)
                   "`ulimit -n` raises the limit",
                   process_limit());
     network->warned = true;
+    /* Its host counts as idle, or the connections of those who wait would take every descriptor. */
+    creel__peers_release(&network->peers, trip->peer);
+    trip->peer = NULL;
     creel__list_add(&network->queued, &trip->link);
 }
 
@@ -141,14 +146,8 @@ bool creel__admission_release(creel__trip *trip)
         transfer->fault = CREEL__NO_FAULT;
         transfer->error = NULL;
         /* Its own host's idle connections, to other ports or proxies, may be what is in the way. */
-        if (!creel__peers_close_oldest(&network->peers) && trip->peer->name) {
-            creel__peer *old = trip->peer;
-            char *name = creel__arena_strdup(&transfer->arena, old->name);
-
-            creel__peers_close(&network->peers, old);
-            creel__peers_release(&network->peers, old);
-            trip->peer = creel__peers_use(&network->peers, creel__span_of(name));
-        }
+        if (!creel__peers_close_oldest(&network->peers))
+            creel__peers_close(&network->peers, trip->peer);
         network->backing_off = true;
         queue(trip);
     }

@@ -196,6 +196,7 @@ static int on_connected(void *data, char *remote_ip, char *local_ip, int remote_
         !creel__handle_may_reach(handle, creel__host_is_private(creel__span_of(remote_ip))))
         return CURL_PREREQFUNC_ABORT;
     handle->run.connected = true;
+    transfer->sent_at = creel__now();
     handle->run.lacked_descriptor = handle->run.connects_alone = false;
     count_send(&handle->run, transfer->connections->answers);
     if (transfer->url.secure && transfer->options.http2)

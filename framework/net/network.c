@@ -102,6 +102,11 @@ bool creel__network_is_behind(const creel__network *network)
     return network->lanes.unread_sends > UNREAD_SENDS_FOR_A_THREAD * network->lanes.thread_count;
 }
 
+bool creel__network_lacked_descriptors(const creel__network *network)
+{
+    return network->warned;
+}
+
 size_t creel__network_buffered(const creel__network *network)
 {
     return network->shared.allowance.buffered;

@@ -44,6 +44,8 @@ void creel__network_resume(creel__network *network);
 /* Whether the threads have so many transfers yet to begin that more would only wait. Nothing says
  * when that ends. */
 bool creel__network_is_behind(const creel__network *network);
+/* Whether any transfer has had to wait for a file descriptor. */
+bool creel__network_lacked_descriptors(const creel__network *network);
 /* The memory in the bodies of transfers that have not come back. */
 size_t creel__network_buffered(const creel__network *network);
 

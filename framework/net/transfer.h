@@ -1,7 +1,7 @@
 /* transfer.h: a request and its answer, as one message.
  *
  * A transfer owns all that it points to, so it can be handed to another thread. From when it is
- * sent until it comes back, its sender may only read `data`, and cancel it. */
+ * sent until it comes back, its sender may only read `data` and `sent_at`, and cancel it. */
 #ifndef CREEL_NET_TRANSFER_H
 #define CREEL_NET_TRANSFER_H
 
@@ -61,6 +61,7 @@ typedef struct creel__transfer {
     bool closes_connection;
 
     struct creel__handle *handle; /* the client's, while it runs */
+    _Atomic double sent_at;       /* when it last had a connection to write to; 0 until then */
 
     /* From the client to the network. */
     bool lacked_descriptor; /* it could not connect for that reason alone */

@@ -26,7 +26,8 @@ void creel__trip_end(creel__trip *trip)
     }
     if (transfer->doubts_connection)
         creel__peers_close(&network->peers, trip->peer);
-    creel__peers_release(&network->peers, trip->peer);
+    if (trip->peer)
+        creel__peers_release(&network->peers, trip->peer);
 
     /* The body counts until the owner has said that it holds it, or a thread could take its room.
      */
@@ -131,7 +132,8 @@ void creel__network_send(creel__network *network, creel__transfer *transfer)
                           .cancel.done = on_cancel,
                           .cancel_back.done = on_cancel_back};
     transfer->trip = trip;
-    trip->peer = creel__peers_use(&network->peers, creel__lookup_plan(trip));
+    trip->peer_name = creel__lookup_plan(trip);
+    trip->peer = creel__peers_use(&network->peers, trip->peer_name);
     creel__lookup_start(trip);
 }
 

@@ -37,7 +37,8 @@ typedef struct creel__stop {
 typedef struct creel__trip {
     creel__network *network;
     creel__transfer *transfer;
-    creel__peer *peer;
+    creel__span peer_name;
+    creel__peer *peer; /* NULL while it waits for a descriptor */
     creel__link link;
     struct event *timer; /* made when first needed */
 

@@ -75,7 +75,8 @@ void creel__effort_add(creel__effort *effort, double seconds, bool wanted_slots,
 
 bool creel__concurrency_binds(const creel__effort *effort)
 {
-    return effort->held_back >= least_held_seconds && effort->held_back >= effort->seconds / 3;
+    return !effort->lacked_descriptors && effort->held_back >= least_held_seconds &&
+           effort->held_back >= effort->seconds / 3;
 }
 
 const char *creel__limit_reached(const creel__limits *limits, const creel__totals *totals,

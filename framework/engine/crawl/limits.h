@@ -25,7 +25,8 @@ bool creel__limits_slots_full(const creel__limits *limits, const creel__job_load
 /* Seconds since the crawl opened. */
 typedef struct creel__effort {
     double seconds;
-    double held_back; /* with every slot taken, a request ready, and CPU time to spare */
+    double held_back;        /* with every slot taken, a request ready, and CPU time to spare */
+    bool lacked_descriptors; /* so more slots would not have helped */
 } creel__effort;
 
 /* Adds a stretch of time, in which the loop and the whole process used those shares of the CPU time

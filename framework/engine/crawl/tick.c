@@ -166,6 +166,7 @@ static void note_effort(creel_crawl *crawl)
         creel__effort_add(&ticker->effort, seconds, wanted_slots,
                           (loop_cpu - ticker->loop_cpu_at) / seconds,
                           (cpu - ticker->cpu_at) / seconds / (double)creel__core_count());
+    ticker->effort.lacked_descriptors = creel__hosts_lacked_descriptors(crawl->hosts);
     ticker->beat_at = now;
     ticker->loop_cpu_at = loop_cpu;
     ticker->cpu_at = cpu;

@@ -8,7 +8,18 @@
 
 #include <stdlib.h>
 
+static const double avoid_seconds = 60;
+
+typedef enum rank {
+    PREFERRED,
+    MAYBE_SLOW,
+    AVOIDED,
+    TROUBLED
+} rank;
+
 struct creel__check {
+    creel__witnesses *witnesses;
+    creel__witness *witness; /* another site may take its place meanwhile */
     creel__arena arena;
     creel__transfer *transfer;
     creel__checked_fn *checked;
@@ -22,10 +33,23 @@ static void free_check(creel__check *check)
     free(check);
 }
 
+/* A slow check settles nothing, so a run of them would hold every failure in doubt. */
+static void rate_witness(const creel__check *check, bool answered)
+{
+    double now = creel__now();
+    bool was_slow = now - check->started_at > CREEL__SLOW_CHECK_SECONDS;
+
+    if (check->witness->asked_at == check->started_at)
+        check->witness->avoided_until = was_slow || !answered ? now + avoid_seconds : 0;
+    if (was_slow || !answered)
+        check->witnesses->wary_until = answered ? now + avoid_seconds : 0;
+}
+
 static void on_ended(void *data, const creel__transfer_end *end)
 {
     creel__check *check = data;
 
+    rate_witness(check, end->answered);
     check->checked(check->data, end, check->started_at);
     creel__response_free(end->response);
     free_check(check);
@@ -39,18 +63,31 @@ static double free_at(creel__hosts *hosts, const creel__witness *witness, const 
                 fmax(witness->asked_at, site ? site->answered_at : 0) + load.gap);
 }
 
-/* They take turns, and one that has had trouble is asked only if all have. */
+/* The last sites to answer are often the slowest ones, and the first are the quickest. */
+static rank rank_of(const creel__witnesses *all, const creel__witness *witness,
+                    const creel__site *site, double now)
+{
+    if (site && site->failed_at > site->answered_at)
+        return TROUBLED;
+    if (now < witness->avoided_until)
+        return AVOIDED;
+    return now < all->wary_until && witness >= all->list + CREEL__LASTING_WITNESSES ? MAYBE_SLOW
+                                                                                    : PREFERRED;
+}
+
+/* Those of a rank take turns, and one that has had trouble is asked only if all have. */
 static creel__witness *choose(creel__hosts *hosts, creel__witnesses *all, double *wait)
 {
     double now = creel__now();
 
     *wait = INFINITY;
-    for (int troubled = 0; troubled < 2 && isinf(*wait); troubled++) {
+    for (rank wanted = PREFERRED; wanted < TROUBLED || (wanted == TROUBLED && isinf(*wait));
+         wanted++) {
         for (size_t tried = 0; tried < all->count; tried++) {
             creel__witness *witness = &all->list[all->next++ % all->count];
             const creel__site *site = creel__witness_site(hosts, witness);
 
-            if ((site && site->failed_at > site->answered_at) != troubled)
+            if (rank_of(all, witness, site, now) != wanted)
                 continue;
             *wait = fmin(*wait, free_at(hosts, witness, site) - now);
             if (*wait <= 0)
@@ -87,7 +124,8 @@ creel__check *creel__check_start(creel__hosts *hosts, const char *proxy, bool as
                                  creel__checked_fn *checked, void *data, double *wait)
 {
     static const creel__transfer_events events = {.ended = on_ended};
-    creel__witness *witness = choose(hosts, creel__witnesses_for(hosts, proxy), wait);
+    creel__witnesses *all = creel__witnesses_for(hosts, proxy);
+    creel__witness *witness = choose(hosts, all, wait);
 
     if (!witness)
         return NULL;
@@ -95,7 +133,11 @@ creel__check *creel__check_start(creel__hosts *hosts, const char *proxy, bool as
     const creel__site *site = creel__witness_site(hosts, witness);
     creel__check *check = creel__malloc(sizeof *check);
 
-    *check = (creel__check){.checked = checked, .data = data, .started_at = creel__now()};
+    *check = (creel__check){.witnesses = all,
+                            .witness = witness,
+                            .checked = checked,
+                            .data = data,
+                            .started_at = creel__now()};
 
     creel_request *req = request_for(
         hosts, &check->arena,

@@ -219,7 +219,8 @@ void creel__download_explain(const creel__download *download, creel__wait_visito
     }
 
     const creel__host *host = download->host;
-    const creel__pace *pace = host->server ? &host->server->pace : &host->pace;
+    const creel__pace *pace =
+        download->waiting_in == &host->waiting || !host->server ? &host->pace : &host->server->pace;
 
     if (facts->held)
         visit(data, facts->reason, facts->awaits_name ? facts->awaits_name : host->name,

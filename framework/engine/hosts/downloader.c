@@ -89,6 +89,7 @@ static void on_ended(void *owner, creel__transfer *transfer)
         .silent = transfer->silent,
         .answered = transfer->answered,
         .public_server = transfer->public_server,
+        .sent_at = transfer->sent_at,
     };
 
     if (creel__metering())
@@ -156,6 +157,11 @@ bool creel__downloader_is_behind(const creel__downloader *downloader)
     return creel__network_is_behind(downloader->network);
 }
 
+bool creel__downloader_lacked_descriptors(const creel__downloader *downloader)
+{
+    return creel__network_lacked_descriptors(downloader->network);
+}
+
 void creel__downloader_shed(creel__downloader *downloader)
 {
     creel__network_shed(downloader->network);
@@ -204,6 +210,11 @@ creel__transfer *creel__transfer_start(creel__downloader *downloader, const cree
     send_allowance(downloader);
     creel__network_send(downloader->network, transfer);
     return transfer;
+}
+
+double creel__transfer_sent_at(const creel__transfer *transfer)
+{
+    return transfer->sent_at;
 }
 
 void creel__transfer_cancel(creel__transfer *transfer)

@@ -26,6 +26,7 @@ typedef struct creel__transfer_end {
     bool silent;        /* one was, and it broke or timed out with no answer */
     bool answered;      /* the server sent something */
     bool public_server; /* it is on the public internet */
+    double sent_at;     /* as creel__transfer_sent_at */
 } creel__transfer_end;
 
 typedef struct creel__transfer_events {
@@ -51,6 +52,8 @@ void creel__downloader_free(creel__downloader *downloader);
 void creel__downloader_review_budget(creel__downloader *downloader);
 /* As creel__network_is_behind. */
 bool creel__downloader_is_behind(const creel__downloader *downloader);
+/* As creel__network_lacked_descriptors. */
+bool creel__downloader_lacked_descriptors(const creel__downloader *downloader);
 /* Gives back idle handles. */
 void creel__downloader_shed(creel__downloader *downloader);
 
@@ -68,6 +71,8 @@ void creel__downloader_watch_names(creel__downloader *downloader, creel__looked_
 /* The request must stay as it is until the end, which never comes before this returns. */
 creel__transfer *creel__transfer_start(creel__downloader *downloader, const creel_request *req,
                                        const creel__transfer_events *events, void *data);
+/* When the request went out, after its lookup and its handshakes; 0 if it has not. */
+double creel__transfer_sent_at(const creel__transfer *transfer);
 /* Ends it with no event. */
 void creel__transfer_cancel(creel__transfer *transfer);
 

@@ -107,6 +107,11 @@ bool creel__hosts_behind(const creel__hosts *hosts)
     return creel__downloader_is_behind(hosts->downloader);
 }
 
+bool creel__hosts_lacked_descriptors(const creel__hosts *hosts)
+{
+    return creel__downloader_lacked_descriptors(hosts->downloader);
+}
+
 size_t creel__hosts_waiting_fetches(const creel__hosts *hosts)
 {
     return hosts->budget.waiting_fetches;

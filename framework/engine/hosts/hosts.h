@@ -72,6 +72,8 @@ typedef enum creel__wait_reason {
 
 /* The network's threads cannot keep up. Nothing wakes the crawl when they have. */
 bool creel__hosts_behind(const creel__hosts *hosts);
+/* Whether any request has had to wait for a file descriptor. */
+bool creel__hosts_lacked_descriptors(const creel__hosts *hosts);
 
 /* `name` is lent, and `until` is 0 if that is not known. */
 typedef void creel__wait_visitor(void *data, creel__wait_reason reason, const char *name,

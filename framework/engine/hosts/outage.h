@@ -96,15 +96,21 @@ typedef struct creel__witness {
     char *host, *key;
     bool is_public;
     double asked_at;
+    double avoided_until; /* after a check of it was slow, or had no answer */
 } creel__witness;
 
 enum {
-    CREEL__WITNESSES = 16
+    CREEL__WITNESSES = 16,
+    /* The first witnesses stay, so that one server with many names cannot supply them all. */
+    CREEL__LASTING_WITNESSES = 4,
+    /* A check that took this long may have waited out the very outage that it was to find. */
+    CREEL__SLOW_CHECK_SECONDS = 2
 };
 
 typedef struct creel__witnesses {
     creel__witness list[CREEL__WITNESSES];
     size_t count, added, next;
+    double wary_until; /* after a slow check */
 } creel__witnesses;
 
 typedef struct creel__outages {

@@ -4,6 +4,7 @@
 #define CREEL_ENGINE_HOSTS_PACE_H
 
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct creel__pace {
     double set_delay, spread; /* by the settings */
@@ -30,6 +31,17 @@ static inline void creel__pace_follow(creel__pace *server, const creel__pace *ho
     server->set_delay = host->set_delay;
     server->stage_delay = host->stage_delay;
     server->paused_until = fmax(server->paused_until, host->paused_until);
+}
+
+static inline bool creel__pace_has_delay(const creel__pace *pace)
+{
+    return pace->set_delay > 0 || pace->drawn_delay > 0 || pace->stage_delay > 0;
+}
+
+/* The delay runs from when a request is sent, which may be long after it started. */
+static inline void creel__pace_sent(creel__pace *pace, double time)
+{
+    pace->last_start = fmax(pace->last_start, time);
 }
 
 /* A request starts. `random` is from 0 to 1. */

@@ -18,6 +18,7 @@ struct creel__host {
     uint32_t set_concurrency; /* by the settings */
     uint32_t concurrency;     /* the strictest of all */
     uint32_t active;
+    creel__list running; /* the `active` downloads */
     creel__list waiting;
     creel__link turn;
     struct event *timer;
@@ -30,6 +31,7 @@ struct creel__host {
     /* servers.c */
     creel__host *server; /* whose slots it uses: often its own. NULL until that is known */
     bool looking_up;
+    bool cut_off;        /* from its domain: its last request reached no server */
     creel__list unnamed; /* stays that wait for that */
     uint32_t seated;     /* of a server: the stays that it has admitted */
     creel__list parked;  /* and those that wait for a seat */
@@ -91,7 +93,7 @@ struct creel__download {
     void (*transferred)(creel__download *download, const creel__transfer_end *end);
     creel__transfer *transfer;
     creel__list *waiting_in;
-    creel__link link;
+    creel__link link, running;
 
     creel__case facts;
     const creel_request *stand_in; /* what a probe sends, if not the request itself */
@@ -122,8 +124,11 @@ void creel__host_table_clear(creel__hosts *hosts);
 void creel__idle_trim(creel__hosts *hosts);
 void creel__idle_shed(creel__hosts *hosts);
 
-/* servers.c: NULL while the host's address is being looked up; it is reviewed after that. */
+/* servers.c */
+/* NULL while the host's address is being looked up; it is reviewed after that. */
 creel__host *creel__server_of(creel__host *host);
+/* Begins a lookup if need be, unless the crawl may use a proxy. The host is reviewed after it. */
+bool creel__host_awaits_name(creel__host *host);
 
 /* slots.c */
 /* Sends the request, or its stand-in, once its host and the crawl have room. */

@@ -83,6 +83,13 @@ static bool may_look_ahead(const creel__hosts *hosts)
     return hosts->went_direct && !hosts->has_proxy;
 }
 
+bool creel__host_awaits_name(creel__host *host)
+{
+    if (may_look_ahead(host->hosts))
+        look_up(host);
+    return host->looking_up;
+}
+
 static bool has_seat(const creel__host *host)
 {
     return host->server == host || host->server->seated < host->set_concurrency;
@@ -122,6 +129,8 @@ static void join_address_late(creel__host *host)
     if (name.state != CREEL__NAME_FOUND)
         return;
     join_address(host, &name);
+    for (creel__link *link; (link = creel__list_pop(&host->running));)
+        creel__list_add(&host->server->running, link);
     host->server->active += host->active;
     host->server->seated += host->seated;
     host->active = host->seated = 0;

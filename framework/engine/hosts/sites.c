@@ -13,9 +13,7 @@
 #define WITNESS_SPACE "pass/witnesses"
 
 enum {
-    KEY_SIZE = 320, /* DNS allows a name 253 bytes */
-    /* The first witnesses stay, so that one server with many names cannot supply them all. */
-    LASTING_WITNESSES = 4
+    KEY_SIZE = 320 /* DNS allows a name 253 bytes */
 };
 
 static size_t write_key(char key[KEY_SIZE], const creel_request *req)
@@ -124,9 +122,9 @@ static const creel__witness *add_witness(creel__witnesses *all, const creel_requ
     }
 
     creel__witness *witness =
-        &all->list[has_room
-                       ? all->count++
-                       : LASTING_WITNESSES + all->added++ % (CREEL__WITNESSES - LASTING_WITNESSES)];
+        &all->list[has_room ? all->count++
+                            : CREEL__LASTING_WITNESSES +
+                                  all->added++ % (CREEL__WITNESSES - CREEL__LASTING_WITNESSES)];
     clear_witness(witness);
     *witness = (creel__witness){
         .origin = creel__asprintf("%s://%.*s", url->secure ? "https" : "http",

@@ -12,6 +12,46 @@ static void on_host_timer(evutil_socket_t fd, short what, void *host)
     creel__host_review(host);
 }
 
+static void review_in(creel__host *host, double seconds)
+{
+    if (!host->timer)
+        host->timer = evtimer_new(host->hosts->options.control->base, on_host_timer, host);
+    creel__timer_set(host->timer, seconds);
+}
+
+/* Whether it has a pause that is not its server's. It is reviewed when that ends. */
+static bool pauses_alone(creel__host *host)
+{
+    double pause = host->cut_off ? host->pace.paused_until - creel__now() : 0;
+
+    if (pause > 0)
+        review_in(host, pause);
+    return pause > 0;
+}
+
+/* Whether the host's requests stay out of its server's line for now, where they would hold up the
+ * other hosts. It is reviewed when that ends. */
+static bool waits_alone(creel__host *host)
+{
+    const creel__host *server = creel__server_of(host);
+
+    if (!server || server == host)
+        return !server;
+    return pauses_alone(host) ||
+           (creel__pace_has_delay(&host->pace) && creel__host_awaits_name(host));
+}
+
+/* A request that is still connecting will be sent now at the earliest. */
+static void note_sends(creel__host *server, double now)
+{
+    for (creel__link *link = server->running.first; link; link = link->next) {
+        double sent_at =
+            creel__transfer_sent_at(CREEL__CONTAINER(link, creel__download, running)->transfer);
+
+        creel__pace_sent(&server->pace, sent_at ? sent_at : now);
+    }
+}
+
 /* If only time stands in the way, this sets the server's timer. */
 static bool has_slot(const creel__host *host)
 {
@@ -23,23 +63,29 @@ static bool has_slot(const creel__host *host)
     if (server->active >= server->concurrency)
         return false;
 
-    double wait = creel__pace_wait(&server->pace, creel__now());
+    double now = creel__now();
+
+    if (creel__pace_has_delay(&server->pace))
+        note_sends(server, now);
+
+    double wait = creel__pace_wait(&server->pace, now);
 
     if (wait <= 0 && options->admit)
         wait = options->admit(options->admit_data, server->name);
     if (wait <= 0)
         return true;
-    if (!server->timer)
-        server->timer = evtimer_new(options->control->base, on_host_timer, server);
-    creel__timer_set(server->timer, wait);
+    review_in(server, wait);
     return false;
 }
 
-static void release_slot(creel__download *download)
+static void release_slot(creel__download *download, double sent_at)
 {
     creel__host *server = download->host->server;
 
     download->transfer = NULL;
+    if (sent_at)
+        creel__pace_sent(&server->pace, sent_at);
+    creel__list_remove(&server->running, &download->running);
     server->active--;
     download->hosts->active--;
     creel__host_review(server);
@@ -49,7 +95,8 @@ static void on_ended(void *data, const creel__transfer_end *end)
 {
     creel__download *download = data;
 
-    release_slot(download);
+    download->host->cut_off = end->unreachable && download->hosts->grouping == CREEL__BY_DOMAIN;
+    release_slot(download, end->sent_at);
     download->transferred(download, end);
 }
 
@@ -111,6 +158,7 @@ static void send_request(creel__download *download)
     download->transfer = creel__transfer_start(
         hosts->downloader, download->stand_in ? download->stand_in : download->request, &events,
         download);
+    creel__list_add(&host->server->running, &download->running);
     if (!download->stand_in)
         download->events->sent(download->data);
 }
@@ -118,7 +166,7 @@ static void send_request(creel__download *download)
 void creel__slots_request(creel__download *download)
 {
     const creel__hosts *hosts = download->hosts;
-    creel__host *host = download->host, *server = creel__server_of(host);
+    creel__host *host = download->host, *server = waits_alone(host) ? NULL : host->server;
 
     if (server && !server->waiting.first && !hosts->turns.first &&
         hosts->active < hosts->concurrency && has_slot(host)) {
@@ -140,10 +188,13 @@ void creel__slots_pump(creel__hosts *hosts)
     while (hosts->turns.first && hosts->active < hosts->concurrency) {
         creel__host *host = CREEL__CONTAINER(creel__list_pop(&hosts->turns), creel__host, turn);
 
-        /* These have waited to learn their server. */
-        while (host->server && host->server != host && host->waiting.first)
+        /* Requests move from a host's own line to its server's, and back if they must. */
+        while (host->server != host && host->waiting.first && !waits_alone(host))
             creel__slots_request(first_waiting(host));
-        if (host->server && host->waiting.first && has_slot(first_waiting(host)->host)) {
+        while (host->server == host && host->waiting.first &&
+               pauses_alone(first_waiting(host)->host))
+            creel__slots_wait_in(first_waiting(host), &first_waiting(host)->host->waiting);
+        if (host->server == host && host->waiting.first && has_slot(first_waiting(host)->host)) {
             creel__download *download = first_waiting(host);
 
             creel__slots_wait_in(download, NULL);
@@ -158,7 +209,9 @@ void creel__slots_cancel(creel__download *download)
 {
     creel__slots_wait_in(download, NULL);
     if (download->transfer) {
+        double sent_at = creel__transfer_sent_at(download->transfer);
+
         creel__transfer_cancel(download->transfer);
-        release_slot(download);
+        release_slot(download, sent_at);
     }
 }

@@ -201,6 +201,6 @@ void creel__hosts_pause(creel__hosts *hosts, const char *name, double seconds)
     creel__host *host = creel__host_named(hosts, name);
     double until = host->pace.paused_until = fmax(host->pace.paused_until, creel__now() + seconds);
 
-    if (host->server)
+    if (host->server && !host->cut_off)
         host->server->pace.paused_until = fmax(host->server->pace.paused_until, until);
 }

@@ -12,8 +12,6 @@
 
 /* In seconds. Other traffic gets this long to settle a doubt, which also spaces the checks out. */
 static const double doubt_seconds = 0.25;
-/* A check that took this long may have waited out the very outage that it was to find. */
-static const double slow_check_seconds = 2;
 /* A request that starts just after an outage may join a lookup that began during it. */
 static const double shared_lookup_seconds = 2;
 /* A proxy that has not yet answered takes only a few requests for this long. */
@@ -214,7 +212,7 @@ static void on_checked(void *data, const creel__transfer_end *end, double starte
 
     uplink->check = NULL;
     if (check_passed(uplink, end)) {
-        if (now - started_at > slow_check_seconds && uplink->answered_at < started_at)
+        if (now - started_at > CREEL__SLOW_CHECK_SECONDS && uplink->answered_at < started_at)
             resend_all_after_outage(&uplink->doubted, now);
         note_answer(uplink, started_at);
     } else if (uplink->breaker.state == CREEL__BREAKER_DOUBTED &&

@@ -5,6 +5,7 @@ import socket
 import struct
 import subprocess
 import threading
+import time
 
 from support.harness import CrawlTest, resolve
 from support.server import Reply, page
@@ -20,6 +21,21 @@ class Connections(CrawlTest):
         self.crawl(self.server.url(), concurrency_per_host=2)
         self.assertEqual(self.count("page"), 31)
         self.assertLessEqual(self.server.connections, 2)
+
+    def test_a_slow_handshake_does_not_use_up_the_delay(self):
+        authority = self.authority()
+        context, handshakes = authority.context("a.test"), []
+
+        def shake_hands(*_):
+            time.sleep(0 if handshakes else 0.4)
+            handshakes.append(time.monotonic())
+
+        context.sni_callback = shake_hands
+        server = self.serve({"/1": page(), "/2": page()}, tls=context)
+        self.crawl(server.url("/1", "a.test"), server.url("/2", "a.test"), delay="300ms",
+                   delay_spread=0, resolve=resolve("a.test"), ca_file=authority.ca_file)
+        self.assertEqual(server.targets(), ["/1", "/2"])
+        self.assertGreaterEqual(server.requests[1].time - handshakes[0], 0.3)
 
     def test_interim_replies_folded_headers_and_trailers(self):
         self.server.routes["/"] = Reply(raw=(

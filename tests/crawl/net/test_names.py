@@ -5,6 +5,8 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 import unittest
 
 from support.harness import CrawlTest
@@ -135,6 +137,73 @@ class Names(CrawlTest):
         self.names.answers["a.test"] = [["2001:db8::1"], ["2001:db8::1", "127.0.0.1"]]
         self.crawl(self.server.url("/", "a.test"), retries=2, retry_wait="1s", outage_limit=0)
         self.assertEqual(self.count("page"), 1)
+
+    def wait_for_ever(self):
+        """Has c-ares repeat no query while the test lasts."""
+        self.write("resolv.conf", "nameserver 127.0.0.1\noptions retrans:500000 timeout:500\n")
+
+    def test_silence_about_ipv6_does_not_hold_a_name_up(self):
+        self.wait_for_ever()
+        self.names.answers["a.test"] = [["127.0.0.1"]]
+        self.names.ipv6_silent.add("a.test")
+        self.crawl(self.server.url("/", "a.test"), connect_timeout=0, timeout=0)
+        self.assertEqual(self.count("page"), 1)
+
+    def test_a_lost_query_is_sent_again(self):
+        self.wait_for_ever()
+        self.names.answers.update({"a.test": [SILENCE, ["127.0.0.1"]], "gone.test": [SILENCE, []]})
+        self.crawl(self.server.url("/", "a.test"), self.server.url("/", "gone.test"),
+                   connect_timeout=0, timeout=0, status=None)
+        self.assertEqual(self.column("SELECT code FROM creel_requests ORDER BY url"), [None, "dns"])
+
+    def test_a_slow_lookup_does_not_use_up_the_delay(self):
+        for grouping, hosts in ("host", "aa"), ("domain", "ab"), ("address", "ab"):
+            urls = [self.server.url(f"/{n}", f"{host}.site.test") for n, host in enumerate(hosts)]
+            self.names.answers.update({f"{host}.site.test": [["127.0.0.1"]] for host in hosts})
+            self.names.delays.update({f"{host}.site.test": 0.4 for host in hosts})
+            self.server.forget()
+            began = time.monotonic()
+            self.crawl(*urls, "--fresh", polite_by=grouping, delay="300ms", delay_spread=0)
+            # The server may be late in noting the first request, so this counts from the start.
+            self.assertGreaterEqual(self.server.requests[1].time - began, 0.4 + 0.3)
+
+    def test_a_silent_name_does_not_hold_up_a_domain_that_has_a_delay(self):
+        self.wait_for_ever()
+        self.names.answers.update({"a.site.test": [["127.0.0.1"]], "b.site.test": [SILENCE]})
+        self.server.routes["/"] = page(links=[self.server.url("/", "b.site.test"), "/1"])
+        self.server.routes["/1"] = page(links=["/2"])
+        running = self.start_crawl(self.server.url("/", "a.site.test"), polite_by="domain",
+                                   allowed_domains="site.test", delay="10ms", connect_timeout=0,
+                                   timeout=0)
+        self.wait_until(lambda: self.count("page") == 3)
+        running.kill()
+
+    def test_the_pause_of_a_broken_name_is_not_its_domains(self):
+        self.names.answers.update({"a.site.test": [["127.0.0.1"]], "b.site.test": [FAILURE]})
+        self.server.routes["/"] = Reply("<a href=/1>1</a>", hold=(held := threading.Event()))
+        self.addCleanup(held.set)
+        urls = [self.server.url(f"/{n}", "b.site.test") for n in range(20)]
+        running = self.start_crawl(self.server.url("/", "a.site.test"), *urls, robots=True,
+                                   polite_by="domain", retries=1, retry_wait="5m")
+        self.wait_until(lambda: self.count("creel_requests", "attempts > 0"))
+        held.set()
+        self.wait_until(lambda: self.count("page") == 2)
+        running.kill()
+
+    def test_slow_names_are_not_used_again_and_again_to_check_the_resolver(self):
+        quick, slow = ([f"{kind}{n}.test" for n in range(4)] for kind in ("quick", "slow"))
+        self.names.answers.update({host: [["127.0.0.1"]] for host in quick + slow})
+        self.names.answers["broken.test"] = [FAILURE]
+        # Each leads to the next, so that they answer in this order.
+        for host, following in zip(quick + slow, [*quick[1:], *slow, "broken.test"]):
+            self.server.routes[f"{host}/"] = page(links=[self.server.url("/", following)])
+        self.server.routes[f"{slow[-1]}/"] = lambda request: (
+            self.names.delays.update(dict.fromkeys(slow, 2.1)),
+            page(links=[self.server.url("/", "broken.test")]))[1]
+        self.crawl(self.server.url("/", quick[0]), allowed_domains="test", retries=5,
+                   retry_wait="1ms", status=None)
+        checked = [request.host for request in self.server.received("/robots.txt")]
+        self.assertEqual([host for host in checked if host in slow], slow[:1])
 
     def test_a_change_of_name_server_is_noticed(self):
         self.names.answers["a.test"] = [SILENCE]

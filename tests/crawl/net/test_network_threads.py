@@ -72,6 +72,27 @@ class ManyHosts(CrawlTest):
         self.assertEqual((self.count("page"), len(self.server.requests)), (400, 400))
         self.assertEqual(result.stderr.count("ulimit -n"), 1)
 
+    def test_a_crawl_that_is_short_of_descriptors_is_not_told_to_raise_concurrency(self):
+        urls, names = self.hosts(400)
+        self.server.fallback = lambda request: Reply(
+            "<p>", delay=0 if len(self.server.requests) <= 20 else 20)
+        result = self.creel("crawl", *self.flags(resolve=names, max_time=3), *urls,
+                            program=["sh", "-c", 'ulimit -n 40 && exec "$@"', "sh", CREEL])
+        self.assertIn("ulimit -n", result.stderr)
+        self.assertNotIn("concurrency", result.stderr)
+
+    def test_hosts_that_wait_for_a_descriptor_do_not_keep_theirs_from_the_first_in_line(self):
+        self.server.routes["/robots.txt"] = Reply(status=404, hold=(held := threading.Event()))
+        self.server.fallback = page()
+        self.addCleanup(held.set)
+        urls, names = self.hosts(16)
+        running = self.start("crawl", *self.flags(resolve=names, robots=True), *urls,
+                             program=["sh", "-c", 'ulimit -n 40 && exec "$@"', "sh", CREEL])
+        self.wait_until(lambda: "ulimit -n" in running.stderr and self.server.requests)
+        held.set()
+        running.wait()
+        self.assertEqual(self.server.targets()[:10], ["/robots.txt"] * 10)
+
     def test_descriptors_that_a_plugin_takes_lose_nothing(self):
         hoarder = self.spider(r"""
             #include <unistd.h>
