@@ -74,7 +74,7 @@ creel__query *creel__query_line_next(creel__query_line *line, double now)
     query->recent = true;
     query->overdue = is_overdue;
     if (!is_overdue)
-        query->in_crowd = ++line->sent_count > SAFE_AT_ONCE;
+        query->in_crowd = ++line->sent_count + line->abandoned_count > SAFE_AT_ONCE;
     query->since = now;
     return query;
 }
@@ -114,9 +114,20 @@ bool creel__query_line_ended(creel__query_line *line, creel__query *query, creel
     return true;
 }
 
+void creel__query_line_second_refused(creel__query_line *line, creel__query *query, double now)
+{
+    if (!query->repeats_left)
+        return;
+    query->repeats_left--;
+    query->overdue = false;
+    query->since = now;
+    make_way(line, query);
+}
+
 bool creel__query_line_is_empty(const creel__query_line *line)
 {
-    return !line->waiting.first && !line->resting.first && !line->sent_count;
+    return !line->waiting.first && !line->resting.first && !line->sent_count &&
+           !line->abandoned_count;
 }
 
 double creel__query_wait(double patience, double silence)

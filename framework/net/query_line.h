@@ -20,9 +20,10 @@ typedef struct creel__query {
 typedef struct creel__query_line {
     creel__list waiting, recent, slow, resting;
     size_t recent_count, resting_count;
-    size_t sent_count; /* the recent ones, and those that are slow */
-    double growth;     /* of the limit on recent ones */
-    double calm_until; /* it does not grow before */
+    size_t sent_count;      /* the recent ones, and those that are slow */
+    size_t abandoned_count; /* the owner's count of others that may still occupy the server */
+    double growth;          /* of the limit on recent ones */
+    double calm_until;      /* it does not grow before */
 } creel__query_line;
 
 typedef enum creel__query_end {
@@ -38,6 +39,8 @@ creel__query *creel__query_line_next(creel__query_line *line, double now);
 /* True if it was a refusal that the crowd may have caused, and the query will be sent again. */
 bool creel__query_line_ended(creel__query_line *line, creel__query *query, creel__query_end end,
                              double now);
+/* Its second sending was refused, and the first is still out. It may be overdue again. */
+void creel__query_line_second_refused(creel__query_line *line, creel__query *query, double now);
 bool creel__query_line_is_empty(const creel__query_line *line);
 
 /* How long a transfer waits for a query about a name that has had no answer for `silence` seconds

@@ -34,6 +34,7 @@ static const double head_start_seconds = 0.05; /* the Resolution Delay of RFC 83
 
 /* One call of c-ares, which cannot be cancelled. */
 typedef struct call {
+    creel__resolver *resolver;
     struct entry *entry; /* NULL once its answer is not wanted */
     int family;
 } call;
@@ -134,15 +135,27 @@ static bool is_answer(int status)
     return status == ARES_SUCCESS || is_missing(status);
 }
 
+/* c-ares gives a busy name server's refusal the same status as any other failure. */
+static bool may_be_refusal(int status)
+{
+    return status == ARES_ECONNREFUSED || status == ARES_EREFUSED || status == ARES_ESERVFAIL;
+}
+
+static void abandon(call **place)
+{
+    if (*place) {
+        (*place)->entry = NULL;
+        (*place)->resolver->line.abandoned_count++;
+    }
+    *place = NULL;
+}
+
 static void finish(entry *self)
 {
     creel__resolver *resolver = self->resolver;
 
-    if (self->first)
-        self->first->entry = NULL;
-    if (self->second)
-        self->second->entry = NULL;
-    self->first = self->second = NULL;
+    abandon(&self->first);
+    abandon(&self->second);
     creel__list_remove(&resolver->overtaken, &self->link);
     creel__list_add(&resolver->finished, &self->link);
     event_active(resolver->announce, EV_TIMEOUT, 0);
@@ -160,6 +173,7 @@ static void take_answer(const call *from, int status, const struct ares_addrinfo
     if (status == ARES_SUCCESS)
         keep_addresses(self, answer->nodes);
     if (is_first) {
+        self->first = NULL;
         self->overtaken_at = 0;
         finish(self);
         return;
@@ -168,6 +182,8 @@ static void take_answer(const call *from, int status, const struct ares_addrinfo
     if (is_answer(status)) {
         self->overtaken_at = creel__now();
         creel__list_add(&self->resolver->overtaken, &self->link);
+    } else if (may_be_refusal(status)) {
+        creel__query_line_second_refused(&self->resolver->line, &self->query, creel__now());
     }
 }
 
@@ -177,6 +193,8 @@ static void on_answer(void *data, int status, int timeouts, struct ares_addrinfo
 
     if (from->entry)
         take_answer(from, status == ARES_SUCCESS && !answer->nodes ? ARES_ENODATA : status, answer);
+    else
+        from->resolver->line.abandoned_count--;
     if (answer)
         ares_freeaddrinfo(answer);
     free(from);
@@ -225,12 +243,6 @@ static void ask_next(creel__resolver *resolver)
     }
     if (!creel__query_line_is_empty(&resolver->line) && !evtimer_pending(resolver->tick, NULL))
         creel__timer_set(resolver->tick, tick_seconds);
-}
-
-/* c-ares gives a busy name server's refusal the same status as any other failure. */
-static bool may_be_refusal(int status)
-{
-    return status == ARES_ECONNREFUSED || status == ARES_EREFUSED || status == ARES_ESERVFAIL;
 }
 
 static creel__query_end end_of(const entry *self)
@@ -361,7 +373,7 @@ static void ask(entry *self, call **place, int family)
     int status = resolver->channel ? ARES_SUCCESS : open_channel(resolver);
     call *made = *place = creel__malloc(sizeof *made);
 
-    *made = (call){self, family};
+    *made = (call){resolver, self, family};
     self->overtaken_at = 0;
     if (status == ARES_SUCCESS)
         ares_getaddrinfo(resolver->channel, self->host, NULL, &hints, on_answer, made);

@@ -98,6 +98,15 @@ static void only_a_failure_in_a_crowd_is_repeated_and_not_for_ever(void **state)
     assert_true(creel__query_line_is_empty(&self.line));
 }
 
+static void abandoned_queries_are_part_of_the_crowd(void **state)
+{
+    fixture self = {.line.abandoned_count = 64};
+
+    join(&self, 1, true);
+    send_all(&self, 1);
+    assert_true(refuse(&self, 0, 1));
+}
+
 static void a_name_that_failed_before_is_not_repeated(void **state)
 {
     fixture self = {0};
@@ -134,6 +143,18 @@ static void an_overdue_query_gets_one_more_turn(void **state)
     assert_int_equal(send_all(&self, 9), 0);
     assert_false(creel__query_line_ended(&self.line, self.queries, CREEL__QUERY_UNANSWERED, 9));
     assert_true(creel__query_line_is_empty(&self.line));
+}
+
+static void a_second_sending_that_is_refused_is_repeated_but_not_for_ever(void **state)
+{
+    fixture self = {0};
+    int seconds = 0;
+
+    join(&self, 1, true);
+    send_all(&self, 1);
+    for (; seconds < 100 && send_all(&self, 2 + seconds); seconds++)
+        creel__query_line_second_refused(&self.line, self.queries, 2 + seconds);
+    assert_int_equal(seconds, 9);
 }
 
 static void the_limit_grows_while_answers_come(void **state)
@@ -189,9 +210,11 @@ int main(void)
         cmocka_unit_test(a_burst_goes_out_as_answers_come),
         cmocka_unit_test(slow_names_make_way),
         cmocka_unit_test(only_a_failure_in_a_crowd_is_repeated_and_not_for_ever),
+        cmocka_unit_test(abandoned_queries_are_part_of_the_crowd),
         cmocka_unit_test(a_name_that_failed_before_is_not_repeated),
         cmocka_unit_test(new_names_wait_while_many_are_refused),
         cmocka_unit_test(an_overdue_query_gets_one_more_turn),
+        cmocka_unit_test(a_second_sending_that_is_refused_is_repeated_but_not_for_ever),
         cmocka_unit_test(the_limit_grows_while_answers_come),
         cmocka_unit_test(broken_names_lower_the_limit_only_for_a_moment),
         cmocka_unit_test(the_limit_stays_down_after_sound_names_were_lost_or_refused),
