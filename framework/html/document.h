@@ -78,7 +78,8 @@ typedef struct creel__link_scan {
     size_t count;
     const char *base_href; /* or NULL */
     const char *title;     /* white space collapsed, or NULL */
-    bool damaged;          /* one of these was not valid in the charset */
+    /* The rest is of no use: a character was broken, or the whole page is quicker to convert. */
+    bool needs_text;
 } creel__link_scan;
 
 /* Finds what the tree would hold, without building it. `kinds` has the bits of the wanted links.

@@ -160,8 +160,7 @@ static void scan_in(const creel_response *res, creel__span page, const char *cha
 /* Scans the bytes as they came, and says whether that gave what the text would.
  *
  * Converting a whole page takes several times as long as scanning it, so the scan converts only
- * what it finds. UTF-8 needs only a check, which is quicker once the scan has warmed the cache.
- * A broken character needs the whole text, since the bytes after it decide where it ends. */
+ * what it finds. UTF-8 needs only a check, which is quicker once the scan has warmed the cache. */
 static bool scan_body(const creel_response *res)
 {
     const char *charset = creel__response_charset(res);
@@ -173,7 +172,7 @@ static bool scan_body(const creel_response *res)
     scan_in(res, body_of(res), is_utf8 ? NULL : charset, false);
     if (is_utf8)
         text_of(res);
-    return !res->derived.text.damaged && !res->derived.scan.damaged;
+    return !res->derived.text.damaged && !res->derived.scan.needs_text;
 }
 
 static const creel__link_scan *scan_of(const creel_response *res, bool with_anchor_text)

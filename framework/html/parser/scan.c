@@ -9,6 +9,9 @@
 enum {
     MAX_TRACKED = 128,
     ANCHOR_SOURCE = 0,
+    /* Starting a conversion costs as much as converting a few hundred bytes. */
+    FREE_CONVERSIONS = 32,
+    BYTES_WORTH_A_CONVERSION = 512,
     /* skip.c stops at the tags of these kinds. A scan for any other reads every tag. */
     KINDS_THAT_SKIP = CREEL__ANCHOR_LINK | CREEL__FRAME_LINK
 };
@@ -36,6 +39,7 @@ typedef struct scanner {
     creel__tokenizer tokenizer;
     creel__link_scan *scan;
     const char *charset;
+    size_t conversions_left;
     unsigned kinds;
     size_t link_capacity;
     size_t templates; /* how many are open; a base or title in one does not count */
@@ -47,20 +51,28 @@ typedef struct scanner {
     open_element open[MAX_TRACKED];
 } scanner;
 
-static inline creel__span decoded(const scanner *self, creel__span raw, unsigned decoding)
+static creel__span converted(scanner *self, creel__span raw)
 {
-    if (self->charset) {
-        bool damaged;
+    bool damaged;
+    creel__span text = creel__charset_decode(self->tokenizer.arena, raw, self->charset, &damaged);
 
-        raw = creel__charset_decode(self->tokenizer.arena, raw, self->charset, &damaged);
-        self->scan->damaged |= damaged;
+    /* The bytes after a broken character decide where it ends. */
+    if (damaged || (raw.len && text.data != raw.data && !self->conversions_left--)) {
+        self->scan->needs_text = true;
+        self->charset = NULL;
     }
+    return text;
+}
+
+static inline creel__span decoded(scanner *self, creel__span raw, unsigned decoding)
+{
+    if (self->charset)
+        raw = converted(self, raw);
     return decoding ? creel__html_decode(self->tokenizer.arena, raw, decoding) : raw;
 }
 
 /* Its `data` is NULL if the tag has no such attribute. */
-static inline creel__span address_in(const scanner *self, const creel__token *token,
-                                     const char *name)
+static inline creel__span address_in(scanner *self, const creel__token *token, const char *name)
 {
     const creel__attribute *attribute = find_attribute(token, name);
 
@@ -293,6 +305,7 @@ void creel__html_scan_for(creel__arena *arena, creel__span page, const char *cha
     *tokenizer = (creel__tokenizer){.at = page.data, .end = page.data + page.len, .arena = arena};
     self.scan = scan;
     self.charset = charset;
+    self.conversions_left = FREE_CONVERSIONS + page.len / BYTES_WORTH_A_CONVERSION;
     self.kinds = kinds;
     self.wants_text = with_anchor_text;
     do {

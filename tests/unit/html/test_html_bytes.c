@@ -4,6 +4,7 @@
 #include "text/charset.h"
 #include "text/charset_labels.h"
 
+/* NULL if the scan gave up. */
 static const char *findings(creel__arena *arena, creel__span page, const char *charset)
 {
     creel__buffer out = {0};
@@ -11,6 +12,8 @@ static const char *findings(creel__arena *arena, creel__span page, const char *c
 
     creel__html_scan_for(arena, page, charset, CREEL__ANCHOR_LINK | CREEL__FRAME_LINK, false,
                          &scan);
+    if (scan.needs_text)
+        return NULL;
     creel__buffer_printf(&out, "%s;%s;", scan.title ? scan.title : "-",
                          scan.base_href ? scan.base_href : "-");
     for (size_t i = 0; i < scan.count; i++)
@@ -33,45 +36,39 @@ static void a_second_byte_is_not_taken_for_ascii(void **state)
     creel__arena_clear(&arena);
 }
 
-static void only_what_is_found_counts_as_damaged(void **state)
+static void the_text_is_needed_for_a_broken_link_or_for_many(void **state)
 {
     creel__arena arena = {0};
     creel__link_scan scan;
 
     creel__html_scan_for(&arena, creel__span_of("<p>\xa4<a href=1>"), "EUC-JP", CREEL__ANCHOR_LINK,
                          false, &scan);
-    assert_false(scan.damaged);
+    assert_false(scan.needs_text);
     creel__html_scan_for(&arena, creel__span_of("<a href=\"\xa4\"><a href=\xa4\xa2>"), "EUC-JP",
                          CREEL__ANCHOR_LINK, false, &scan);
-    assert_true(scan.damaged);
-    assert_int_equal(scan.count, 2);
+    assert_true(scan.needs_text);
+
+    creel__buffer page = {0};
+    for (int links = 1; links <= 100; links++) {
+        creel__buffer_add_text(&page, "<a href=\xa4\xa2><a href=ascii><a href>");
+        creel__html_scan_for(&arena, (creel__span){page.data, page.len}, "EUC-JP",
+                             CREEL__ANCHOR_LINK, false, &scan);
+        if (links <= 30 || links > 40)
+            assert_int_equal(scan.needs_text, links > 40);
+    }
+    creel__buffer_free(&page);
     creel__arena_clear(&arena);
 }
 
 /* Bytes above ASCII stand anywhere, so they make whole characters and broken ones. */
 static void write_soup(creel__buffer *page, uint64_t *seed)
 {
-    static const char *const pieces[] = {"<a href=\"",
-                                         "<a href='",
-                                         "<a href=",
-                                         "\">",
-                                         "'>",
-                                         ">",
-                                         " rel=nofollow",
-                                         "<title>",
-                                         "</title>",
-                                         "<script>",
-                                         "</script>",
-                                         "<base href=",
-                                         "<!--",
-                                         "-->",
-                                         "&amp;",
-                                         "A",
-                                         "z",
-                                         " ",
-                                         "/"};
+    static const char *const pieces[] = {
+        "<a href=\"", "<a href='", "<a href=", "\">",       "'>",          ">",    " rel=nofollow",
+        "<title>",    "</title>",  "<script>", "</script>", "<base href=", "<!--", "-->",
+        "&amp;",      "A",         "z",        " ",         "/",           "7"};
 
-    for (int i = 0; i < 40; i++) {
+    for (uint64_t i = 1 + next_random(seed) % 40; i; i--) {
         creel__buffer_add_text(page, pieces[next_random(seed) % CREEL__COUNT(pieces)]);
         for (uint64_t count = next_random(seed) % 4; count; count--)
             creel__buffer_add_char(page, (char)(0x80 | next_random(seed)));
@@ -86,7 +83,7 @@ static void bytes_give_what_their_text_gives_in_every_charset(void **state)
     for (size_t i = 0; i < CREEL__COUNT(charset_labels); i++) {
         const char *charset = charset_labels[i].name;
 
-        for (int round = 0; round < 20 && creel__charset_keeps_ascii(charset); round++) {
+        for (int round = 0; round < 40 && creel__charset_keeps_ascii(charset); round++) {
             creel__arena arena = {0};
             creel__buffer page = {0};
 
@@ -97,14 +94,14 @@ static void bytes_give_what_their_text_gives_in_every_charset(void **state)
             const char *early = findings(&arena, bytes, charset);
             const char *late = findings(&arena, text, NULL);
 
-            if (strcmp(early, late) != 0)
+            if (early && strcmp(early, late) != 0)
                 fail_msg("%s\nbytes: %s\ntext:  %s", charset, early, late);
-            compared++;
+            compared += early != NULL;
             creel__buffer_free(&page);
             creel__arena_clear(&arena);
         }
     }
-    assert_true(compared > 4000);
+    assert_true(compared > 6000);
 }
 
 /* At every position in a block, at the very end of the page, and with each width of vector. */
@@ -140,7 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_byte_is_not_taken_for_ascii),
-        cmocka_unit_test(only_what_is_found_counts_as_damaged),
+        cmocka_unit_test(the_text_is_needed_for_a_broken_link_or_for_many),
         cmocka_unit_test(bytes_give_what_their_text_gives_in_every_charset),
         cmocka_unit_test(the_marker_of_a_refresh_is_found_anywhere),
     };
