@@ -53,6 +53,7 @@ def clean_environment() -> dict[str, str]:
     kept["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
     kept["XDG_CONFIG_HOME"] = kept["XDG_STATE_HOME"] = str(BUILD / "test-home")
     kept.setdefault("UBSAN_OPTIONS", "print_stacktrace=1")
+    kept.setdefault("TSAN_OPTIONS", f'suppressions="{Path(__file__).with_name("tsan.supp")}"')
     return kept
 
 
