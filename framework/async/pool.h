@@ -17,6 +17,8 @@ bool creel__thread_start(pthread_t *thread, void *(*run)(void *), void *data, co
  * The first says whether it changed anything; a policy that the user chose is left alone. */
 bool creel__thread_begin_batching(void);
 void creel__thread_end_batching(void);
+/* Makes the calling thread that much nicer, for good. */
+void creel__thread_give_way(int steps);
 
 /* Embedded in whatever is handed over; the owner keeps it alive until `done` has run. */
 typedef struct creel__work {

@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 enum {
     HANDLER_STACK_BYTES = 64 * 1024 /* beyond what the kernel needs for the signal's frame */
@@ -44,9 +46,22 @@ void creel__handler_stack_free(void *stack)
     free(stack);
 }
 
+/* A hardened service's filter may kill the process for asking to be scheduled differently. */
+static bool may_reschedule(void)
+{
+    return prctl(PR_GET_SECCOMP) <= 0;
+}
+
+void creel__thread_give_way(int steps)
+{
+    /* On Linux this changes only the calling thread. */
+    if (may_reschedule())
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + steps);
+}
+
 static bool change_policy(int from, int to)
 {
-    return sched_getscheduler(0) == from &&
+    return may_reschedule() && sched_getscheduler(0) == from &&
            sched_setscheduler(0, to, &(struct sched_param){0}) == 0;
 }
 

@@ -5,7 +5,6 @@
 #include "net/lane_load.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
 enum {
     FEWEST_SENDS = 64, /* between two measurements */
@@ -40,8 +39,8 @@ static void on_stop(creel__work *message)
 static void *run_thread(void *lane)
 {
     /* When cores are short, the pages that have come are dealt with before more hosts are opened.
-     * On Linux this changes only the calling thread. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + THREAD_NICENESS);
+     */
+    creel__thread_give_way(THREAD_NICENESS);
     event_base_dispatch(((creel__lane *)lane)->base);
     return NULL;
 }

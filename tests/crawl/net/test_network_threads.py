@@ -32,6 +32,7 @@ class ManyHosts(CrawlTest):
 
     def test_a_small_crawl_starts_no_thread_unless_told_to(self):
         urls, names = self.hosts(10)
+        filtered = "Seccomp:\t2" in Path("/proc/self/status").read_text()
         for setting, expected in ((None, 0), (2, 2)):
             self.server.forget()
             self.server.fallback = Reply("<title>x</title>", hold=(held := threading.Event()))
@@ -39,7 +40,7 @@ class ManyHosts(CrawlTest):
             self.wait_until(lambda: len(self.server.requests) == 10)
             threads = network_threads(running)
             self.assertEqual([os.getpriority(os.PRIO_PROCESS, thread) for thread in threads],
-                             [min(os.nice(0) + 3, 19)] * expected)
+                             [min(os.nice(0) + (0 if filtered else 3), 19)] * expected)
             self.assertEqual(os.getpriority(os.PRIO_PROCESS, running.process.pid), os.nice(0))
             held.set()
             running.wait()

@@ -3,10 +3,14 @@
 #include "async/pool.h"
 
 #include <event2/event.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -191,7 +195,7 @@ static void threads_batch_unless_the_user_chose_a_policy(void **state)
     int policy = -1;
     bool changed = true;
 
-    if (sched_getscheduler(0) != SCHED_OTHER)
+    if (sched_getscheduler(0) != SCHED_OTHER || prctl(PR_GET_SECCOMP) > 0)
         skip();
     assert_true(creel__thread_start(&thread, note_policy, &policy, "creel-test"));
     pthread_join(thread, NULL);
@@ -206,6 +210,39 @@ static void threads_batch_unless_the_user_chose_a_policy(void **state)
     assert_true(creel__thread_start(&thread, batch_when_idle, &changed, "creel-test"));
     pthread_join(thread, NULL);
     assert_false(changed);
+}
+
+/* The filter binds this thread alone. Rescheduling on it would kill the test. */
+static void *reschedule_under_a_filter(void *survived)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_setpriority, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setscheduler, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){CREEL__COUNT(rules), rules}) != 0)
+        return NULL;
+    creel__thread_end_batching();
+    creel__thread_begin_batching();
+    creel__thread_give_way(1);
+    return survived;
+}
+
+static void a_filter_that_forbids_rescheduling_is_not_provoked(void **state)
+{
+    pthread_t thread;
+    void *returned;
+
+    assert_true(creel__thread_start(&thread, reschedule_under_a_filter, state, "creel-test"));
+    pthread_join(thread, &returned);
+    if (!returned)
+        skip();
+    assert_ptr_equal(returned, state);
 }
 
 static const char *meet_others(void *met)
@@ -348,6 +385,7 @@ int main(void)
         LOOP_TEST(work_is_not_left_behind_a_slow_piece),
         LOOP_TEST(a_thread_is_named_and_takes_only_its_own_faults),
         LOOP_TEST(threads_batch_unless_the_user_chose_a_policy),
+        LOOP_TEST(a_filter_that_forbids_rescheduling_is_not_provoked),
         LOOP_TEST(blocking_calls_run_together_and_let_the_loop_end),
         LOOP_TEST(cancelling_fails_at_once_and_frees_when_the_work_ends),
         LOOP_TEST(a_step_can_detach_the_loop_while_work_remains),
