@@ -92,6 +92,7 @@ struct creel__download {
     /* slots.c */
     void (*transferred)(creel__download *download, const creel__transfer_end *end);
     creel__transfer *transfer;
+    double started_at; /* of the transfer */
     creel__list *waiting_in;
     creel__link link, running;
 

@@ -7,6 +7,9 @@
 
 #include "async/timer.h"
 
+/* A request that takes longer may never be sent, and the others do not wait for it. */
+static const double usual_connect_seconds = 1;
+
 static void on_host_timer(evutil_socket_t fd, short what, void *host)
 {
     creel__host_review(host);
@@ -45,10 +48,12 @@ static bool waits_alone(creel__host *host)
 static void note_sends(creel__host *server, double now)
 {
     for (creel__link *link = server->running.first; link; link = link->next) {
-        double sent_at =
-            creel__transfer_sent_at(CREEL__CONTAINER(link, creel__download, running)->transfer);
+        const creel__download *download = CREEL__CONTAINER(link, creel__download, running);
+        double sent_at = creel__transfer_sent_at(download->transfer);
 
-        creel__pace_sent(&server->pace, sent_at ? sent_at : now);
+        creel__pace_sent(&server->pace,
+                         sent_at ? sent_at
+                                 : fmin(now, download->started_at + usual_connect_seconds));
     }
 }
 
@@ -154,7 +159,8 @@ static void send_request(creel__download *download)
     host->server->active++;
     hosts->active++;
     note_route(hosts, download->request);
-    creel__pace_start(&host->server->pace, creel__now(), draw(hosts));
+    download->started_at = creel__now();
+    creel__pace_start(&host->server->pace, download->started_at, draw(hosts));
     download->transfer = creel__transfer_start(
         hosts->downloader, download->stand_in ? download->stand_in : download->request, &events,
         download);

@@ -22,6 +22,19 @@ class Connections(CrawlTest):
         self.assertEqual(self.count("page"), 31)
         self.assertLessEqual(self.server.connections, 2)
 
+    def test_a_handshake_that_hangs_does_not_hold_up_a_domain_with_a_delay(self):
+        silent = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(silent.close)
+        hanging = f"https://b.site.test:{silent.getsockname()[1]}/"
+        self.server.routes.update({"/": page(links=[hanging, "/1"]), "/1": page(links=["/2"]),
+                                   "/2": page()})
+        running = self.start_crawl(self.server.url("/", "a.site.test"), polite_by="domain",
+                                   allowed_domains="site.test", delay="10ms", timeout=0,
+                                   connect_timeout=0, resolve=resolve("a.site.test", "b.site.test"))
+        self.wait_until(lambda: self.count("page") == 3)
+        self.assertEqual(self.count("creel_requests", "state = 'pending'"), 1)
+        running.kill()
+
     def test_a_slow_handshake_does_not_use_up_the_delay(self):
         authority = self.authority()
         context, handshakes = authority.context("a.test"), []
