@@ -43,6 +43,15 @@ def median_run(runs: list[Run]) -> Run:
     return sorted(runs, key=lambda run: run.usage.cpu)[len(runs) // 2]
 
 
+def speeds(ours: list[Run], theirs: list[Run]) -> float:
+    """Ratios are taken within each round, since a shared machine's speed drifts."""
+    return statistics.median(a.rate / b.rate for a, b in zip(ours, theirs))
+
+
+def costs(ours: list[Run], theirs: list[Run]) -> float:
+    return statistics.median(a.cpu_per_page / b.cpu_per_page for a, b in zip(ours, theirs))
+
+
 class Web:
     def __init__(self, work: Path, scale: float, rounds: int) -> None:
         self.work, self.out, self.scale, self.rounds = work, work / "out", scale, rounds
@@ -96,13 +105,13 @@ class Web:
         return Run(usage, len(sent), len(connections) / live_hosts,
                    most / sorted(sent.values())[most], process.log.read_text())
 
-    def compare(self, *jobs: tuple[str, str, int]) -> list[Run]:
-        """They take turns, and each one's round of median CPU time is kept."""
+    def compare(self, *jobs: tuple[str, str, int]) -> list[list[Run]]:
+        """They take turns. Gives each one's rounds, and prints the one of median CPU time."""
         rounds = [[self.measure(*job) for job in jobs] for _ in range(self.rounds)]
-        runs = [median_run([each[n] for each in rounds]) for n in range(len(jobs))]
+        runs = [[each[n] for each in rounds] for n in range(len(jobs))]
         print(f"  {'':12} {'hosts':>7} {'pages':>7} {'pages/s':>8} {'connections/host':>17} "
               f"{'CPU µs/page':>12} {'peak MB':>8}")
-        for (crawler, _, hosts), run in zip(jobs, runs):
+        for (crawler, _, hosts), run in zip(jobs, map(median_run, runs)):
             print(f"  {crawler:12} {hosts:7,} {run.pages:7,} {run.rate:8,.0f} "
                   f"{run.connections_per_host:17.2f} {run.cpu_per_page:12,.0f} "
                   f"{run.usage.peak_mb:8.0f}")
@@ -114,19 +123,20 @@ def https(web: Web) -> None:
     names = ["creel", "bare-fetch", *filter(crawlers.is_present, ["aiohttp"])]
     ours, *peers = web.compare(*((name, "https", web.scaled(2000)) for name in names))
     for name, peer, least in zip(names[1:], peers, (0.9, 3)):
-        show(f"speed against {name}", ours.rate / peer.rate, "x", least=least)
+        show(f"speed against {name}", speeds(ours, peer), "x", least=least)
     if "aiohttp" not in names:
         print("  aiohttp is left out; tests/bench/install-peers has it")
-    show("connections for each host", ours.connections_per_host, most=1.2)
-    show("peak memory", ours.usage.peak_mb, "MB", most=150)
+    show("connections for each host", median_run(ours).connections_per_host, most=1.2)
+    show("peak memory", max(run.usage.peak_mb for run in ours), "MB", most=150)
 
 
 def defaults(web: Web) -> None:
     """The same with the default concurrency (creel-plain)."""
     hosts = web.scaled(2000)
     plain, raised = web.compare(("creel-plain", "https", hosts), ("creel", "https", hosts))
-    show(f"speed against that with concurrency={AT_ONCE}", plain.rate / raised.rate, "x")
-    print(f"  the summary {'asks' if 'concurrency' in plain.output else 'does not ask'} for more")
+    show(f"speed against that with concurrency={AT_ONCE}", speeds(plain, raised), "x")
+    asks = "concurrency" in median_run(plain).output
+    print(f"  the summary {'asks' if asks else 'does not ask'} for more")
 
 
 def http(web: Web) -> None:
@@ -135,10 +145,9 @@ def http(web: Web) -> None:
     many, few, bare, links = web.compare(
         ("creel", "http", hosts), ("creel", "http", web.scaled(1000)),
         ("bare-fetch", "http", hosts), ("bare-links", "http", hosts))
-    show("CPU time a page against bare-fetch's", many.cpu_per_page / bare.cpu_per_page, "x", most=6)
-    show("against bare-links'", many.cpu_per_page / links.cpu_per_page, "x")
-    show("against its own on a tenth of the hosts", many.cpu_per_page / few.cpu_per_page, "x",
-         most=1.2)
+    show("CPU time a page against bare-fetch's", costs(many, bare), "x", most=6)
+    show("against bare-links'", costs(many, links), "x")
+    show("against its own on a tenth of the hosts", costs(many, few), "x", most=1.2)
 
 
 def million(web: Web) -> None:
