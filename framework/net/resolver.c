@@ -23,7 +23,6 @@ enum {
     MOST_CACHED = 16384,
     MOST_ADDRESSES = 16,
     ADDRESS_BYTES = INET6_ADDRSTRLEN + 2,
-    TRIES = 2,                  /* of each name server, as the C library makes */
     RECEIVE_BYTES = 1024 * 1024 /* the answers to a burst of lookups share one socket */
 };
 
@@ -351,9 +350,19 @@ static void on_tick(evutil_socket_t fd, short what, void *data)
     ask_next(resolver);
 }
 
+/* Of each name server. The C library makes two, and waits seconds for each. From version 1.32,
+ * c-ares begins with as little as 250 ms if other names were quick, and doubles that each time. */
+static int tries(void)
+{
+    int version;
+
+    ares_version(&version);
+    return version >= 0x012000 ? 6 : 2;
+}
+
 static int open_channel(creel__resolver *resolver)
 {
-    struct ares_options options = {.tries = TRIES,
+    struct ares_options options = {.tries = tries(),
                                    .socket_receive_buffer_size = RECEIVE_BYTES,
                                    .sock_state_cb = watch_socket,
                                    .sock_state_cb_data = resolver};

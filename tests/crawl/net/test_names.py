@@ -149,6 +149,16 @@ class Names(CrawlTest):
         self.crawl(self.server.url("/", "a.test"), connect_timeout=0, timeout=0)
         self.assertEqual(self.count("page"), 1)
 
+    def test_a_slow_name_is_waited_for_after_quick_ones(self):
+        hosts = [f"quick{n}.test" for n in range(5)] + ["slow.test"]
+        self.names.answers.update({host: [["127.0.0.1"]] for host in hosts})
+        self.names.delays["slow.test"] = 1.5
+        self.server.fallback = page()
+        for host, following in zip(hosts, hosts[1:]):
+            self.server.routes[f"{host}/"] = page(links=[self.server.url("/", following)])
+        self.crawl(self.server.url("/", hosts[0]), allowed_domains="test", retries=0)
+        self.assertEqual(self.count("page"), len(hosts))
+
     def test_a_lost_query_is_sent_again(self):
         self.wait_for_ever()
         self.names.answers.update({"a.test": [SILENCE, ["127.0.0.1"]], "gone.test": [SILENCE, []]})
