@@ -2,6 +2,7 @@
  *
  * A prefix means what it says in the markup: "media:title" becomes "*[name()='media:title']". So
  * nobody registers namespaces, and a prefix that a document lacks simply matches nothing. */
+#include "base/plural.h"
 #include "html/xpath.h"
 
 bool creel__xpath_starts_name(char c)
@@ -65,7 +66,7 @@ static const char *add_call(creel__arena *arena, creel__buffer *out, creel__span
                                    name.data);
     if (count < function->least_arguments || count > function->most_arguments)
         return creel__arena_printf(arena, "%s() cannot take %u argument%s", function->name, count,
-                                   count == 1 ? "" : "s");
+                                   creel__plural(count));
     creel__buffer_add_text(out, function->alias ? function->alias : function->name);
     return NULL;
 }

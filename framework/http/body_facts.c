@@ -16,7 +16,6 @@ static void note_hash(creel__body_facts *facts, creel__span body)
     _Static_assert(sizeof facts->hash == 2 * sizeof hash + 1, "two digits for a byte");
     XXH128_canonicalFromHash(&hash, XXH3_128bits(body.data, body.len));
     creel__put_hex(facts->hash, hash.digest, sizeof hash.digest);
-    facts->hashed = true;
 }
 
 static void note_refresh(creel__body_facts *facts, creel__span body)
@@ -42,7 +41,7 @@ static creel__body_facts *facts_of(const creel_response *res)
 const char *creel_response_hash(const creel_response *res)
 {
     if (res && !res->derived.hash) {
-        if (!facts_of(res)->hashed)
+        if (!*facts_of(res)->hash)
             note_hash(facts_of(res), (creel__span){res->body.data, res->body.len});
         /* A copy, since the caller may keep it while the body is replaced. */
         ((creel_response *)res)->derived.hash =

@@ -23,8 +23,8 @@ enum {
 
 /* What is asked of nearly every body, and takes a pass over its bytes. */
 typedef struct creel__body_facts {
-    bool hashed, searched, may_refresh;
-    char hash[33];
+    bool searched, may_refresh;
+    char hash[33]; /* empty until it is known */
 } creel__body_facts;
 
 typedef struct creel__derived {

@@ -79,7 +79,8 @@ static void pass_requests(creel__job *job)
         call.request = job->output.requests.list[job->output.next_request];
         call.stage = call.request && job->response ? next_stage(job, call.request) : NULL;
         if (!call.stage) {
-            expect_request(job, job->output.next_request++ + REQUESTS_AHEAD);
+            expect_request(job, job->output.next_request + REQUESTS_AHEAD);
+            job->output.next_request++;
             job->output.index = 0;
             continue;
         }
